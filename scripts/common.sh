@@ -1,0 +1,113 @@
+# shellcheck shell=bash disable=SC2034
+# What the project's scripts share: installing what is missing, and building. Source it.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+# Tools that apt does not have are installed here.
+tools=${RINGFEED_TOOLS:-$root/build-tools}
+# The official scanner is $oracle/dart-scan, and the SDK's own sources are $oracle/sdk/lib.
+oracle=${RINGFEED_ORACLE:-$tools/oracle}
+
+library_packages=(liburing-dev libzstd-dev libarchive-dev libisal-dev libsqlite3-dev libxxhash-dev
+    zlib1g-dev liblz4-dev liblzma-dev libbz2-dev)
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config "${library_packages[@]}")
+test_packages=(libcmocka-dev python3 python3-pytest git strace zstd lz4 xz-utils bzip2 zip
+    libarchive-tools sqlite3)
+bench_packages=(g++ libbenchmark-dev re2c python3)
+
+say() {
+    echo "${0##*/}: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 2
+}
+
+# Prints the comment that opens the running script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \?//p' "$0"
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        die "there is no sudo here; run this as root, then try again: $*"
+    fi
+}
+
+# need_packages NAME...: installs those of these Debian packages that are missing.
+need_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        say "this is not Debian or Ubuntu; going on as if it had the like of: $*"
+        return
+    fi
+    local name installed missing=()
+    installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null) ||
+        true
+    for name in "$@"; do
+        [[ $'\n'$installed$'\n' == *$'\n'"installed $name"$'\n'* ]] || missing+=("$name")
+    done
+    ((${#missing[@]})) || return 0
+
+    say "installing with apt-get: ${missing[*]}"
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    # One unreachable repository fails the update, and seldom matters to the install.
+    as_root "${apt[@]}" update </dev/null >&2 || true
+    as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" </dev/null >/dev/null
+}
+
+# Puts ruff and mypy on PATH.
+need_python_linters() {
+    local pins=(ruff==0.17.8 mypy==2.5.0) venv=$tools/linters
+    if [[ $(cat "$venv/pins" 2>/dev/null) != "${pins[*]}" ]]; then
+        need_packages python3-venv
+        say "installing into $venv: ${pins[*]}"
+        /usr/bin/python3 -m venv "$venv"
+        "$venv/bin/pip" install --quiet "${pins[@]}" >&2
+        echo "${pins[*]}" >"$venv/pins"
+    fi
+    PATH=$venv/bin:$PATH
+}
+
+# Builds the official scanner from $DART_SDK, or else from conda-forge's SDK. Fails without either.
+need_oracle() {
+    [[ ! -x $oracle/dart-scan ]] || return 0
+    if [[ -z ${DART_SDK:-} ]] && ! command -v micromamba >/dev/null; then
+        say "the official scanner needs micromamba, or DART_SDK set to a Dart SDK 3.12.1"
+        return 1
+    fi
+    need_packages python3
+    say "building the official Dart scanner in $oracle"
+    mkdir -p "$oracle"
+    [[ -z ${DART_SDK:-} ]] || ln -sfn "$(realpath "$DART_SDK")" "$oracle/sdk"
+    "$root/tests/oracle/build" "$oracle" >&2
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        echo "$output" >&2
+        return 1
+    }
+}
+
+# build_directory PRESET
+build_directory() {
+    if [[ $1 == release ]]; then echo "$root/build"; else echo "$root/build-$1"; fi
+}
+
+# configure PRESET [CMAKE_OPTION...]
+configure() {
+    quietly cmake -S "$root" --preset "$@"
+}
+
+# build PRESET [TARGET...]: builds a configured preset, with progress on a terminal.
+build() {
+    local command=(cmake --build "$(build_directory "$1")" --target "${@:2}")
+    (($# > 1)) || command+=(all)
+    if [[ -t 2 ]]; then "${command[@]}" >&2; else quietly "${command[@]}"; fi
+}
