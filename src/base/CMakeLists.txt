@@ -1,1 +1,1 @@
-target_sources(ringfeed_objects PRIVATE buffer.c)
+target_sources(ringfeed_objects PRIVATE buffer.c escape.c number.c system.c)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_SECOND INT64_C(1000000000)
+#define NS_PER_MS INT64_C(1000000)
+
+// A deadline that never comes.
+#define CLOCK_NEVER INT64_MAX
+
+// Saturates: 64 bits of nanoseconds reach only from 1677 to 2262, and file times reach further.
+static inline int64_t clock_join(int64_t seconds, int64_t nanoseconds) {
+    int64_t ns = 0;
+    if (__builtin_mul_overflow(seconds, NS_PER_SECOND, &ns) ||
+        __builtin_add_overflow(ns, nanoseconds, &ns)) {
+        return seconds < 0 ? INT64_MIN : INT64_MAX;
+    }
+    return ns;
+}
+
+static inline struct timespec clock_split(int64_t ns) {
+    int64_t borrow = ns % NS_PER_SECOND < 0;
+    return (struct timespec){ns / NS_PER_SECOND - borrow,
+                             ns % NS_PER_SECOND + borrow * NS_PER_SECOND};
+}
+
+// Nanoseconds on CLOCK_MONOTONIC.
+static inline int64_t clock_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return clock_join(now.tv_sec, now.tv_nsec);
+}

@@ -1,0 +1,24 @@
+// Small wrappers over the kernel and libc. Errors are negative errno values.
+
+#pragma once
+
+#include <pthread.h>
+#include <stddef.h>
+
+// Closes `*fd` unless it is negative, and sets it to -1.
+void system_close(int *fd);
+
+// Writes everything, through short writes, signals and a descriptor left non-blocking.
+int system_write_all(int fd, const void *data, size_t size);
+
+// The text of a negative errno value. Safe on any thread.
+const char *system_error_text(int error);
+
+// How many processors this process may run on.
+unsigned system_cpu_count(void);
+
+// The soft RLIMIT_NOFILE.
+unsigned system_descriptor_limit(void);
+
+// Starts a thread that blocks every signal, so that the host program's handlers never run on it.
+int system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -1,0 +1,60 @@
+// A subcommand: its flags, and how they were given.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "ringfeed/feed.h"
+
+enum exit_status {
+    EXIT_OK = 0,
+    EXIT_LEXICAL_ERRORS = 1,
+    EXIT_TROUBLE = 2, // Something could not be read or written, or bad usage.
+};
+
+struct flag {
+    const char *name;  // Without the dashes. NULL ends a list.
+    char letter;       // 0 for none.
+    const char *value; // What the help calls its value; NULL for a switch.
+    const char *help;
+};
+
+struct given_flag {
+    const char *name;
+    const char *value; // "yes" for a switch.
+};
+
+struct invocation {
+    const struct command *command;
+    struct given_flag *flags; // In the order given.
+    size_t flag_count;
+    char **operands;
+    size_t operand_count;
+};
+
+struct command {
+    const char *name;
+    const char *operands; // As the usage line shows them.
+    const char *summary;
+    const struct flag *flags;
+    bool reads_sources; // It also takes the flags that select and load files.
+    int (*run)(const struct invocation *invocation);
+};
+
+// Each is in the file of its name.
+extern const struct command lex_command, ls_command, cat_command, serve_command;
+extern const struct command pack_command __attribute__((weak));
+extern const struct command verify_command __attribute__((weak));
+extern const struct command status_command __attribute__((weak));
+extern const struct command profile_command __attribute__((weak));
+
+// Reads the arguments after the command's name, obeys -C and --help, and runs the command.
+int command_run(const struct command *command, int argc, char **argv);
+
+// The last value given for a flag, or NULL.
+const char *invocation_value(const struct invocation *invocation, const char *name);
+
+// Prints a complaint about the command line, with a pointer to --help. Returns EXIT_TROUBLE.
+__attribute__((format(printf, 2, 3))) int invocation_refuse(const struct invocation *invocation,
+                                                            const char *format, ...);

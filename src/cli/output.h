@@ -1,0 +1,25 @@
+// Standard output and standard error, for every command. Call these from one thread at a time.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/buffer.h"
+
+// Writes to standard output, unbuffered. If that fails the process ends: by SIGPIPE if the reader
+// has gone, and otherwise with a message and EXIT_TROUBLE.
+void output_write(const void *data, size_t size);
+
+// Writes the buffer likewise, and empties it. A buffer that ran out of memory ends the process.
+void output_flush(struct buffer *buffer);
+
+// Prints "ringfeed: " and a line on standard error. The whole line is escaped for a terminal.
+__attribute__((format(printf, 1, 2))) void output_complain(const char *format, ...);
+
+// Writes whole lines, already escaped, to standard error.
+void output_diagnostics(const struct buffer *lines);
+
+// Shows a line on standard error, which must be a terminal, until anything else is printed.
+__attribute__((format(printf, 1, 2))) void output_progress(const char *format, ...);
+void output_clear_progress(void);

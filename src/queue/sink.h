@@ -1,0 +1,63 @@
+// Where a job puts its entries. The sink cuts them into batches and delivers those in the job's
+// turn. Any call may wait for the consumer. One thread uses a sink.
+//
+// Content is written in place:
+//
+//     uint8_t *room = sink_reserve(sink, size);
+//     decode(room, size);
+//     sink_add(sink, &(struct rf_entry){.path = path, .data = room, .size = size});
+
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "queue/segment.h"
+#include "ringfeed/feed.h"
+
+struct sink;
+
+// Returns room for `size` bytes of queue memory, which lasts until the next sink_reserve(),
+// sink_extend() or sink_flush(). Any number of entries may point into it, in any order, and what
+// lies past the last byte that they use is taken back. Returns NULL if the feed has stopped or
+// memory ran out: then report -ENOMEM for the file, and ask sink_stopped().
+uint8_t *sink_reserve(struct sink *sink, size_t size);
+
+// Makes the current room, which no entry may point into yet, `size` bytes long. It may move; its
+// first `keep` bytes move with it.
+uint8_t *sink_extend(struct sink *sink, size_t keep, size_t size);
+
+// Adds an entry, copying its texts. `data` is NULL or lies in the current room. `message` may be
+// NULL, and `path_size` 0. Adding never ends a room, so only a job that reserves nothing has its
+// batches cut here.
+void sink_add(struct sink *sink, const struct rf_entry *entry);
+
+// Adds an entry that is no file. With a NULL `format` its message is the text of `error`.
+__attribute__((format(printf, 5, 6))) void sink_report(struct sink *sink, enum rf_kind kind,
+                                                       const char *path, int error,
+                                                       const char *format, ...);
+
+// Adds the RF_FAILED entry for a file over `limit`, which is the option "max-file-size".
+void sink_refuse_size(struct sink *sink, const char *path, uint64_t limit);
+
+// Lets the consumer map a SEGMENT_READ_ONLY segment for the rest of the feed, and returns the
+// number by which entries of any job name it, or a negative errno value. The consumer's mapping
+// keeps the memory alive, so the caller may destroy the segment when it likes. Only for a feed
+// through a socket.
+int sink_share(struct sink *sink, const struct segment *segment);
+
+// Adds a file whose `size` bytes lie at `offset` in a shared segment. `data` is ignored.
+void sink_add_shared(struct sink *sink, const struct rf_entry *entry, int segment, size_t offset);
+
+// Ends the current batch early. The end of a job does that too.
+void sink_flush(struct sink *sink);
+
+// Records a fact for rf_feed_get(), in place of any earlier one of that name.
+void sink_note(struct sink *sink, const char *fact, const char *value);
+
+// Whether nobody wants more entries. A long job asks between files, and returns.
+bool sink_stopped(const struct sink *sink);
+
+// Waits until a pipe, socket or terminal can be read. Returns false if the feed stopped first.
+bool sink_wait_readable(const struct sink *sink, int fd);

@@ -1,0 +1,56 @@
+// What the loader asks of anything that holds files: a tree, a list, an archive, a resident corpus.
+//
+// A source hands out jobs in order, one at a time. Workers run the jobs in parallel, and the queue
+// delivers their entries in the order in which the jobs were handed out. A job may be of any size:
+// a whole tar stream is one. One that fills about a batch runs in parallel best.
+//
+// Both structs are embedded as the first member of a larger one.
+
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "queue/sink.h"
+
+struct engine; // The worker's means of reading plain files. Other jobs ignore it.
+struct source;
+
+struct job {
+    // Adds the job's entries to `sink`, and frees the job. Called exactly once, even if the feed
+    // has stopped.
+    void (*run)(struct job *job, struct sink *sink, struct engine *engine);
+
+    struct source *source; // Set by source_next(): the job keeps its source open.
+};
+
+struct source {
+    // Returns 1 with the next job, 0 at the end, or -ENOMEM, which breaks the feed. Any other
+    // failure is an entry of some job. One thread calls it at a time, and others wait, so slow
+    // work belongs in the jobs.
+    int (*next)(struct source *source, struct job **job);
+
+    // Optional. Does a piece of work that a later next() would have to do, and returns whether
+    // there was any. Called by any thread, also during next().
+    bool (*help)(struct source *source);
+
+    // Frees the source, once its jobs have all ended. The feed may have stopped at any point.
+    void (*close)(struct source *source);
+
+    atomic_uint extra_references; // Starts at 0: whoever opened the source holds the first.
+};
+
+// Calls next(). The job of a source inside `source` keeps that inner source open instead.
+int source_next(struct source *source, struct job **job);
+
+// Runs the job, and lets go of its source.
+void source_run_job(struct job *job, struct sink *sink, struct engine *engine);
+
+struct source *source_retain(struct source *source);
+
+// Accepts NULL.
+void source_release(struct source *source);
+
+// Makes a source that gives one entry which is no file. Returns NULL when memory runs out.
+struct source *source_of_report(enum rf_kind kind, const char *path, int error,
+                                const char *message);

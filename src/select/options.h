@@ -1,0 +1,65 @@
+// What a feed asks of its loader. The library and the daemon both build this from the same
+// name and value pairs, so an option means the same embedded and through a socket.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+enum {
+    OPTIONS_MAX_JOBS = 256,
+};
+
+enum engine_kind {
+    ENGINE_AUTO,
+    ENGINE_URING,
+    ENGINE_THREADS,
+};
+
+// Which files are read as archives, giving their members in place of themselves.
+enum archive_scope {
+    ARCHIVES_NAMED, // Sources, known by their content.
+    ARCHIVES_ALL,   // Also files met in a walk that have an archive's name.
+    ARCHIVES_NONE,
+};
+
+struct string_list {
+    char **items;
+    size_t count;
+};
+
+struct options {
+    bool content;
+    bool stat;
+    bool unordered;
+    enum engine_kind engine;
+    unsigned jobs; // 0: the loader chooses.
+    uint64_t max_file_size;
+    uint64_t max_window; // The most memory that a decoder may ask for.
+    enum archive_scope archives;
+
+    struct string_list extensions; // Without the dot.
+    struct string_list globs;
+    struct string_list excludes;
+    unsigned max_depth; // A source's own entries have depth 1. UINT_MAX: any.
+    bool follow;
+    bool one_file_system;
+    bool gitignore;
+    bool null_separated; // Of file lists.
+    uint32_t shard;      // From 0.
+    uint32_t shard_count;
+    char *git_revision; // NULL unless given.
+    char *since;        // NULL unless given.
+};
+
+void options_init(struct options *options);
+void options_free(struct options *options);
+
+// Returns 0, -ENOMEM, or -EINVAL with the reason appended to `why`.
+int options_set(struct options *options, const char *name, const char *value, struct buffer *why);
+
+// Reads a switch's value: "yes" or NULL, or "no".
+bool options_parse_switch(const char *value, bool *on);
