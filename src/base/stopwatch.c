@@ -1,0 +1,114 @@
+#include "base/stopwatch.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+
+#define BUCKET_BITS 3
+#define BUCKETS_PER_DOUBLING (1U << BUCKET_BITS)
+
+// Unlike the wall clock, a thread's processor clock costs a system call. A stage shorter than this
+// can hardly have left the processor, so only longer ones read it.
+#define LONG_STAGE_NS 30000
+
+static unsigned bucket_of(uint64_t ns) {
+    if (ns < BUCKETS_PER_DOUBLING) {
+        return ns;
+    }
+    unsigned shift = 63 - __builtin_clzll(ns) - BUCKET_BITS;
+    unsigned bucket = shift * BUCKETS_PER_DOUBLING + (ns >> shift);
+    return bucket < STAGE_BUCKETS ? bucket : STAGE_BUCKETS - 1;
+}
+
+static int64_t bucket_middle(unsigned bucket) {
+    if (bucket < BUCKETS_PER_DOUBLING) {
+        return bucket;
+    }
+    unsigned shift = bucket / BUCKETS_PER_DOUBLING - 1;
+    int64_t leading = BUCKETS_PER_DOUBLING + bucket % BUCKETS_PER_DOUBLING;
+    return (leading << shift) + (INT64_C(1) << shift) / 2;
+}
+
+void stage_time_record(struct stage_time *time, int64_t wall_ns, unsigned files) {
+    time->wall_ns += wall_ns;
+    if (files > 0) {
+        time->files += files;
+        time->buckets[bucket_of(wall_ns / files)] += files;
+    }
+}
+
+void stage_time_add(struct stage_time *sum, const struct stage_time *time) {
+    sum->wall_ns += time->wall_ns;
+    sum->off_cpu_ns += time->off_cpu_ns;
+    sum->files += time->files;
+    for (unsigned i = 0; i < STAGE_BUCKETS; i++) {
+        sum->buckets[i] += time->buckets[i];
+    }
+}
+
+int64_t stage_time_percentile(const struct stage_time *time, double fraction) {
+    uint64_t served = 0;
+    for (unsigned i = 0; i < STAGE_BUCKETS; i++) {
+        served += time->buckets[i];
+        if (served > 0 && (double)served >= fraction * (double)time->files) {
+            return bucket_middle(i);
+        }
+    }
+    return 0;
+}
+
+static int64_t processor_lag(int64_t now_ns) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return now_ns - clock_join(used.tv_sec, used.tv_nsec);
+}
+
+struct stopwatch *stopwatches_add(struct stopwatches *all, const char *role) {
+    struct stopwatch *watch = all ? calloc(1, sizeof *watch) : NULL;
+    if (!watch) {
+        return NULL;
+    }
+    watch->role = role;
+    watch->stage = STAGE_OTHER;
+    watch->started_ns = watch->entered_ns = clock_now();
+    watch->lag_ns = processor_lag(watch->started_ns);
+    // The list is walked only after its threads are joined, so it may be broken for a moment.
+    watch->next = atomic_exchange(&all->first, watch);
+    return watch;
+}
+
+void stopwatches_free(struct stopwatches *all) {
+    struct stopwatch *watch = atomic_exchange(&all->first, NULL);
+    while (watch) {
+        struct stopwatch *next = watch->next;
+        free(watch);
+        watch = next;
+    }
+}
+
+enum stage stopwatch_switch(struct stopwatch *watch, enum stage stage, unsigned files) {
+    enum stage ended = watch->stage;
+    struct stage_time *time = &watch->stages[ended];
+    int64_t now = clock_now();
+    int64_t elapsed = now - watch->entered_ns;
+    stage_time_record(time, elapsed, watch->files);
+    if (elapsed >= LONG_STAGE_NS) {
+        int64_t away = processor_lag(now) - watch->lag_ns;
+        if (away > 0) {
+            time->off_cpu_ns += away < elapsed ? away : elapsed;
+            watch->lag_ns += away;
+        }
+    }
+    watch->stage = stage;
+    watch->files = files;
+    watch->entered_ns = now;
+    return ended;
+}
+
+void stopwatch_stop(struct stopwatch *watch) {
+    if (watch) {
+        stopwatch_switch(watch, STAGE_OTHER, 0);
+        watch->stopped_ns = watch->entered_ns;
+    }
+}
