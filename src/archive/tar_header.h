@@ -1,0 +1,52 @@
+// Writes the headers of a tar stream. A member is its header, its content and tar_padding() zeros;
+// TAR_END_SIZE zeros follow the last one.
+
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+enum {
+    TAR_BLOCK_SIZE = 512,
+    TAR_END_SIZE = 2 * TAR_BLOCK_SIZE,
+};
+
+// A header block, as POSIX lays it out. Numbers are octal text.
+struct tar_block {
+    char name[100];
+    char mode[8];
+    char uid[8];
+    char gid[8];
+    char size[12];
+    char mtime[12];
+    char checksum[8];
+    char type;
+    char link[100];
+    char magic[6];
+    char version[2];
+    char user[32];
+    char group[32];
+    char major[8];
+    char minor[8];
+    char prefix[155];
+    char unused[12];
+};
+
+_Static_assert(sizeof(struct tar_block) == TAR_BLOCK_SIZE, "a header is one block");
+
+// Appends the header of a regular file that belongs to user and group 0: one ustar block, after a
+// pax header if the size or the time needs one, and a GNU long name if `path` does.
+void tar_header_append(struct buffer *out, const char *path, uint64_t size, uint32_t mode,
+                       int64_t mtime_ns);
+
+// The sum of a block's bytes, with its checksum field taken as spaces.
+unsigned tar_checksum(const struct tar_block *block);
+
+// How many zeros follow content of this size.
+size_t tar_padding(uint64_t size);
+
+// The end of `path` that tar would store: less any leading "/" and "./", and less everything up to
+// its last "../", so that extracting it cannot leave the directory.
+const char *tar_member_name(const char *path);
