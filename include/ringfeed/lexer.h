@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "tokens.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -28,9 +30,13 @@ int rf_lexer_reset(rf_lexer *lexer, const void *source, size_t size);
 
 // Writes the next tokens, at most `capacity`, into three arrays, and returns how many: 0 at the
 // end of the source, -EINVAL if `capacity` is 0. Elements past that count may be overwritten.
-// A lexical error is a token, and lexing goes on after it.
+// A lexical error is a token, and lexing goes on after it. A count below `capacity` is not the end.
+// Any capacity gives the same tokens; one of 1,024 or more gives them fastest.
 ssize_t rf_lexer_next(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8_t *kind,
                       size_t capacity);
+
+// How deep `${` can nest. One more is RF_TOKEN_ERROR_TOO_DEEP.
+#define RF_LEXER_MAX_NESTING 1024
 
 // Every kind from this one up is a lexical error.
 #define RF_TOKEN_FIRST_ERROR 224

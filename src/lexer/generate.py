@@ -1,0 +1,227 @@
+#!/usr/bin/env python3
+"""Makes the public token constants and the lexers' tables from tokens.txt."""
+
+import argparse
+import random
+import string
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+NOTICE = "// Made by src/lexer/generate.py from src/lexer/tokens.txt. Do not edit.\n"
+
+# These three repeat tables.h.
+HASH_BITS = 9
+OPERATOR_STATES = 128
+OPERATOR_COLUMNS = 16
+
+# The scanner reads these as one token, to refuse them.
+REFUSED_OPERATORS = ("===", "!==")
+
+
+@dataclass(frozen=True)
+class Token:
+    section: str
+    number: int
+    constant: str
+    text: str
+
+
+def read_tokens() -> list[Token]:
+    tokens = []
+    section = ""
+    for line in (HERE / "tokens.txt").read_text().splitlines():
+        if line.startswith("["):
+            section = line.strip("[]")
+        elif line and not line.startswith("//"):
+            number, constant, *text = line.split(maxsplit=2)
+            tokens.append(Token(section, int(number), constant, "".join(text)))
+    if len({token.number for token in tokens}) != len(tokens):
+        sys.exit("tokens.txt: two kinds have the same number")
+    return tokens
+
+
+def operators(tokens: list[Token]) -> dict[str, int]:
+    """The operators of code, which `$` and `${` are not."""
+    return {t.text: t.number for t in tokens if t.section == "operators" and t.text[0] != "$"}
+
+
+def keywords(tokens: list[Token]) -> dict[str, int]:
+    return {t.text: t.number for t in tokens if t.section == "keywords"}
+
+
+def rows(values: Iterable[object], width: int = 16, indent: str = "    ") -> str:
+    cells = [f"{value:>3}," for value in map(str, values)]
+    return "".join(
+        indent + " ".join(cells[i : i + width]) + "\n" for i in range(0, len(cells), width)
+    )
+
+
+def array(declaration: str, values: Iterable[object], width: int = 16) -> str:
+    return f"const {declaration} = {{\n{rows(values, width)}}};\n"
+
+
+def sparse(declaration: str, entries: Iterable[tuple[int, str]]) -> str:
+    body = "".join(f"    [{index}] = {value},\n" for index, value in sorted(entries))
+    return f"const {declaration} = {{\n{body}}};\n"
+
+
+def braces(values: Iterable[object]) -> str:
+    return "{" + ", ".join(map(str, values)) + "}"
+
+
+def quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace("??", "?\\?") + '"'
+
+
+def name_tables(tokens: list[Token]) -> list[str]:
+    errors = [t for t in tokens if t.section == "errors"]
+    names = [(t.number, quoted(t.constant if t in errors else t.text or t.constant)) for t in tokens]
+    return [
+        sparse("char *const lexer_names[256]", names),
+        sparse("char *const lexer_messages[256]", [(t.number, quoted(t.text)) for t in errors]),
+    ]
+
+
+def class_table(tokens: list[Token]) -> str:
+    members = [  # In the order of the CLASS_ bits.
+        " \t\n\r",
+        string.ascii_letters + "_",
+        string.digits,
+        "$",
+        string.hexdigits,
+        "".join(text[0] for text in operators(tokens)),
+        "'\"",
+        "'\"$\\\n\r",
+    ]
+    return array(
+        "uint8_t lexer_classes[256]",
+        (sum(1 << i for i, m in enumerate(members) if chr(byte) in m) for byte in range(256)),
+    )
+
+
+def operator_automaton(tokens: list[Token]) -> list[str]:
+    """Each prefix of an operator is an operator, so a state is the kind read so far."""
+    refused = next(t.number for t in tokens if t.constant == "ERROR_TRIPLE_EQUALS")
+    kinds = operators(tokens) | dict.fromkeys(REFUSED_OPERATORS, refused)
+    columns = ["", *sorted({byte for text in kinds for byte in text[1:]})]
+    assert len(columns) <= OPERATOR_COLUMNS
+    assert all(len(text) == 1 or kinds[text[:-1]] < OPERATOR_STATES for text in kinds)
+    steps = {
+        kind: [kinds.get(text + byte, 0) if byte else 0 for byte in columns]
+        for text, kind in operators(tokens).items()
+    }
+    return [
+        array(
+            "uint8_t lexer_operator_columns[256]",
+            (columns.index(chr(b)) if chr(b) in columns else 0 for b in range(256)),
+        ),
+        sparse(
+            "uint8_t lexer_operator_steps[OPERATOR_STATES][OPERATOR_COLUMNS]",
+            [(kind, braces(row)) for kind, row in steps.items() if any(row)],
+        ),
+    ]
+
+
+def perfect_multiplier(keys: Sequence[int]) -> int:
+    assert len(set(keys)) == len(keys)
+    generator = random.Random(1)
+    while True:
+        multiplier = generator.getrandbits(32) | 1
+        seen = set()
+        for key in keys:
+            slot = hash_slot(key, multiplier)
+            if slot in seen:
+                break
+            seen.add(slot)
+        else:
+            return multiplier
+
+
+def hash_key(text: str) -> int:
+    return ord(text[-2]) | ord(text[-1]) << 8 | ord(text[0]) << 16 | len(text) << 24
+
+
+def hash_slot(key: int, multiplier: int) -> int:
+    return (key * multiplier & 0xFFFFFFFF) >> (32 - HASH_BITS)
+
+
+def spelling_hash(tokens: list[Token]) -> list[str]:
+    kinds = {t: k for t, k in (operators(tokens) | keywords(tokens)).items() if len(t) > 1}
+    multiplier = perfect_multiplier([hash_key(text) for text in kinds])
+    slots = {hash_slot(hash_key(text), multiplier): kind for text, kind in kinds.items()}
+    return [
+        f"const uint32_t lexer_hash_multiplier = {multiplier:#x};\n",
+        array(
+            "uint8_t lexer_hash_slots[1 << HASH_BITS]",
+            (slots.get(slot, 0) for slot in range(1 << HASH_BITS)),
+        ),
+        sparse(
+            "struct spelling lexer_spellings[RF_TOKEN_FIRST_ERROR]",
+            [(kind, braces([quoted(text), len(text)])) for text, kind in kinds.items()],
+        ),
+    ]
+
+
+def tables_source(tokens: list[Token]) -> str:
+    parts = [
+        NOTICE,
+        '#include "lexer/tables.h"\n',
+        "// clang-format off\n",
+        *name_tables(tokens),
+        class_table(tokens),
+        *operator_automaton(tokens),
+        *spelling_hash(tokens),
+    ]
+    return "\n".join(parts)
+
+
+def public_header(tokens: list[Token]) -> str:
+    lines = []
+    for section in dict.fromkeys(token.section for token in tokens):
+        lines.append("")
+        for token in (t for t in tokens if t.section == section):
+            line = f"    RF_TOKEN_{token.constant} = {token.number},"
+            lines.append(f"{line:<42}// '{token.text}'" if section == "operators" else line)
+    body = "\n".join(lines[1:])
+    return f"""{NOTICE}//
+// The kinds of Dart token. A number never changes, but later releases may add kinds.
+// Operators are 32 to 127, and one of a single byte is that byte. Keywords are 128 to 223.
+// Errors are 224 and up. No token has kind 0.
+
+#ifndef RINGFEED_TOKENS_H
+#define RINGFEED_TOKENS_H
+
+// clang-format off
+enum rf_token_kind {{
+{body}
+}};
+// clang-format on
+
+#endif
+"""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="fail if a file is out of date")
+    check = parser.parse_args().check
+    tokens = read_tokens()
+    outputs = {
+        ROOT / "include/ringfeed/tokens.h": public_header(tokens),
+        HERE / "tables.c": tables_source(tokens),
+    }
+    stale = [p for p, text in outputs.items() if not p.exists() or p.read_text() != text]
+    for path in stale:
+        if check:
+            print(f"{path}: out of date; run src/lexer/generate.py", file=sys.stderr)
+        else:
+            path.write_text(outputs[path])
+    return 1 if check and stale else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
