@@ -1,1 +1,2 @@
-target_sources(ringfeed_objects PRIVATE options.c)
+target_sources(ringfeed_objects PRIVATE
+  config.c filter.c ignore.c options.c pattern.c repository.c text.c tracked.c)

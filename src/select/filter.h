@@ -16,7 +16,8 @@
 bool filter_wants_directory(const struct options *options, const char *path, unsigned depth);
 bool filter_wants_file(const struct options *options, const char *path, unsigned depth);
 
-// Whether a walk should look inside the archive at `path`: extensions and globs are for its members.
+// Whether a walk should look inside the archive at `path`: extensions and globs are for its
+// members.
 bool filter_wants_archive(const struct options *options, const char *path, unsigned depth);
 
 // For a flat list, such as an archive's members: judges the file and each directory above it.

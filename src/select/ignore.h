@@ -19,15 +19,18 @@ struct ignore;
 // info/exclude, and the .gitignore files of its parents.
 int ignore_open(struct ignore **rules, int source, struct buffer *why);
 
-// `outer` plus the .gitignore in `directory`, which is at `path`.
+// `outer` plus the .gitignore in `directory`, which is at `path`. Call it for every directory, from
+// the source down, whether or not it has that file: it may be the top of another repository, or an
+// ignored directory that is entered only for its tracked files.
 int ignore_read(struct ignore **rules, struct ignore *outer, int directory, const char *path,
                 struct buffer *why);
 
-// The same, for a .gitignore that is already in memory.
+// The same, for a .gitignore that is already in memory. It sees no inner repository.
 int ignore_parse(struct ignore **rules, struct ignore *outer, const char *text, size_t size,
                  const char *path, struct buffer *why);
 
-// For an entry of the directory that `rules` were made for. ".git" is always ignored.
+// For an entry of the directory that `rules` were made for. ".git" is always ignored, and what git
+// tracks never is.
 bool ignore_matches(const struct ignore *rules, const char *path, bool is_directory);
 
 struct ignore *ignore_retain(struct ignore *rules);

@@ -1,0 +1,21 @@
+// The few settings of git-config(1) that bear on which files are ignored.
+
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "select/repository.h"
+
+struct config {
+    struct buffer excludes_file; // Absolute, or relative to the work tree. Empty for none.
+    bool excludes_file_set;      // False for git's default.
+    bool ignore_case;
+    bool sha256;
+    bool per_work_tree;
+};
+
+// Reads the system's, the user's and the repository's files, and those that they include. Outside
+// a repository, `repository` has only its `top`. On an error, appends to `why` and reads on.
+int config_read(struct config *config, const struct repository *repository, struct buffer *why);
+void config_free(struct config *config);

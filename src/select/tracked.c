@@ -1,0 +1,247 @@
+// Reads versions 2 to 4 of gitformat-index(5), whole or split.
+
+#include "select/tracked.h"
+
+#include <errno.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "select/text.h"
+
+enum {
+    MAX_INDEX_SIZE = 1 << 30, // Some ten million files. It also bounds the names, once expanded.
+    MAX_HASH_SIZE = 32,
+    STAT_SIZE = 40, // What an entry holds before its hash.
+    FLAG_EXTENDED = 0x4000,
+};
+
+// Reading past the end gives zeros and sets `damaged`.
+struct cursor {
+    const char *at;
+    size_t left;
+    bool damaged;
+};
+
+// Walks the set bits of an EWAH bitmap, whose words say: "so many words of equal bits, then so many
+// plain words".
+struct bitmap {
+    struct cursor words;
+    uint64_t run_bits;
+    uint64_t plain_bits;
+    uint64_t word;
+    bool run_value;
+};
+
+struct reader {
+    struct tracked *tracked;
+    const struct repository *repository;
+    const char *prefix;
+    size_t hash_size;
+};
+
+static struct cursor take(struct cursor *cursor, uint64_t size) {
+    cursor->damaged |= size > cursor->left;
+    struct cursor part = {cursor->at, cursor->damaged ? 0 : size, cursor->damaged};
+    cursor->at += part.left;
+    cursor->left -= part.left;
+    return part;
+}
+
+static uint64_t take_number(struct cursor *cursor, size_t size) {
+    struct cursor bytes = take(cursor, size);
+    uint64_t number = 0;
+    for (size_t i = 0; i < bytes.left; i++) {
+        number = number << 8 | (uint8_t)bytes.at[i];
+    }
+    return number;
+}
+
+static uint64_t take_varint(struct cursor *cursor) {
+    uint64_t byte = take_number(cursor, 1);
+    uint64_t number = byte & 0x7f;
+    while (byte & 0x80) {
+        byte = take_number(cursor, 1);
+        number = (number + 1) << 7 | (byte & 0x7f);
+    }
+    return number;
+}
+
+// Returns the next bit, and 0 for ever after the last.
+static bool bitmap_next(struct bitmap *bitmap) {
+    while (!bitmap->run_bits && !bitmap->plain_bits && bitmap->words.left >= 8) {
+        uint64_t marker = take_number(&bitmap->words, 8);
+        bitmap->run_value = marker & 1;
+        bitmap->run_bits = (marker >> 1 & UINT32_MAX) * 64;
+        bitmap->plain_bits = (marker >> 33) * 64;
+    }
+    if (bitmap->run_bits) {
+        bitmap->run_bits--;
+        return bitmap->run_value;
+    }
+    if (!bitmap->plain_bits) {
+        return false;
+    }
+    bitmap->word =
+        bitmap->plain_bits-- % 64 == 0 ? take_number(&bitmap->words, 8) : bitmap->word >> 1;
+    return bitmap->word & 1;
+}
+
+// `name` holds the name of the entry before, which version 4 builds on.
+static void take_entry(struct cursor *index, unsigned version, size_t hash_size,
+                       struct buffer *name) {
+    const char *start = index->at;
+    take(index, STAT_SIZE + hash_size);
+    if (take_number(index, 2) & FLAG_EXTENDED) {
+        take(index, 2);
+    }
+    uint64_t dropped = version == 4 ? take_varint(index) : name->size;
+    index->damaged |= dropped > name->size;
+    buffer_truncate(name, index->damaged ? 0 : name->size - dropped);
+    struct cursor rest = take(index, strnlen(index->at, index->left));
+    buffer_append(name, rest.at, rest.left);
+    take(index, version == 4 ? 1 : 8 - (index->at - start) % 8);
+}
+
+// Leaves `index` at the extensions.
+static int take_entries(const struct reader *reader, struct cursor *index, struct bitmap *deleted) {
+    bool is_index = take_number(index, 4) == 0x44495243; // "DIRC"
+    uint64_t version = take_number(index, 4);
+    uint64_t count = take_number(index, 4);
+    if (!is_index || version < 2 || version > 4) {
+        return -EBADMSG;
+    }
+    struct buffer *names = &reader->tracked->names;
+    struct buffer name = {0};
+    size_t prefix_size = strlen(reader->prefix);
+    for (; count > 0 && !index->damaged && names->size <= MAX_INDEX_SIZE; count--) {
+        take_entry(index, version, reader->hash_size, &name);
+        if (!bitmap_next(deleted) && name.size > prefix_size &&
+            memcmp(name.data, reader->prefix, prefix_size) == 0) {
+            reader->tracked->count += buffer_append(names, name.data, name.size + 1);
+        }
+    }
+    bool out_of_memory = name.failed || names->failed;
+    buffer_free(&name);
+    if (out_of_memory || index->damaged) {
+        return out_of_memory ? -ENOMEM : -EBADMSG;
+    }
+    return count > 0 ? -EFBIG : 0;
+}
+
+// A split index names a shared one, and says which entries of that are gone.
+static int follow_link(const struct reader *reader, struct cursor link) {
+    char name[sizeof("sharedindex.") + 2 * MAX_HASH_SIZE] = "sharedindex.";
+    bool linked = false;
+    for (size_t i = 0; i < reader->hash_size; i++) {
+        uint8_t byte = take_number(&link, 1);
+        snprintf(name + strlen(name), 3, "%02x", byte);
+        linked |= byte != 0;
+    }
+    if (!linked) {
+        return 0;
+    }
+    take(&link, 4); // The count of bits.
+    uint64_t word_count = take_number(&link, 4);
+    struct bitmap deleted = {.words = take(&link, 8 * word_count)};
+
+    struct buffer file = {0};
+    const struct repository *repository = reader->repository;
+    int error = repository_read(&file, repository, &repository->git_dir, name, MAX_INDEX_SIZE);
+    if (!error) {
+        error =
+            take_entries(reader, &(struct cursor){.at = file.data, .left = file.size}, &deleted);
+    }
+    buffer_free(&file);
+    return error == -ENOENT ? -EBADMSG : error;
+}
+
+static int parse_index(const struct reader *reader, struct cursor index) {
+    int error = take_entries(reader, &index, &(struct bitmap){0});
+    while (!error && index.left > reader->hash_size) {
+        bool is_link = take_number(&index, 4) == 0x6c696e6b; // "link"
+        uint64_t size = take_number(&index, 4);
+        struct cursor extension = take(&index, size);
+        if (index.damaged) {
+            return -EBADMSG;
+        }
+        if (is_link) {
+            return follow_link(reader, extension);
+        }
+    }
+    return error;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int sort_names(struct tracked *tracked) {
+    tracked->sorted = calloc(tracked->count + 1, sizeof(*tracked->sorted));
+    if (!tracked->sorted) {
+        return -ENOMEM;
+    }
+    bool in_order = true; // Unless the index is split.
+    const char *name = tracked->names.data;
+    for (size_t i = 0; i < tracked->count; i++, name += strlen(name) + 1) {
+        tracked->sorted[i] = name;
+        in_order = in_order && (i == 0 || strcmp(tracked->sorted[i - 1], name) <= 0);
+    }
+    if (!in_order) {
+        qsort(tracked->sorted, tracked->count, sizeof(*tracked->sorted), compare_names);
+    }
+    return 0;
+}
+
+int tracked_read(struct tracked *tracked, const struct repository *repository, bool sha256,
+                 const char *prefix) {
+    *tracked = (struct tracked){0};
+    struct reader reader = {tracked, repository, prefix, sha256 ? 32 : 20};
+    struct buffer file = {0};
+    int error = repository_read(&file, repository, &repository->git_dir, "index", MAX_INDEX_SIZE);
+    if (!error) {
+        error = parse_index(&reader, (struct cursor){.at = file.data, .left = file.size});
+    }
+    buffer_free(&file);
+    if (!error) {
+        error = sort_names(tracked);
+    }
+    if (error) {
+        tracked_free(tracked);
+    }
+    return error == -ENOENT ? 0 : error;
+}
+
+void tracked_free(struct tracked *tracked) {
+    buffer_free(&tracked->names);
+    free(tracked->sorted);
+    *tracked = (struct tracked){0};
+}
+
+// Searches for `path` followed by the byte `end`.
+static bool has_name(const struct tracked *tracked, const char *path, unsigned char end) {
+    size_t size = strlen(path);
+    size_t low = 0;
+    size_t high = tracked->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const char *name = tracked->sorted[middle];
+        int order = strncmp(name, path, size);
+        order = order ? order : (unsigned char)name[size] - end;
+        if (order == 0) {
+            return true;
+        }
+        if (order < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return false;
+}
+
+bool tracked_has(const struct tracked *tracked, const char *path, bool is_directory) {
+    // A submodule is a directory with an entry of its own.
+    return has_name(tracked, path, '\0') || (is_directory && has_name(tracked, path, '/'));
+}
