@@ -21,6 +21,13 @@ OPERATOR_COLUMNS = 16
 # The scanner reads these as one token, to refuse them.
 REFUSED_OPERATORS = ("===", "!==")
 
+# The AVX2 lexer's byte classes, a bit each; avx2_cut.c knows their order. A pair is the bytes
+# that may stand on the left and those that may stand on the right.
+WORD_SETS = ["", "", "", "$", "_", "ABCDEFGHIJKLMNOa", "PQRSTUVWXYZp", string.digits]
+HARD_PAIRS = [(".", string.digits), ("/", "*"), ("]?^|", "=")]
+JOINED_PAIRS = [("!%&*+-/", "="), ("=>", "=>"), ("<", "<="), ("?", "."), ("[", "]")]
+DOUBLED = "&+|-.?"
+
 
 @dataclass(frozen=True)
 class Token:
@@ -179,6 +186,83 @@ def tables_source(tokens: list[Token]) -> str:
     return "\n".join(parts)
 
 
+def rectangle(members: str) -> set[str]:
+    """What a pair of nibble lookups accepts when it must accept `members`."""
+    return {chr(ord(high) & 0xF0 | ord(low) & 0x0F) for high in members for low in members}
+
+
+def nibble_tables(name: str, sets: Sequence[str]) -> dict[str, list[int]]:
+    """Bit i of low[byte & 15] & high[byte >> 4] is set for rectangle(sets[i])."""
+    return {
+        f"{name}_{half}": [
+            sum(1 << i for i, s in enumerate(sets) if any(ord(c) >> shift & 15 == n for c in s))
+            for n in range(16)
+        ]
+        for half, shift in (("low", 0), ("high", 4))
+    }
+
+
+def member_table(members: str) -> list[int]:
+    """table[byte & 15] == byte for the members alone."""
+    by_nibble = {ord(c) & 15: ord(c) for c in members}
+    assert len(by_nibble) == len(members)
+    return [by_nibble.get(nibble, 0xFF) for nibble in range(16)]
+
+
+def check_pairs(tokens: list[Token]) -> None:
+    """The AVX2 lexer joins only real operators, and overlooks none."""
+
+    def pairs(rules: Iterable[tuple[str, str]]) -> set[str]:
+        return {a + b for left, right in rules for a in rectangle(left) for b in rectangle(right)}
+
+    joined = pairs(JOINED_PAIRS) | {2 * c for c in DOUBLED}
+    assert joined <= operators(tokens).keys()
+    for text in (*operators(tokens), *REFUSED_OPERATORS):
+        if text[0] != "~" and len(text) > 1:  # `~` is hard by itself.
+            assert {text[:2], text[:3][-2:]} <= joined | pairs(HARD_PAIRS), text
+
+
+def keyword_filter(tokens: list[Token]) -> dict[str, list[int]]:
+    """A bit for each length, set for the low nibbles that such a keyword has in each place."""
+    tables = {f"keyword_{name}": [0] * 16 for name in ("length", "high", "0", "1", "2", "3")}
+    for text in keywords(tokens):
+        bit = 1 << min(len(text) - 2, 7)
+        tables["keyword_length"][len(text)] |= bit
+        tables["keyword_high"][ord(text[0]) >> 4] |= bit
+        for place in range(4):
+            for nibble in [ord(text[place]) & 15] if place < len(text) else range(16):
+                tables[f"keyword_{place}"][nibble] |= bit
+    return tables
+
+
+def avx2_source(tokens: list[Token]) -> str:
+    check_pairs(tokens)
+    rules = HARD_PAIRS + JOINED_PAIRS
+    tables = {
+        **nibble_tables("word", WORD_SETS),
+        **nibble_tables("left", [left for left, _ in rules]),
+        **nibble_tables("right", [right for _, right in rules]),
+        "doubled": member_table(DOUBLED + "'\""),
+        "space": member_table(" \t\n\r"),
+        "line_end": member_table("\n\r"),
+        "stop": member_table("\n\r$\\"),
+        "quote": member_table("'\""),
+        **keyword_filter(tokens),
+    }
+    fields = "".join(f"    .{name} = {braces(2 * row)},\n" for name, row in tables.items())
+    places = (
+        braces([bit for bit in range(8) if byte >> bit & 1] or [0]) for byte in range(256)
+    )
+    parts = [
+        NOTICE,
+        '#include "lexer/avx2.h"\n',
+        "// clang-format off\n",
+        f"const struct avx2_tables lexer_avx2_tables = {{\n{fields}}};\n",
+        array("_Alignas(16) uint16_t lexer_bit_places[256][8]", places, 4),
+    ]
+    return "\n".join(parts)
+
+
 def public_header(tokens: list[Token]) -> str:
     lines = []
     for section in dict.fromkeys(token.section for token in tokens):
@@ -213,6 +297,7 @@ def main() -> int:
     outputs = {
         ROOT / "include/ringfeed/tokens.h": public_header(tokens),
         HERE / "tables.c": tables_source(tokens),
+        HERE / "avx2_tables.c": avx2_source(tokens),
     }
     stale = [p for p, text in outputs.items() if not p.exists() or p.read_text() != text]
     for path in stale:

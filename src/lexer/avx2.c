@@ -1,0 +1,86 @@
+// The AVX2 lexer.
+//
+// Nearly all of a Dart file is plain code: words, whole numbers, operators of one or two bytes,
+// line comments, and one-line strings with no escape or interpolation. Bit masks cut a run of that
+// into tokens (avx2_cut.c), which then get their kinds in groups (avx2_name.c).
+//
+// Everything else is "hard". The masks only have to notice the first hard byte: the run ends just
+// before it, the scalar rules take the tokens up to and over it, and a new run starts there with no
+// carries. The last bytes of a source are scalar too, so that no load passes its end.
+//
+// Time is linear: the scalar rules always pass the byte at which a run stopped, so the next run
+// looks again at less than one block.
+
+#include "lexer/avx2.h"
+#include "lexer/scalar.h"
+
+struct output {
+    uint32_t *start;
+    uint32_t *length;
+    uint8_t *kind;
+    size_t count;
+    size_t capacity;
+};
+
+static bool in_plain_code(const rf_lexer *lexer) {
+    return lexer->mode == MODE_CODE && lexer->depth == 0;
+}
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+// Returns the offset that the scalar rules must pass before the next run.
+static size_t take_run(rf_lexer *lexer, struct output *out, uint8_t quote) {
+    uint32_t base = lexer->position;
+    size_t left = lexer->size - base;
+    size_t room = (out->capacity - out->count) / GROUP * GROUP;
+    if (left < BLOCK + READ_AHEAD || room == 0) {
+        return SIZE_MAX;
+    }
+    struct run run;
+    run.text = lexer->source + base;
+    lexer_avx2_cut(&run, smaller(left - READ_AHEAD, RUN_BYTES), smaller(room, RUN_TOKENS), quote);
+    lexer_avx2_name(&run, base, out->start + out->count, out->length + out->count,
+                    out->kind + out->count);
+    out->count += run.count;
+    lexer->position = base + (uint32_t)run.resume;
+    return base + run.hard;
+}
+
+// Takes tokens until it is past `hard` and in plain code. Returns false if the source or the room
+// ended first.
+static bool take_scalar(rf_lexer *lexer, struct output *out, size_t hard) {
+    const uint8_t *source = lexer->source;
+    struct cursor cursor = cursor_of(lexer);
+    struct output o = *out;
+    bool passed = false;
+    while (!passed && o.count < o.capacity) {
+        uint8_t kind = scalar_next(&cursor);
+        if (!kind) {
+            break;
+        }
+        o.start[o.count] = (uint32_t)(cursor.token - source);
+        o.length[o.count] = (uint32_t)(cursor.at - cursor.token);
+        o.kind[o.count++] = kind;
+        passed = (size_t)(cursor.at - source) > hard && in_plain_code(lexer);
+    }
+    out->count = o.count;
+    lexer->position = (uint32_t)(cursor.at - source);
+    return passed;
+}
+
+size_t lexer_avx2_next(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8_t *kind,
+                       size_t capacity) {
+    struct output out = {start, length, kind, 0, capacity};
+    // The masks know one kind of quote, and the other is hard. A file mostly keeps to one.
+    uint8_t quote = '\'';
+    size_t hard;
+    do {
+        hard = in_plain_code(lexer) ? take_run(lexer, &out, quote) : lexer->position;
+        if (hard < lexer->size && lexer_classes[lexer->source[hard]] & CLASS_QUOTE) {
+            quote = lexer->source[hard];
+        }
+    } while (take_scalar(lexer, &out, hard) && capacity - out.count >= GROUP);
+    return out.count;
+}
