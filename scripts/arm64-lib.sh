@@ -19,8 +19,8 @@ arm64_apt() {
         -o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false "$@"
 }
 
-# arm64_apt_update [SUITE]: fetches the ARM64 package lists of this machine's distribution, from
-# the mirrors that it uses, and of one more suite, such as "backports".
+# arm64_apt_update SUITE: fetches the ARM64 package lists of this machine's distribution, from
+# the mirrors that it uses, and of one more suite, such as "backports", unless SUITE is empty.
 arm64_apt_update() {
     arm64_apt_state=$arm64_cache/apt${1:+-$1}
     mkdir -p "$arm64_apt_state"/{lists,archives}/partial
@@ -48,7 +48,7 @@ arm64_unpack() {
     done
 }
 
-# arm64_make [TARGET...]: builds the `arm64` preset.
+# arm64_make TARGET...: builds the `arm64` preset.
 arm64_make() {
     "$root/scripts/arm64-sysroot" >/dev/null
     configure arm64 -DRINGFEED_WERROR=ON
