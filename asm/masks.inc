@@ -1,0 +1,106 @@
+// Source to bit masks.
+//
+// NEON cannot gather one bit from each byte, and the usual stand-ins cost six instructions or more
+// a mask. So each byte is looked up once, which gives its bit for all eight masks, and that matrix
+// of bits is transposed. LD4 starts the work: it deals bytes out to four registers, so that
+// swapping bits between registers puts four neighbours in one nibble.
+
+// Replaces 16 bytes by their classes. Past ASCII, both lookups miss and give 0.
+.macro look_up classes, bytes
+    tbl     \classes\().16b, {v24.16b - v27.16b}, \bytes\().16b
+    sub     \bytes\().16b, \bytes\().16b, v21.16b
+    tbx     \classes\().16b, {v28.16b - v31.16b}, \bytes\().16b
+.endm
+
+// Exchanges the bits of `low` that are in `upper` with the bits of `high` that lie `shift` below.
+.macro swap_bits low, high, shift, upper
+.if \shift == 1
+    add     v4.16b, \high\().16b, \high\().16b  // Unlike a shift, this can use any pipe.
+.else
+    shl     v4.16b, \high\().16b, #\shift
+.endif
+    ushr    v5.16b, \low\().16b, #\shift
+    bit     \low\().16b, v4.16b, \upper\().16b
+    bif     \high\().16b, v5.16b, \upper\().16b
+.endm
+
+// Leaves, in the nibbles of register i, classes i and i + 4 of four bytes in a row.
+.macro transpose a, b, c, d
+    swap_bits \a, \b, 1, v22
+    swap_bits \c, \d, 1, v22
+    swap_bits \a, \c, 2, v23
+    swap_bits \b, \d, 2, v23
+.endm
+
+// Joins the nibbles of a group's two halves into 128 bits of mask `index` and of `index` + 4.
+.macro store_masks index, first, second
+    uzp1    v4.16b, \first\().16b, \second\().16b
+    uzp2    v5.16b, \first\().16b, \second\().16b
+    mov     v6.16b, v4.16b
+    sli     v4.16b, v5.16b, #4
+    sri     v5.16b, v6.16b, #4
+    str     q4, [t1, #\index * MASK_SIZE]
+    str     q5, [t1, #(\index + 4) * MASK_SIZE]
+.endm
+
+// Called with BL when `pos` has reached `masked_end`. Makes the masks of the next chunk, or, at
+// the end of the source, sets `pos` to `size`. Changes t0 to t3.
+routine classify
+    cmp     pos, size
+    b.lo    1f
+    mov     pos, size
+    ret
+
+1:  and     t0, pos, #-8                    // The next group's offset,
+    add     t1, sp, #FRAME_MASKS            // and the place of its bits.
+    sub     masks, t1, t0, lsr #3
+
+    // Masks do not outlast the call, so make few if there is room for few tokens.
+    sub     t2, kinds_end, kinds
+    mov     t3, #CHUNK / 8 - 1
+    cmp     t2, t3
+    csel    t2, t2, t3, lo
+    add     t2, t0, t2, lsl #3
+    add     t3, size, #WINDOW
+    cmp     t2, t3
+    csel    t2, t2, t3, lo                  // No group starts at or past this offset.
+
+    address t3, mask_classes
+    ld1     {v24.16b - v27.16b}, [t3], #64
+    ld1     {v28.16b - v31.16b}, [t3]
+    movi    v21.16b, #64
+    movi    v22.16b, #0xaa
+    movi    v23.16b, #0xcc
+end classify
+
+routine classify_group
+    padded  t3, t0
+    add     t3, t3, t0
+    ld4     {v0.16b - v3.16b}, [t3], #64
+    ld4     {v4.16b - v7.16b}, [t3]
+    look_up v16, v0
+    look_up v17, v1
+    look_up v18, v2
+    look_up v19, v3
+    look_up v0, v4
+    look_up v1, v5
+    look_up v2, v6
+    look_up v3, v7
+    transpose v16, v17, v18, v19
+    transpose v0, v1, v2, v3
+    store_masks 0, v16, v0
+    store_masks 1, v17, v1
+    store_masks 2, v18, v2
+    store_masks 3, v19, v3
+    add     t0, t0, #GROUP
+    add     t1, t1, #GROUP / 8
+    cmp     t0, t2
+    b.lo    classify_group
+end classify_group
+
+routine classified
+    sub     masked_end, t0, #WINDOW
+    cmp     masked_end, size
+    csel    masked_end, masked_end, size, lo
+    ret
+end classified

@@ -1,0 +1,61 @@
+// size_t checked_lexer_call(rf_lexer *, uint32_t *, uint32_t *, uint8_t *, size_t, uint64_t *damage)
+//
+// Calls lexer_neon_next with a known value in each register that it must preserve. `damage` gets
+// a bit for each that changed: bit n for xn, and bit 32 + n for dn.
+
+#include "macros.inc"
+
+#define FRAME_DAMAGE (SAVED_SIZE + 64)
+#define FRAME_SIZE (FRAME_DAMAGE + 16)
+
+.macro pattern register, number
+    mov     \register, #0x1234 + \number
+    movk    \register, #0xfe00 + \number, lsl #48
+.endm
+
+.macro check register, number
+    pattern x9, \number
+    cmp     \register, x9
+    cset    x9, ne
+    orr     x11, x11, x9, lsl #\number
+.endm
+
+    .text
+function checked_lexer_call
+    enter   FRAME_SIZE
+    callee_saved save
+    save    d8, d9, SAVED_SIZE
+    save    d10, d11, (SAVED_SIZE + 16)
+    save    d12, d13, (SAVED_SIZE + 32)
+    save    d14, d15, (SAVED_SIZE + 48)
+    str     x5, [sp, #FRAME_DAMAGE]
+.irp n, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
+    pattern x\n, \n
+.endr
+.irp n, 8, 9, 10, 11, 12, 13, 14, 15
+    pattern x9, (32 + \n)
+    fmov    d\n, x9
+.endr
+
+    bl      lexer_neon_next
+
+    mov     x11, #0
+.irp n, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
+    check   x\n, \n
+.endr
+.irp n, 8, 9, 10, 11, 12, 13, 14, 15
+    fmov    x10, d\n
+    check   x10, (32 + \n)
+.endr
+    ldr     x5, [sp, #FRAME_DAMAGE]
+    str     x11, [x5]
+    restore d8, d9, SAVED_SIZE
+    restore d10, d11, (SAVED_SIZE + 16)
+    restore d12, d13, (SAVED_SIZE + 32)
+    restore d14, d15, (SAVED_SIZE + 48)
+    callee_saved restore
+    leave   FRAME_SIZE
+    .cfi_endproc
+end checked_lexer_call
+
+    elf_notes
