@@ -1,89 +1,213 @@
+// Joins a file to the reader of its format.
+//
+// A pack, a zip or an SQLite archive has an index, from which its reader hands out many jobs. A tar
+// is one job. So is anything in a pipe, since only a job may wait for one.
+
 #include "archive/archive.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/format.h"
+#include "archive/origin.h"
+#include "archive/pack.h"
+#include "archive/sqlar.h"
+#include "archive/tar.h"
 #include "archive/tar_header.h"
+#include "archive/zip.h"
+#include "select/filter.h"
 
-struct tar_source {
+struct archive_source {
     struct source source;
+    struct origin origin;
+    enum format format;
+    const struct codec *codec;
+    struct source *indexed; // The reader that hands out the jobs, or NULL if `job` is the only one.
     struct job job;
-    const struct options *options;
-    int fd;
     bool started;
-    char name[];
 };
 
 bool archive_has_name(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot && strcmp(dot, ".tar") == 0;
+    return format_of_name(name) != FORMAT_NONE;
+}
+
+// Returns 1 with `indexed` set, 0 if the input has no index, or -ENOMEM.
+static int open_indexed(struct archive_source *archive) {
+    if (archive->format == FORMAT_ZIP) {
+        return zip_open(&archive->indexed, &archive->origin);
+    }
+    if (archive->format == FORMAT_SQLITE) {
+        return sqlar_open(&archive->indexed, &archive->origin);
+    }
+    return archive->codec == &codec_zstd ? pack_open(&archive->indexed, &archive->origin) : 0;
+}
+
+// For a database in a pipe, which shows that it is no archive only once the pipe has been emptied.
+static void deliver_as_plain_file(struct origin *origin, struct sink *sink) {
+    const struct options *options = origin->options;
+    struct rf_entry entry = {
+        .path = origin->name, .size = origin->input.size, .mode = S_IFREG | 0600};
+    if (!origin->sharded && !filter_in_shard(options, origin->name)) {
+        return;
+    }
+    if (options->content && entry.size > options->max_file_size) {
+        sink_refuse_size(sink, entry.path, options->max_file_size);
+        return;
+    }
+    if (options->content) {
+        uint8_t *room = sink_reserve(sink, entry.size);
+        int error = room ? input_read_all(&origin->input, room, entry.size, 0) : -ENOMEM;
+        if (error) {
+            sink_report(sink, RF_FAILED, entry.path, error, NULL);
+            return;
+        }
+        entry.data = room;
+    }
+    sink_add(sink, &entry);
+}
+
+// Spools a pipe whose format is read from the end, and runs its reader's jobs in turn.
+static int deliver_spooled(struct archive_source *archive, struct sink *sink) {
+    int error = input_complete(&archive->origin.input);
+    if (error) {
+        sink_report(sink, RF_FAILED, archive->origin.name, error,
+                    "cannot keep a copy of the pipe, which this format needs: %s",
+                    origin_describe(error));
+        return 0;
+    }
+    int result = open_indexed(archive);
+    if (result == 0) {
+        deliver_as_plain_file(&archive->origin, sink);
+    }
+    for (struct job *job = NULL; result > 0 && !sink_stopped(sink);) {
+        if ((result = archive->indexed->next(archive->indexed, &job)) > 0) {
+            job->run(job, sink, NULL);
+        }
+    }
+    return result;
+}
+
+static int deliver_tar(struct archive_source *archive, struct sink *sink) {
+    struct origin *origin = &archive->origin;
+    struct tar_extent extent = {.codec = archive->codec, .end = INT64_MAX};
+    tar_deliver(origin, &extent, archive_has_name(origin->name), sink);
+    struct job *job = NULL;
+    int result = origin_end(origin, &job);
+    if (result > 0) {
+        job->run(job, sink, NULL);
+    }
+    return result;
 }
 
 static void run(struct job *job, struct sink *sink, struct engine *engine) {
     (void)engine;
-    struct tar_source *tar = (struct tar_source *)job->source;
-    struct archive *reader = archive_read_new();
-    struct archive_entry *header = NULL;
-    struct buffer path = {0};
-    archive_read_support_format_tar(reader);
-    int result = archive_read_open_fd(reader, tar->fd, 1 << 16);
-    while (result == ARCHIVE_OK &&
-           (result = archive_read_next_header(reader, &header)) == ARCHIVE_OK) {
-        if (archive_entry_filetype(header) != AE_IFREG) {
-            continue;
-        }
-        buffer_truncate(&path, 0);
-        buffer_printf(&path, "%s/%s", tar->name, tar_member_name(archive_entry_pathname(header)));
-        size_t size = (size_t)archive_entry_size(header);
-        uint8_t *room = sink_reserve(sink, size);
-        if (!room || path.failed || archive_read_data(reader, room, size) != (ssize_t)size) {
-            break;
-        }
-        sink_add(sink, &(struct rf_entry){.path = path.data, .data = room, .size = size});
+    struct archive_source *archive = (void *)((char *)job - offsetof(struct archive_source, job));
+    const char *name = archive->origin.name;
+    archive->origin.input.sink = sink;
+    if (sink_stopped(sink)) {
+        return;
     }
-    if (result != ARCHIVE_EOF) {
-        sink_report(sink, RF_FAILED, tar->name, -EBADMSG, NULL);
+    int result = 0;
+    if (archive->format == FORMAT_UNREADABLE) {
+        sink_report(sink, RF_FAILED, name, -EBADMSG,
+                    "it is damaged, or no archive despite its name; --archives=never reads it as a "
+                    "plain file");
+    } else if (archive->format == FORMAT_ZIP || archive->format == FORMAT_SQLITE) {
+        result = deliver_spooled(archive, sink);
+    } else {
+        result = deliver_tar(archive, sink);
     }
-    buffer_free(&path);
-    archive_read_free(reader);
+    if (result < 0) {
+        sink_report(sink, RF_FAILED, name, result, NULL);
+    }
 }
 
-static int next(struct source *source, struct job **job) {
-    struct tar_source *tar = (struct tar_source *)source;
-    if (tar->started) {
+static int next_only_job(struct source *source, struct job **job) {
+    struct archive_source *archive = (struct archive_source *)source;
+    if (archive->started) {
         return 0;
     }
-    tar->started = true;
-    *job = &tar->job;
+    archive->started = true;
+    *job = &archive->job;
     return 1;
 }
 
-static void close_source(struct source *source) {
-    close(((struct tar_source *)source)->fd);
-    free(source);
+static int next_indexed_job(struct source *source, struct job **job) {
+    struct source *indexed = ((struct archive_source *)source)->indexed;
+    return indexed->next(indexed, job);
+}
+
+static void free_archive(struct archive_source *archive) {
+    if (archive->indexed) {
+        archive->indexed->close(archive->indexed);
+    }
+    input_free(&archive->origin.input);
+    free(archive->origin.name);
+    free(archive->origin.scope);
+    free(archive);
+}
+
+static void close_archive(struct source *source) {
+    int fd = ((struct archive_source *)source)->origin.input.fd;
+    free_archive((struct archive_source *)source);
+    close(fd);
+}
+
+// Spells a path inside the archive as members are spelled: with no "." or empty names. It is only
+// ever compared with theirs, so a ".." matches nothing.
+static int set_scope(struct origin *origin, const char *path) {
+    struct buffer scope = {0};
+    for (size_t size = 0; path && *path; path += size + (path[size] == '/')) {
+        size = strcspn(path, "/");
+        if (size > 1 || (size == 1 && *path != '.')) {
+            buffer_append(&scope, "/", scope.size > 0);
+            buffer_append(&scope, path, size);
+        }
+    }
+    origin->scope = scope.data;
+    return scope.failed ? -ENOMEM : 0;
+}
+
+static int init_origin(struct origin *origin, const struct archive_input *input,
+                       const struct options *options) {
+    origin->options = options;
+    origin->sharded = input->sharded;
+    if (!(origin->name = strdup(input->name)) || set_scope(origin, input->member) < 0) {
+        return -ENOMEM;
+    }
+    return input->seekable
+               ? input_init_file(&origin->input, input->fd)
+               : input_init_pipe(&origin->input, input->fd, input->head, input->head_size);
 }
 
 int archive_open(struct source **source, const struct archive_input *input,
                  const struct options *options) {
-    const struct tar_block *block = input->head;
-    if (!input->seekable || input->head_size < sizeof(*block) ||
-        memcmp(block->magic, "ustar", 5) != 0) {
+    enum format format = format_detect(input->name, input->head, input->head_size);
+    if (format == FORMAT_NONE) {
         return 0;
     }
-    size_t name_size = strlen(input->name) + 1;
-    struct tar_source *tar = malloc(sizeof(*tar) + name_size);
-    if (!tar) {
+    struct archive_source *archive = calloc(1, sizeof(*archive));
+    if (!archive) {
         return -ENOMEM;
     }
-    *tar = (struct tar_source){.source = {.next = next, .close = close_source},
-                               .job.run = run,
-                               .options = options,
-                               .fd = input->fd};
-    memcpy(tar->name, input->name, name_size);
-    *source = &tar->source;
+    archive->format = format;
+    archive->codec =
+        format == FORMAT_COMPRESSED ? codec_detect(input->head, input->head_size) : NULL;
+    archive->job.run = run;
+
+    int result = init_origin(&archive->origin, input, options) < 0 ? -ENOMEM : 0;
+    if (result == 0 && input->seekable) {
+        result = open_indexed(archive);
+    }
+    if (result < 0 || (result == 0 && input->seekable && format == FORMAT_SQLITE)) {
+        free_archive(archive);
+        return result;
+    }
+    archive->source.next = archive->indexed ? next_indexed_job : next_only_job;
+    archive->source.close = close_archive;
+    *source = &archive->source;
     return 1;
 }

@@ -2,12 +2,15 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 
 // The most that the eleven octal digits of a size or a time can hold.
 #define OCTAL_MAX INT64_C(077777777777)
+
+const char tar_zeros[TAR_END_SIZE];
 
 static void put_octal(char *field, size_t width, uint64_t number) {
     field[--width] = '\0';
@@ -16,7 +19,7 @@ static void put_octal(char *field, size_t width, uint64_t number) {
     }
 }
 
-unsigned tar_checksum(const struct tar_block *block) {
+static unsigned checksum(const struct tar_block *block) {
     const unsigned char *bytes = (const unsigned char *)block;
     unsigned sum = 0;
     for (size_t i = 0; i < sizeof(*block); i++) {
@@ -26,6 +29,23 @@ unsigned tar_checksum(const struct tar_block *block) {
         sum += ' ' - (unsigned char)block->checksum[i];
     }
     return sum;
+}
+
+bool tar_is_header(const void *bytes) {
+    const struct tar_block *block = bytes;
+    char digits[sizeof(block->checksum) + 1] = {0};
+    memcpy(digits, block->checksum, sizeof(block->checksum));
+    return strtoul(digits, NULL, 8) == checksum(block);
+}
+
+bool tar_has_magic(const void *bytes) {
+    const char *magic = (const char *)bytes + offsetof(struct tar_block, magic);
+    return memcmp(magic, "ustar\00000", 8) == 0 || memcmp(magic, "ustar  ", 8) == 0;
+}
+
+bool tar_is_zeros(const void *bytes, size_t size) {
+    const char *first = bytes;
+    return size == 0 || (*first == 0 && memcmp(first, first + 1, size - 1) == 0);
 }
 
 // Completes a block that has its name and type.
@@ -38,7 +58,7 @@ static void append_block(struct buffer *out, struct tar_block *block, uint64_t s
     put_octal(block->mtime, sizeof(block->mtime), mtime);
     memcpy(block->magic, "ustar", sizeof(block->magic));
     block->version[0] = block->version[1] = '0';
-    put_octal(block->checksum, sizeof(block->checksum) - 1, tar_checksum(block));
+    put_octal(block->checksum, sizeof(block->checksum) - 1, checksum(block));
     block->checksum[sizeof(block->checksum) - 1] = ' ';
     buffer_append(out, block, sizeof(*block));
 }
@@ -46,10 +66,9 @@ static void append_block(struct buffer *out, struct tar_block *block, uint64_t s
 // Appends a header whose content describes the next member.
 static void append_extension(struct buffer *out, struct tar_block block, const char *content,
                              size_t size) {
-    static const char zeros[TAR_BLOCK_SIZE];
     append_block(out, &block, size, 0644, 0);
     buffer_append(out, content, size);
-    buffer_append(out, zeros, tar_padding(size));
+    buffer_append(out, tar_zeros, tar_padding(size));
 }
 
 // Writes "LENGTH TEXT\n" and returns LENGTH, which has two digits for all that is written here.

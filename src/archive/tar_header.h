@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,13 +37,22 @@ struct tar_block {
 
 _Static_assert(sizeof(struct tar_block) == TAR_BLOCK_SIZE, "a header is one block");
 
+extern const char tar_zeros[TAR_END_SIZE];
+
+// Packs are checked against these very bytes, which can therefore never change.
+//
 // Appends the header of a regular file that belongs to user and group 0: one ustar block, after a
 // pax header if the size or the time needs one, and a GNU long name if `path` does.
 void tar_header_append(struct buffer *out, const char *path, uint64_t size, uint32_t mode,
                        int64_t mtime_ns);
 
-// The sum of a block's bytes, with its checksum field taken as spaces.
-unsigned tar_checksum(const struct tar_block *block);
+// Whether these TAR_BLOCK_SIZE bytes have a header's checksum.
+bool tar_is_header(const void *bytes);
+
+// Whether they have a header's magic, which the oldest tars lack and a damaged one may keep.
+bool tar_has_magic(const void *bytes);
+
+bool tar_is_zeros(const void *bytes, size_t size);
 
 // How many zeros follow content of this size.
 size_t tar_padding(uint64_t size);

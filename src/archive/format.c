@@ -1,0 +1,97 @@
+#include "archive/format.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "archive/codec.h"
+#include "archive/tar_header.h"
+#include "base/escape.h"
+
+enum format format_of_name(const char *name) {
+    static const struct {
+        const char *suffix;
+        enum format format;
+    } suffixes[] = {
+        {".tar", FORMAT_TAR},      {".tar.gz", FORMAT_TAR},  {".tgz", FORMAT_TAR},
+        {".tar.bgz", FORMAT_TAR},  {".tar.zst", FORMAT_TAR}, {".tzst", FORMAT_TAR},
+        {".tar.zstd", FORMAT_TAR}, {".tar.lz4", FORMAT_TAR}, {".tar.xz", FORMAT_TAR},
+        {".txz", FORMAT_TAR},      {".tar.bz2", FORMAT_TAR}, {".tbz2", FORMAT_TAR},
+        {".tbz", FORMAT_TAR},      {".zip", FORMAT_ZIP},     {".sqlar", FORMAT_SQLITE},
+    };
+    // A walk asks this of every file, and these are the letters in which a suffix can end.
+    size_t length = strlen(name);
+    if (length == 0 || !strchr("rztd42pRZTDP", name[length - 1])) {
+        return FORMAT_NONE;
+    }
+    for (size_t i = 0; i < sizeof(suffixes) / sizeof(*suffixes); i++) {
+        size_t size = strlen(suffixes[i].suffix);
+        if (length > size && name[length - size] == '.' &&
+            strcasecmp(name + length - size, suffixes[i].suffix) == 0) {
+            return suffixes[i].format;
+        }
+    }
+    return FORMAT_NONE;
+}
+
+bool format_is_text(const uint8_t *head, size_t size) {
+    for (size_t at = 0, length = 0; at < size; at += length) {
+        length = escape_utf8_length((const char *)head + at, size - at);
+        if (length == 0) {
+            return at > 4 && size - at < 4; // The head may end inside a character.
+        }
+        if (head[at] < ' ' && (head[at] < '\t' || head[at] > '\r')) {
+            return false;
+        }
+    }
+    return size > 0;
+}
+
+static bool starts_with(const uint8_t *head, size_t size, const char *magic, size_t magic_size) {
+    return size >= magic_size && memcmp(head, magic, magic_size) == 0;
+}
+
+// Whether this text is what would be left of an archive cut within its first bytes.
+static bool is_stump(const uint8_t *head, size_t size) {
+    static const char *const starts[] = {"PK", "(", "BZh91AY&SY", "SQLite format 3", "./"};
+    for (size_t i = 0; i < sizeof(starts) / sizeof(*starts); i++) {
+        if (size <= strlen(starts[i]) && memcmp(head, starts[i], size) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+enum format format_detect(const char *name, const uint8_t *head, size_t size) {
+    enum format promised = format_of_name(name);
+    bool has_block = size >= TAR_BLOCK_SIZE;
+    if (size > 10 && starts_with(head, size, "BZh", 3) && memcmp(head + 4, "1AY&SY", 6) == 0 &&
+        promised) {
+        return FORMAT_COMPRESSED;
+    }
+    if (format_is_text(head, size)) {
+        return promised && is_stump(head, size) ? FORMAT_UNREADABLE : FORMAT_NONE;
+    }
+    if (has_block && tar_is_header(head)) {
+        return FORMAT_TAR; // First, since a member's name may look like any magic.
+    }
+    const struct codec *codec = codec_detect(head, size);
+    if (codec && (codec != &codec_bzip2 || (size > 4 && (head[4] == '1' || head[4] == 0x17)))) {
+        return FORMAT_COMPRESSED;
+    }
+    if (starts_with(head, size, "PK\3\4", 4) || starts_with(head, size, "PK\5\6", 4) ||
+        starts_with(head, size, "PK\7\10PK", 6)) {
+        return FORMAT_ZIP;
+    }
+    if (starts_with(head, size, "SQLite format 3", 16)) {
+        return FORMAT_SQLITE;
+    }
+    if (has_block &&
+        (tar_has_magic(head) || (promised == FORMAT_TAR && tar_is_zeros(head, size)))) {
+        return FORMAT_TAR;
+    }
+    if (promised == FORMAT_ZIP) {
+        return FORMAT_ZIP; // A zip is read from its end, and anything may come before it.
+    }
+    return promised ? FORMAT_UNREADABLE : FORMAT_NONE;
+}

@@ -1,0 +1,140 @@
+#include "archive/pipeline.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "base/system.h"
+
+struct slot {
+    struct pipeline_task task;
+    int error;
+    bool done;
+};
+
+// Task n lies in slot n % slot_count, and collected <= started <= submitted.
+struct pipeline {
+    struct pipeline_stages stages;
+    struct slot *slots;
+    size_t slot_count;
+    pthread_t *threads;
+    unsigned thread_count;
+    uint64_t collected;
+
+    pthread_mutex_t lock; // Guards what follows, and each `done`.
+    pthread_cond_t work_waits, work_done;
+    uint64_t started, submitted;
+    bool closing;
+};
+
+static void *work(void *argument) {
+    struct pipeline *pipeline = argument;
+    void *state = NULL;
+    pthread_mutex_lock(&pipeline->lock);
+    while (!pipeline->closing) {
+        if (pipeline->started == pipeline->submitted) {
+            pthread_cond_wait(&pipeline->work_waits, &pipeline->lock);
+            continue;
+        }
+        struct slot *slot = &pipeline->slots[pipeline->started++ % pipeline->slot_count];
+        pthread_mutex_unlock(&pipeline->lock);
+        slot->error = pipeline->stages.transform(pipeline->stages.context, &state, &slot->task);
+        pthread_mutex_lock(&pipeline->lock);
+        slot->done = true;
+        pthread_cond_signal(&pipeline->work_done);
+    }
+    pthread_mutex_unlock(&pipeline->lock);
+    if (pipeline->stages.free_state) {
+        pipeline->stages.free_state(state);
+    }
+    return NULL;
+}
+
+int pipeline_new(struct pipeline **out, const struct pipeline_stages *stages, unsigned threads) {
+    struct pipeline *pipeline = malloc(sizeof(*pipeline));
+    if (!pipeline) {
+        return -ENOMEM;
+    }
+    size_t slot_count = 2 * (size_t)threads + 2;
+    *pipeline = (struct pipeline){
+        .stages = *stages,
+        .slots = calloc(slot_count, sizeof(struct slot)),
+        .slot_count = slot_count,
+        .threads = calloc(threads, sizeof(pthread_t)),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .work_waits = PTHREAD_COND_INITIALIZER,
+        .work_done = PTHREAD_COND_INITIALIZER,
+    };
+    int error = pipeline->slots && pipeline->threads ? 0 : -ENOMEM;
+    while (!error && pipeline->thread_count < threads) {
+        error = system_start_thread(&pipeline->threads[pipeline->thread_count], work, pipeline);
+        pipeline->thread_count += !error;
+    }
+    if (pipeline->thread_count == 0) { // Fewer than were asked for are only slower.
+        pipeline_free(pipeline);
+        return error;
+    }
+    *out = pipeline;
+    return 0;
+}
+
+void pipeline_free(struct pipeline *pipeline) {
+    if (!pipeline) {
+        return;
+    }
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->closing = true;
+    pthread_cond_broadcast(&pipeline->work_waits);
+    pthread_mutex_unlock(&pipeline->lock);
+    for (unsigned i = 0; i < pipeline->thread_count; i++) {
+        pthread_join(pipeline->threads[i], NULL);
+    }
+    for (size_t i = 0; pipeline->slots && i < pipeline->slot_count; i++) {
+        buffer_free(&pipeline->slots[i].task.in);
+        buffer_free(&pipeline->slots[i].task.out);
+    }
+    free(pipeline->slots);
+    free(pipeline->threads);
+    free(pipeline);
+}
+
+struct buffer *pipeline_input(struct pipeline *pipeline) {
+    return &pipeline->slots[pipeline->submitted % pipeline->slot_count].task.in;
+}
+
+static int collect_oldest(struct pipeline *pipeline) {
+    struct slot *slot = &pipeline->slots[pipeline->collected++ % pipeline->slot_count];
+    pthread_mutex_lock(&pipeline->lock);
+    while (!slot->done) {
+        pthread_cond_wait(&pipeline->work_done, &pipeline->lock);
+    }
+    slot->done = false;
+    pthread_mutex_unlock(&pipeline->lock);
+
+    int error =
+        slot->error ? slot->error : pipeline->stages.collect(pipeline->stages.context, &slot->task);
+    buffer_truncate(&slot->task.in, 0);
+    buffer_truncate(&slot->task.out, 0);
+    return error;
+}
+
+int pipeline_submit(struct pipeline *pipeline) {
+    if (pipeline_input(pipeline)->failed) {
+        return -ENOMEM;
+    }
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->submitted++;
+    pthread_cond_signal(&pipeline->work_waits);
+    pthread_mutex_unlock(&pipeline->lock);
+    bool full = pipeline->submitted - pipeline->collected == pipeline->slot_count;
+    return full ? collect_oldest(pipeline) : 0;
+}
+
+int pipeline_drain(struct pipeline *pipeline) {
+    int error = 0;
+    while (!error && pipeline->collected < pipeline->submitted) {
+        error = collect_oldest(pipeline);
+    }
+    return error;
+}

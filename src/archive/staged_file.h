@@ -1,0 +1,33 @@
+// A file that takes its name only once it is whole and on the disk.
+//
+// Until then it has no name at all, so a kill leaves nothing behind. Where the file system cannot
+// do that (NFS, some FUSE), it has a hidden one beside its own.
+
+#pragma once
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "base/buffer.h"
+
+struct staged_file {
+    int fd;
+    bool direct; // It is standard output, a device or a pipe, and is simply written to.
+
+    int directory;
+    char *path; // With links resolved.
+    const char *base;
+    struct buffer temporary; // Its hidden name, while it has one.
+};
+
+// "-" is standard output. The new file takes the mode of the one it will replace. Close it even if
+// this fails.
+int staged_file_open(struct staged_file *file, const char *path);
+
+int staged_file_commit(struct staged_file *file);
+
+// Leaves the old file as it was, unless the new one was committed.
+void staged_file_close(struct staged_file *file);
+
+// Whether `path` is this file, or the one it will replace, or lies inside either as in an archive.
+bool staged_file_covers(const struct staged_file *file, const char *path);

@@ -1,0 +1,279 @@
+// ringfeed pack: writes the files of any sources as one archive.
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "archive/pack_index.h"
+#include "archive/staged_file.h"
+#include "archive/tar_header.h"
+#include "archive/writer.h"
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/system.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/reading.h"
+
+enum {
+    DEFAULT_FRAME_SIZE = 1 << 20,
+    MIN_FRAME_SIZE = 1 << 10,
+};
+
+struct output_format {
+    const char *name;
+    int (*new_writer)(struct writer **writer, int fd, const struct writer_settings *settings);
+    int default_level, max_level;
+};
+
+static const struct output_format formats[] = {
+    {"pack", pack_writer_new, 3, 22},
+    {"tar", tar_writer_new, 0, 0},
+    {"sqlar", sqlar_writer_new, 6, 9},
+    {0},
+};
+
+struct packing {
+    const char *output;
+    const struct output_format *format;
+    struct writer_settings settings;
+    bool fixes_time;
+    int64_t mtime_ns;
+    bool keeps_going;
+
+    struct reading reading;
+    struct staged_file file;
+    uint64_t own_failures; // Those of the old output, which is no input.
+    bool met_itself;
+    bool tainted;
+};
+
+static const struct flag flags[] = {
+    {"output", 'o', "FILE", "the file to write, or - for standard output"},
+    {"format", 0, "FORMAT", "pack (the default), tar or sqlar"},
+    {"level", 0, "N", "compression: 1 to 22 for a pack (default 3), 1 to 9 for sqlar (6)"},
+    {"frame-size", 0, "SIZE", "a pack's unit of decoding: 1K to 64M (default 1M)"},
+    {"mtime", 0, "TIME", "give every file this time, and mode 644 or 755"},
+    {"keep-going", 0, NULL, "write the archive even if some files cannot be read"},
+    {0},
+};
+
+// Seconds since 1970, with or without an @, or a date and time in UTC.
+static bool parse_time(const char *text, int64_t *ns) {
+    static const char *const layouts[] = {"%F", "%FT%T", "%FT%TZ", "%F %T", "%F %TZ", NULL};
+    uint64_t seconds = 0;
+    if (number_parse(text + (*text == '@'), &seconds)) {
+        return !__builtin_mul_overflow(seconds, NS_PER_SECOND, ns);
+    }
+    for (const char *const *layout = layouts; *layout; layout++) {
+        struct tm fields = {0};
+        const char *end = strptime(text, *layout, &fields);
+        if (end && !*end) {
+            int day = fields.tm_mday; // timegm() would turn 30 February into March.
+            return !__builtin_mul_overflow(timegm(&fields), NS_PER_SECOND, ns) &&
+                   fields.tm_mday == day;
+        }
+    }
+    return false;
+}
+
+static int parse_settings(struct packing *packing, const struct invocation *invocation) {
+    const struct output_format *format = packing->format;
+    const char *level_text = invocation_value(invocation, "level");
+    const char *size_text = invocation_value(invocation, "frame-size");
+    const char *jobs_text = invocation_value(invocation, "jobs");
+    uint64_t level = (uint64_t)format->default_level;
+    uint64_t size = DEFAULT_FRAME_SIZE;
+    uint64_t jobs = 0;
+    if (level_text && format->max_level == 0) {
+        return invocation_refuse(invocation, "--format %s takes no --level", format->name);
+    }
+    if (level_text &&
+        (!number_parse(level_text, &level) || level < 1 || level > (uint64_t)format->max_level)) {
+        return invocation_refuse(invocation, "--level takes 1 to %d, not '%s'", format->max_level,
+                                 level_text);
+    }
+    if (size_text && format->new_writer != pack_writer_new) {
+        return invocation_refuse(invocation, "--format %s takes no --frame-size", format->name);
+    }
+    if (size_text && (!number_parse_size(size_text, &size) || size < MIN_FRAME_SIZE ||
+                      size > PACK_MAX_FRAME_SIZE)) {
+        return invocation_refuse(invocation, "--frame-size takes 1K to 64M, not '%s'", size_text);
+    }
+    if (!jobs_text || !number_parse(jobs_text, &jobs) || jobs == 0) { // The feed judges it.
+        jobs = system_cpu_count();
+    }
+    packing->settings = (struct writer_settings){(int)level, size, (unsigned)jobs};
+    return EXIT_OK;
+}
+
+static int parse_flags(struct packing *packing, const struct invocation *invocation) {
+    const char *format = invocation_value(invocation, "format");
+    const char *mtime = invocation_value(invocation, "mtime");
+    const char *keep_going = invocation_value(invocation, "keep-going");
+    packing->output = invocation_value(invocation, "output");
+    packing->keeps_going = keep_going && strcmp(keep_going, "yes") == 0;
+    packing->fixes_time = mtime != NULL;
+    packing->format = formats;
+    while (format && packing->format->name && strcmp(packing->format->name, format) != 0) {
+        packing->format++;
+    }
+    if (!packing->output) {
+        return invocation_refuse(invocation, "name the file to write, with -o");
+    }
+    if (!packing->format->name) {
+        return invocation_refuse(invocation, "--format takes pack, tar or sqlar, not '%s'", format);
+    }
+    if (mtime && !parse_time(mtime, &packing->mtime_ns)) {
+        return invocation_refuse(invocation,
+                                 "--mtime takes seconds since 1970, or a time in UTC such as "
+                                 "2024-05-17 or 2024-05-17T09:30:00, not '%s'",
+                                 mtime);
+    }
+    return parse_settings(packing, invocation);
+}
+
+static bool fail_output(const struct packing *packing, int error) {
+    bool is_sqlar = packing->format->new_writer == sqlar_writer_new;
+    const char *cause = system_error_text(error);
+    if (is_sqlar && error == -EEXIST) {
+        cause = "an SQLite archive cannot hold two files of one name";
+    } else if (is_sqlar && error == -E2BIG) {
+        cause = "a file compresses to more than the 1 GB that SQLite can hold";
+    } else if (is_sqlar && error == -ENOTSUP) {
+        cause = "this ringfeed was built without SQLite";
+    } else if (error == -EOVERFLOW) {
+        cause = "too many frames or files for one pack; raise --frame-size, or use --shard";
+    }
+    output_complain("%s: %s", packing->output, cause);
+    return false;
+}
+
+static bool open_output(struct packing *packing, const struct invocation *invocation) {
+    int error = staged_file_open(&packing->file, packing->output);
+    if (error) {
+        return fail_output(packing, error);
+    }
+    if (isatty(packing->file.fd)) {
+        output_complain("%s: will not write an archive to a terminal", packing->output);
+        return false;
+    }
+    if (packing->file.direct && packing->format->new_writer == sqlar_writer_new) {
+        output_complain("%s: an SQLite archive needs a regular file", packing->output);
+        return false;
+    }
+    for (size_t i = 0; i < invocation->operand_count; i++) {
+        if (staged_file_covers(&packing->file, invocation->operands[i])) {
+            output_complain("%s: the output cannot also be a source", invocation->operands[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
+static int pack_entry(struct packing *packing, struct writer *writer,
+                      const struct rf_entry *entry) {
+    if (staged_file_covers(&packing->file, entry->path)) {
+        packing->own_failures += entry->kind == RF_FAILED || entry->kind == RF_TAINTED;
+        packing->met_itself = true;
+        return 0;
+    }
+    packing->tainted |= entry->kind == RF_TAINTED;
+    if (entry->kind != RF_FILE) {
+        return 0;
+    }
+    struct member member = {tar_member_name(entry->path), entry->size, entry->mtime_ns,
+                            entry->mode};
+    if (packing->fixes_time) {
+        // A checkout's modes follow the umask, but for the one bit that git keeps.
+        member.mode = S_IFREG | (entry->mode & S_IXUSR ? 0755 : 0644);
+        member.mtime_ns = packing->mtime_ns;
+    }
+    return writer->add(writer, &member, entry->data);
+}
+
+static int pack_sources(struct packing *packing, struct writer *writer) {
+    int error = 0;
+    for (rf_batch *batch; !error && (batch = reading_next(&packing->reading));) {
+        for (size_t i = 0; !error && i < rf_batch_count(batch); i++) {
+            error = pack_entry(packing, writer, rf_batch_entry(batch, i));
+        }
+        rf_batch_release(batch);
+    }
+    packing->reading.failed -= packing->own_failures;
+    return error;
+}
+
+// An archive that lacks files would replace a whole one, and pass for whole ever after.
+static bool is_fit_to_keep(const struct packing *packing) {
+    const struct reading *reading = &packing->reading;
+    const char *fate = packing->file.direct ? "left unfinished" : "not written";
+    if (reading->broken || packing->tainted) {
+        output_complain("%s: %s, since %s", packing->output, fate,
+                        reading->broken ? "the sources could not be read to their end"
+                                        : "it would hold files that failed a checksum");
+        return false;
+    }
+    if (reading->failed > 0 && !packing->keeps_going) {
+        output_complain("%s: %s, since some files could not be read; --keep-going packs the rest",
+                        packing->output, fate);
+        return false;
+    }
+    return true;
+}
+
+static bool write_archive(struct packing *packing) {
+    struct writer *writer = NULL;
+    int error = packing->format->new_writer(&writer, packing->file.fd, &packing->settings);
+    if (error) {
+        return fail_output(packing, error);
+    }
+    error = pack_sources(packing, writer);
+    bool keep = !error && is_fit_to_keep(packing);
+    if (keep && !(error = writer->finish(writer))) {
+        error = staged_file_commit(&packing->file);
+    }
+    writer->free(writer);
+    return error ? fail_output(packing, error) : keep;
+}
+
+static void tell_what_was_left_out(const struct packing *packing) {
+    if (packing->met_itself) {
+        output_complain("%s: left out, being the output", packing->output);
+    }
+    if (packing->reading.skipped > 0) {
+        output_complain("links and special files left out: %" PRIu64, packing->reading.skipped);
+    }
+}
+
+static int run(const struct invocation *invocation) {
+    struct packing packing = {0};
+    if (parse_flags(&packing, invocation) != EXIT_OK ||
+        !reading_open(&packing.reading, invocation)) {
+        return EXIT_TROUBLE;
+    }
+    rf_feed_set(packing.reading.feed, "stat", "yes");
+    rf_feed_set(packing.reading.feed, "unordered", "no");
+    signal(SIGXFSZ, SIG_IGN); // So that ulimit -f is an error like a full disk.
+
+    bool written = open_output(&packing, invocation) && write_archive(&packing);
+    staged_file_close(&packing.file);
+    if (written) {
+        tell_what_was_left_out(&packing);
+    }
+    int status = reading_close(&packing.reading);
+    return written ? status : EXIT_TROUBLE;
+}
+
+const struct command pack_command = {
+    .name = "pack",
+    .operands = "-o FILE SOURCE...",
+    .summary = "Write the files as one archive that loads fast",
+    .flags = flags,
+    .reads_sources = true,
+    .run = run,
+};
