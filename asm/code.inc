@@ -1,7 +1,20 @@
-// One token of code, by rule: the choice of the rule, and the rules for operators and words.
+// Code by rule, a token at a time: the choice of the rule, and the rules for operators and words.
 
-// `pos` is at the token's first byte, and there is room for it.
+// Writes the token that a rule has read, and goes on in code.
+routine emit_in_code
+    emit
+in_code:
+    cmp     pos, hard_end
+    ccmp    depth, #0, #0, hs
+    b.eq    try_run                         // Masks cannot count an interpolation's braces.
+end emit_in_code
+
 routine by_rule
+    cmp     kinds, kinds_end
+    b.eq    finish_in_code
+    find    MASK_SPACE, not
+    cmp     pos, size
+    b.eq    end_of_source
     mov     token, pos
     look
     and     kind, ahead, #0xff
@@ -9,10 +22,10 @@ routine by_rule
     tbnz    t4, #QUOTE_BIT, string
     tbz     t4, #OPERATOR_BIT, not_operator
     and     w_t0, w_ahead, #0xffff
-    mov     w_t1, #0x2f2f                   // Two slashes.
+    mov     w_t1, #PAIR(SLASH, SLASH)
     cmp     w_t0, w_t1
     b.eq    line_comment
-    mov     w_t1, #0x2a2f                   // A slash, then a star.
+    mov     w_t1, #PAIR(SLASH, STAR)
     cmp     w_t0, w_t1
     b.eq    block_comment
     cmp     w_kind, #'.'
@@ -34,7 +47,7 @@ routine operator
     add     t0, t0, kind, lsl #OPERATOR_ROW_SHIFT
     ldrb    w_kind, [t2, t0]
     cbnz    kind, 1b
-    add     w_kind, w_t3, #OPERATOR_DRAFT
+    mov     w_kind, w_t3
     cbz     depth, emit_in_code
     b       count_brace
 end operator
@@ -48,22 +61,25 @@ routine not_operator
     tbnz    t0, #QUOTE_BIT, raw_string
 end not_operator
 
-// Makes `kind`, a word's first byte, IDENTIFIER if the word is too long for a keyword: kinds.inc
-// sees only the low byte of a length.
-.macro rule_out_long_word
-    sub     t0, pos, token
-    mov     w_t1, #KIND_IDENTIFIER
-    cmp     t0, #KEYWORD_MAX
-    csel    w_kind, w_kind, w_t1, ls
-.endm
-
 routine word
     find    MASK_WORD, not
-    rule_out_long_word
-    tst     t4, #1 << DOLLAR_BIT
-    csel    w_kind, w_kind, w_t1, eq
+    bl      word_kind
     b       emit_in_code
 end word
+
+// Called with BL. Sets `kind` for the word from `token` to `pos`.
+routine word_kind
+    mov     w_kind, #KIND_IDENTIFIER
+    sub     t1, pos, token
+    sub     t0, t1, #2
+    cmp     t0, #KEYWORD_MAX - 2
+    b.hi    1f
+    padded  t0, token
+    add     t0, t0, token
+    load_hash t6, ahead, kind, x28
+    spelled_kind t6, ahead, w_kind, x28
+1:  ret
+end word_kind
 
 routine bad_characters
     add     pos, pos, #1
@@ -74,27 +90,10 @@ routine bad_characters
     b       emit_in_code
 end bad_characters
 
-// Inside an interpolation, or with little room, every token is read by rule.
-routine without_window
-    cmp     pos, size
-    csel    pos, pos, size, lo              // A window may have run into the padding.
-    cmp     kinds, kinds_end
-    b.eq    finish_in_code
-    cmp     kinds, first_kind
-    ccmp    depth, #0, #0, ne
-    b.eq    finish_in_code                  // The next call will have room for windows.
-
-1:  cmp     pos, size
-    b.eq    2f
-    ldrb    w_t0, [source, pos]
-    ldrb    w_t0, [classes, t0]
-    tbz     t0, #SPACE_BIT, by_rule
-    add     pos, pos, #1
-    b       1b
-
-2:  cbz     depth, finish_in_code
+routine end_of_source
+    cbz     depth, finish_in_code
     mov     depth, #0
     mov     token, pos
     emit_kind ERROR_OPEN_INTERPOLATION
     b       finish_in_code
-end without_window
+end end_of_source

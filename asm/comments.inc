@@ -13,8 +13,8 @@
 .endif
 
 routine line_comment
-    comment_kind KIND_LINE_COMMENT, 0x2f
-    find    MASK_LINE_END
+    comment_kind KIND_LINE_COMMENT, SLASH
+    find    MASK_STOP, and=MASK_SPACE
     b       emit_in_code
 end line_comment
 
@@ -22,10 +22,10 @@ alias nesting, 13
 
 // MASK_FIRST holds the slash and the star, among a few other bytes.
 routine block_comment
-    comment_kind KIND_BLOCK_COMMENT, 0x2a
+    comment_kind KIND_BLOCK_COMMENT, STAR
     mov     nesting, #0
-    mov     w_t5, #0x2a2f                   // What opens a comment,
-    mov     w_t6, #0x2f2a                   // and what closes one.
+    mov     w_t5, #PAIR(SLASH, STAR)
+    mov     w_t6, #PAIR(STAR, SLASH)
 1:  add     nesting, nesting, #1
 2:  add     pos, pos, #1
 3:  add     pos, pos, #1

@@ -10,66 +10,76 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 TOKENS = HERE.parent / "src/lexer/tokens.txt"
 NOTICE = "// Made by asm/generate.py from src/lexer/tokens.txt. Do not edit.\n"
-IDENTIFIER = 1
+
+ASCII = [chr(byte) for byte in range(128)]
+WORD = string.ascii_letters + string.digits + "_$"
 
 
-def read_section(name: str) -> list[str]:
-    """The texts of one section's tokens."""
+def read_section(name: str) -> dict[str, int]:
+    """One section's kinds, by their text or else their constant."""
     section = TOKENS.read_text().split(f"\n[{name}]\n")[1].split("\n[")[0]
-    return [line.split()[2] for line in section.splitlines() if line.strip()[:1].isdigit()]
+    rows = (line.split() for line in section.splitlines())
+    return {row[-1]: int(row[0]) for row in rows if row and row[0].isdigit()}
 
 
-def table(name: str, values: Iterable[int]) -> str:
+def table(comment: str, name: str, values: Iterable[int]) -> str:
     cells = [f"0x{value:02x}" for value in values]
     rows = (", ".join(cells[i : i + 16]) for i in range(0, len(cells), 16))
-    return f"{name}:\n" + "".join(f"    .byte {row}\n" for row in rows)
+    return f"// {comment}\n{name}:\n" + "".join(f"    .byte {row}\n" for row in rows)
 
 
 def mask_classes() -> Iterable[int]:
     operators = [text for text in read_section("operators") if text[0] != "$"]
     pairs = [text for text in operators if len(text) == 2] + ["//", "/*"]
     space = " \t\n\r"
-    letters = string.ascii_letters + "_"
     members = [  # In the order of the MASK_ offsets.
         space,
-        letters + string.digits + "$",
-        space + letters + "".join(text[0] for text in operators),
+        WORD,
+        space + WORD + "".join(text[0] for text in operators),
+        "'\"$\\\n\r",
         "".join(pair[0] for pair in pairs),
         "".join(pair[1] for pair in pairs),
-        "r.",
-        "\n\r",
-        "'\"$\\\n\r",
+        "'/",
+        '".' + string.digits,
     ]
-    return (sum(1 << i for i, m in enumerate(members) if chr(byte) in m) for byte in range(128))
+    return (sum(1 << i for i, member in enumerate(members) if c in member) for c in ASCII)
 
 
-def length_bit(length: int) -> int:
-    return 1 << min(length - 2, 7) if 2 <= length <= 10 else 0
+def first_kinds() -> Iterable[int]:
+    named = read_section("named")
+    kinds = dict.fromkeys(WORD, named["IDENTIFIER"])
+    kinds |= dict.fromkeys(string.digits, named["INT"]) | dict.fromkeys("'\"", named["STRING"])
+    return (kinds.get(c, ord(c)) for c in ASCII)
+
+
+def keyword_filter() -> Iterable[int]:
+    """A word can be a keyword only if all of its entries share a bit, which stands for a length."""
+    keywords = read_section("keywords")
+
+    def bits(members: Iterable[str]) -> int:
+        return sum({1 << min(len(keyword) - 2, 7) for keyword in members})
+
+    for first in ASCII[64:]:
+        yield bits(k for k in keywords if k[0] == first)
+    for index in (1, 2, 3):
+        for nibble in range(16):
+            yield bits(k for k in keywords if len(k) <= index or ord(k[index]) % 16 == nibble)
+    for length in range(16):
+        yield bits(k for k in keywords if len(k) == length)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="fail if the file is out of date")
     check = parser.parse_args().check
-
-    keywords = read_section("keywords")
-    assert all(length_bit(len(keyword)) for keyword in keywords)
-    upper_half = [chr(byte) for byte in range(64, 128)]
-    lengths = (sum({length_bit(len(k)) for k in keywords if k[0] == c}) for c in upper_half)
-    kinds = (IDENTIFIER if c.isalpha() or c == "_" else ord(c) for c in upper_half)
-    text = "\n".join(
-        [
-            NOTICE,
-            "// By byte: a bit for each mask that holds it.",
-            table("mask_classes", mask_classes()),
-            "// By first byte less 64: the kind of a plain token, unless it is a keyword.",
-            table("plain_kinds", kinds),
-            "// By first byte less 64: the length_bits of the keywords that start with it.",
-            table("keyword_lengths", lengths),
-            "// By length less 1.",
-            table("length_bits", map(length_bit, range(1, 17))),
-        ]
-    )
+    filter_layout = "By first byte less 64; by the low nibble of each of the next three; by length."
+    parts = [
+        NOTICE,
+        table("By byte: a bit for each mask that holds it.", "mask_classes", mask_classes()),
+        table("By first byte: a plain token's likely kind.", "first_kinds", first_kinds()),
+        table(filter_layout, "keyword_filter", keyword_filter()),
+    ]
+    text = "\n".join(parts)
 
     path = HERE / "tables.inc"
     if not check:

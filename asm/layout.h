@@ -24,7 +24,6 @@
 #define SPACE_BIT 0
 #define LETTER_BIT 1
 #define DIGIT_BIT 2
-#define DOLLAR_BIT 3
 #define HEX_BIT 4
 #define OPERATOR_BIT 5
 #define QUOTE_BIT 6
@@ -47,7 +46,6 @@
 #define KIND_DOC 1 // Added to a comment's kind.
 #define KIND_DOLLAR 36
 #define KIND_DOLLAR_BRACE 105
-#define KIND_FIRST_ERROR 224
 #define ERROR_CHARACTER 224
 #define ERROR_MISSING_DIGIT 226
 #define ERROR_SEPARATOR 227

@@ -26,7 +26,7 @@
     .size   \name, . - \name
 .endm
 
-// Signs the return address and opens a frame.
+// Signs the return address and opens a frame, which must be smaller than a stack's 64 KiB guard.
 .macro enter size
     hint    #25                             // PACIASP
     .cfi_negate_ra_state
@@ -61,15 +61,19 @@
     .cfi_restore \second
 .endm
 
-#define SAVED_SIZE 96
+#define SAVED_SIZE 160
 
-// `action` is save or restore. v8 to v15 are callee-saved too, and never touched.
+// `action` is save or restore.
 .macro callee_saved action
     \action x19, x20, 16
     \action x21, x22, 32
     \action x23, x24, 48
     \action x25, x26, 64
     \action x27, x28, 80
+    \action d8, d9, 96
+    \action d10, d11, 112
+    \action d12, d13, 128
+    \action d14, d15, 144
 .endm
 
 .macro address register, symbol

@@ -5,11 +5,19 @@
 // of bits is transposed. LD4 starts the work: it deals bytes out to four registers, so that
 // swapping bits between registers puts four neighbours in one nibble.
 
-// Replaces 16 bytes by their classes. Past ASCII, both lookups miss and give 0.
+// Looks 16 bytes up in the 128 entries of v24 to v31, and leaves them less 64, which is in v21.
+// Past ASCII, both halves miss and give 0.
 .macro look_up classes, bytes
     tbl     \classes\().16b, {v24.16b - v27.16b}, \bytes\().16b
     sub     \bytes\().16b, \bytes\().16b, v21.16b
     tbx     \classes\().16b, {v28.16b - v31.16b}, \bytes\().16b
+.endm
+
+.macro load_table scratch, table
+    address \scratch, \table
+    ld1     {v24.16b - v27.16b}, [\scratch], #64
+    ld1     {v28.16b - v31.16b}, [\scratch]
+    movi    v21.16b, #64
 .endm
 
 // Exchanges the bits of `low` that are in `upper` with the bits of `high` that lie `shift` below.
@@ -44,7 +52,8 @@
 .endm
 
 // Called with BL when `pos` has reached `masked_end`. Makes the masks of the next chunk, or, at
-// the end of the source, sets `pos` to `size`. Changes t0 to t3.
+// the end of the source, sets `pos` to `size`. Changes t0 to t3, and all vectors but v8 to v15
+// and v20.
 routine classify
     cmp     pos, size
     b.lo    1f
@@ -55,20 +64,13 @@ routine classify
     add     t1, sp, #FRAME_MASKS            // and the place of its bits.
     sub     masks, t1, t0, lsr #3
 
-    // Masks do not outlast the call, so make few if there is room for few tokens.
-    sub     t2, kinds_end, kinds
-    mov     t3, #CHUNK / 8 - 1
-    cmp     t2, t3
-    csel    t2, t2, t3, lo
-    add     t2, t0, t2, lsl #3
+    ldr     t2, [sp, #FRAME_CHUNK]
+    add     t2, t2, t0
     add     t3, size, #WINDOW
     cmp     t2, t3
     csel    t2, t2, t3, lo                  // No group starts at or past this offset.
 
-    address t3, mask_classes
-    ld1     {v24.16b - v27.16b}, [t3], #64
-    ld1     {v28.16b - v31.16b}, [t3]
-    movi    v21.16b, #64
+    load_table t3, mask_classes
     movi    v22.16b, #0xaa
     movi    v23.16b, #0xcc
 end classify

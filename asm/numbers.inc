@@ -33,7 +33,7 @@ routine number
     mov     separators, #0
     and     w_t0, w_ahead, #0xffff
     orr     w_t0, w_t0, #0x2000             // The second byte in lower case.
-    mov     w_t1, #'0' | 'x' << 8
+    mov     w_t1, #PAIR('0', 'x')
     cmp     w_t0, w_t1
     b.eq    hexadecimal
     mov     w_kind, #KIND_INT

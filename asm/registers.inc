@@ -23,47 +23,63 @@ alias tail, 19                              // Like `source`, but for offsets pa
 alias tail_start, 20                        // Signed.
 alias masks, 21                             // Where the first mask's bit for offset 0 would be.
 alias masked_end, 22                        // 64 bits of each mask can be loaded below this offset.
-alias window_end, 23                        // The last value of `kinds` at which a window may open.
+alias hard_end, 23                          // No run starts below this offset.
 alias depth, 24                             // As in struct rf_lexer.
 alias quote, 25                             // Likewise, with RAW_BIT.
 alias classes, 26                           // lexer_classes
-alias top_bit, 27
-alias first_kind, 28
+alias quote_mask, 27                        // MASK_SINGLE or MASK_DOUBLE: the quote that runs take.
 
 #define RAW_BIT 8
 
+// Bytes that assemblers do not all read alike between quotes.
+#define LINE_FEED 0x0a
+#define CARRIAGE_RETURN 0x0d
+#define DOUBLE_QUOTE 0x22
+#define SINGLE_QUOTE 0x27
+#define STAR 0x2a
+#define SLASH 0x2f
+#define BACKSLASH 0x5c
+#define PAIR(first, second) ((first) | ((second) << 8))
+
 #define GROUP 128                           // Bytes that are classified at once.
 #define CHUNK 2048                          // Bytes that the masks hold.
-#define WINDOW 56                           // Bits of a mask that any load has, with one to spare.
-#define BATCH 64                            // Tokens that are named at once.
+#define WINDOW 56                           // Bytes from one load of a mask to the next.
+#define BATCH 16                            // Tokens that are named at once.
+#define RUN_TOKENS 1024                     // A run ends with the window that reaches either.
+#define RUN_BYTES 0xf000
+#define READ_AHEAD 16                       // Bytes that naming reads from a token's start.
 
-// The masks, by their offset from the first.
+// The masks, by their offset from the first. A byte has only eight bits, so the last two masks
+// each hold several sets, which the others tell apart.
 #define MASK_SIZE (CHUNK / 8)
 #define MASK_SPACE (0 * MASK_SIZE)
-#define MASK_WORD (1 * MASK_SIZE)
-#define MASK_PLAIN (2 * MASK_SIZE)          // Space, or a byte that can start a plain token.
-#define MASK_FIRST (3 * MASK_SIZE)          // Starts some longer operator, or a comment.
-#define MASK_SECOND (4 * MASK_SIZE)         // Is the second byte of one.
-#define MASK_PREFIX (5 * MASK_SIZE)         // The `r` of a raw string, or the `.` of `.5`.
-#define MASK_LINE_END (6 * MASK_SIZE)
-#define MASK_TEXT_STOP (7 * MASK_SIZE)      // May end a run of a string's text.
+#define MASK_WORD (1 * MASK_SIZE)           // With digits and `$`.
+#define MASK_CODE (2 * MASK_SIZE)           // Can stand in code, and is no quote.
+#define MASK_STOP (3 * MASK_SIZE)           // Quotes, line ends, `$` and the backslash.
+#define MASK_FIRST (4 * MASK_SIZE)          // Starts some longer operator, or a comment.
+#define MASK_SECOND (5 * MASK_SIZE)         // Is the second byte of one.
+#define MASK_SINGLE (6 * MASK_SIZE)         // The single quote, and the slash.
+#define MASK_DOUBLE (7 * MASK_SIZE)         // The double quote, the dot, and digits.
 
 // The caller's source has no padding, so its last GROUP bytes are read from a copy that does.
 // The padding is line feeds, which end every token but a comment or string of several lines.
 #define PADDING 192
-#define FRAME_TAIL SAVED_SIZE
-#define FRAME_PADDING (FRAME_TAIL + GROUP)
-#define FRAME_MASKS (FRAME_PADDING + PADDING)
-#define FRAME_SIZE (FRAME_MASKS + 8 * MASK_SIZE)
-
-// A larger frame could step over the guard page of a stack.
-.if FRAME_SIZE >= 4096 || PADDING < WINDOW + GROUP
-    .error "the frame is too large, or its padding too small"
+.if PADDING < WINDOW + GROUP
+    .error "classify would read past the padding"
 .endif
 
-// A draft of an operator that was read by rule has this added to its kind, because the kinds of
-// the longer operators are also letters.
-#define OPERATOR_DRAFT 96
+#define FRAME_FIRST_KIND SAVED_SIZE         // `kinds` as the call began.
+#define FRAME_CHUNK (FRAME_FIRST_KIND + 8)  // How many bytes to classify at a time.
+#define FRAME_SPILL (FRAME_CHUNK + 8)
+#define FRAME_TAIL (FRAME_SPILL + 48)
+#define FRAME_PADDING (FRAME_TAIL + GROUP)
+#define FRAME_MASKS (FRAME_PADDING + PADDING)
+#define FRAME_STARTS (FRAME_MASKS + 8 * MASK_SIZE)  // A run's tokens, as 16-bit offsets.
+#define STARTS_TO_ENDS (2 * (RUN_TOKENS + 2 * WINDOW + BATCH))
+#define FRAME_SIZE 8192
+.if FRAME_STARTS + 2 * STARTS_TO_ENDS > FRAME_SIZE
+    .error "the frame is too small"
+.endif
 
 // `base` + `offset` is then the address of that byte of source, with GROUP bytes safe to read.
 .macro padded base, offset
@@ -87,9 +103,9 @@ alias first_kind, 28
     ldrb    w_\register, [classes, \register]
 .endm
 
-// Moves `pos` to the next byte that is in `mask` (or, with `not`, is not), or else to `size`.
-// Changes t0 to t3.
-.macro find mask, not
+// Moves `pos` to the next byte that is in `mask` (or, with `not`, is not) and also in `and`, or
+// else to `size`. Changes t0 to t3.
+.macro find mask, not, and
 .Lprobe\@:
     cmp     pos, masked_end
     b.lo    .Lload\@
@@ -104,7 +120,13 @@ alias first_kind, 28
 .Lload\@:
     add     t0, masks, pos, lsr #3
     and     t1, pos, #7
+.ifnb \and
+    ldr     t2, [t0, #\and]
+.endif
     ldr     t0, [t0, #\mask]
+.ifnb \and
+    and     t0, t0, t2
+.endif
 .ifnb \not
     mvn     t0, t0
 .endif
@@ -115,10 +137,9 @@ alias first_kind, 28
 .Lfound\@:
 .endm
 
-// Writes a draft of the token from `token` to `pos`. There must be room.
+// Writes the token from `token` to `pos`. There must be room.
 .macro emit
-    mvn     w_t0, w_token
-    add     w_t0, w_t0, w_pos
+    sub     w_t0, w_pos, w_token
     str     w_token, [starts], #4
     str     w_t0, [lengths], #4
     strb    w_kind, [kinds], #1
@@ -136,16 +157,8 @@ alias first_kind, 28
     b.eq    finish
 .endm
 
-// A window needs room for a token a byte and for the one that ends it. It cannot count braces,
-// so none opens inside an interpolation.
-.macro allow_windows
-    sub     window_end, kinds_end, #WINDOW + 1
-    cmp     depth, #0
-    csel    window_end, window_end, xzr, eq
-.endm
-
 .macro copy_tail
-    movi    v0.16b, #0x0a
+    movi    v0.16b, #LINE_FEED
     .set    .Loffset, 0
     .rept   PADDING / 32
     stp     q0, q0, [sp, #FRAME_PADDING + .Loffset]

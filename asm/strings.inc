@@ -23,7 +23,7 @@ routine string
 skip_stop:
     add     pos, pos, #1
 text:
-    find    MASK_TEXT_STOP
+    find    MASK_STOP
     look
     cmp     w_quote, w_ahead, uxtb          // Equal only in a string neither raw nor triple.
     b.ne    other_stop
@@ -35,7 +35,7 @@ end string
 
 routine other_stop
     byte_ahead t1, 0
-    cmp     w_t1, #0x0d
+    cmp     w_t1, #CARRIAGE_RETURN
     b.ls    2f
     and     w_t0, w_quote, #(1 << TRIPLE_BIT) - 1
     cmp     w_t1, w_t0
@@ -43,7 +43,7 @@ routine other_stop
     tbnz    quote, #RAW_BIT, skip_stop
     cmp     w_t1, #'$'
     b.eq    interpolation
-    cmp     w_t1, #0x5c                     // A backslash hides the next byte, but no line end.
+    cmp     w_t1, #BACKSLASH                // It hides the next byte, but no line end.
     b.ne    skip_stop
     class_ahead t0, 1
     tst     t0, #1 << SPACE_BIT
@@ -83,12 +83,11 @@ dollar:
     need_room AT_NAME
 interpolated_name:
     mov     token, pos
-    ldrb    w_kind, [source, pos]
 2:  advance 1                               // MASK_WORD would run on through a `$`.
     class_ahead t0, 0
     tst     t0, #1 << LETTER_BIT | 1 << DIGIT_BIT
     b.ne    2b
-    rule_out_long_word
+    bl      word_kind
     emit
 after_interpolation:
     need_room IN_TEXT
@@ -107,12 +106,11 @@ routine open_brace
     cmp     depth, #MAX_NESTING
     b.eq    1f
     add     depth, depth, #1
-    allow_windows
     innermost t0
     str     wzr, [t0, #OPEN_TOP + OPEN_BRACES]
     str     w_quote, [t0, #OPEN_TOP + OPEN_QUOTE]
     add     pos, pos, #1
-    mov     w_kind, #KIND_DOLLAR_BRACE + OPERATOR_DRAFT
+    mov     w_kind, #KIND_DOLLAR_BRACE
     b       emit_in_code
 
 1:  mov     depth, #0
@@ -126,17 +124,16 @@ routine count_brace
     emit
     innermost t1
     ldr     w_t0, [t1, #OPEN_TOP + OPEN_BRACES]
-    cmp     w_kind, #'}' + OPERATOR_DRAFT
+    cmp     w_kind, #'}'
     b.eq    2f
-    cmp     w_kind, #'{' + OPERATOR_DRAFT
+    cmp     w_kind, #'{'
     cinc    w_t0, w_t0, eq
 1:  str     w_t0, [t1, #OPEN_TOP + OPEN_BRACES]
-    b       without_window
+    b       by_rule
 
 2:  subs    w_t0, w_t0, #1
     b.hs    1b
     ldr     w_quote, [t1, #OPEN_TOP + OPEN_QUOTE]
     sub     depth, depth, #1
-    allow_windows
     b       after_interpolation
 end count_brace

@@ -1,5 +1,5 @@
 // A QEMU plugin that counts exactly how many instructions each function of a guest runs. At exit
-// it prints "COUNT FUNCTION ADDRESS" to standard error for each block of code that ran.
+// it prints "COUNT FUNCTION" to standard error, in many lines for each function.
 // The guest must have one thread. scripts/arm64-count builds and loads it.
 
 #include <inttypes.h>
@@ -17,7 +17,6 @@ void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *tb,
                                           void *data);
 void qemu_plugin_register_atexit_cb(uint64_t id, void (*callback)(uint64_t, void *), void *data);
 size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *tb);
-uint64_t qemu_plugin_tb_vaddr(const struct qemu_plugin_tb *tb);
 struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *tb, size_t index);
 const char *qemu_plugin_insn_symbol(const struct qemu_plugin_insn *insn);
 
@@ -26,45 +25,50 @@ const char *qemu_plugin_insn_symbol(const struct qemu_plugin_insn *insn);
 #endif
 const int qemu_plugin_version = PLUGIN_VERSION;
 
-// Instructions that always run together: only the last can be a branch.
-struct block {
-    struct block *next;
+// Instructions of one function that always run together.
+struct stretch {
+    struct stretch *next;
     const char *function;
-    uint64_t address;
     uint64_t instructions;
-    uint64_t runs;
+    const uint64_t *runs; // Shared by a block of code, which may fall into other functions.
 };
 
-static struct block *blocks;
+static struct stretch *stretches;
 
-static void count_run(unsigned cpu, void *block) {
+static void *allocate(size_t size) {
+    void *memory = calloc(1, size);
+    if (!memory) {
+        abort();
+    }
+    return memory;
+}
+
+static void count_run(unsigned cpu, void *runs) {
     (void)cpu;
-    ((struct block *)block)->runs++;
+    ++*(uint64_t *)runs;
 }
 
 static void add_block(uint64_t id, struct qemu_plugin_tb *tb) {
     (void)id;
-    struct block *block = malloc(sizeof(*block));
-    if (!block) {
-        abort();
+    uint64_t *runs = allocate(sizeof *runs);
+    for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
+        const char *function = qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(tb, i));
+        if (i == 0 || function != stretches->function) {
+            struct stretch *stretch = allocate(sizeof *stretch);
+            *stretch = (struct stretch){.next = stretches, .function = function, .runs = runs};
+            stretches = stretch;
+        }
+        stretches->instructions++;
     }
-    const char *function = qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(tb, 0));
-    *block = (struct block){
-        .next = blocks,
-        .function = function ? function : "?",
-        .address = qemu_plugin_tb_vaddr(tb),
-        .instructions = qemu_plugin_tb_n_insns(tb),
-    };
-    blocks = block;
-    qemu_plugin_register_vcpu_tb_exec_cb(tb, count_run, 0, block);
+    qemu_plugin_register_vcpu_tb_exec_cb(tb, count_run, 0, runs);
 }
 
 static void report(uint64_t id, void *unused) {
     (void)id;
     (void)unused;
-    for (const struct block *block = blocks; block; block = block->next) {
-        (void)fprintf(stderr, "%" PRIu64 " %s %" PRIx64 "\n", block->runs * block->instructions,
-                      block->function, block->address);
+    for (const struct stretch *s = stretches; s; s = s->next) {
+        (void)fprintf(stderr, "%" PRIu64 " %s\n", *s->runs * s->instructions,
+                      s->function ? s->function : "?");
     }
 }
 

@@ -5,7 +5,7 @@
 
 #include "macros.inc"
 
-#define FRAME_DAMAGE (SAVED_SIZE + 64)
+#define FRAME_DAMAGE SAVED_SIZE
 #define FRAME_SIZE (FRAME_DAMAGE + 16)
 
 .macro pattern register, number
@@ -24,10 +24,6 @@
 function checked_lexer_call
     enter   FRAME_SIZE
     callee_saved save
-    save    d8, d9, SAVED_SIZE
-    save    d10, d11, (SAVED_SIZE + 16)
-    save    d12, d13, (SAVED_SIZE + 32)
-    save    d14, d15, (SAVED_SIZE + 48)
     str     x5, [sp, #FRAME_DAMAGE]
 .irp n, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
     pattern x\n, \n
@@ -49,10 +45,6 @@ function checked_lexer_call
 .endr
     ldr     x5, [sp, #FRAME_DAMAGE]
     str     x11, [x5]
-    restore d8, d9, SAVED_SIZE
-    restore d10, d11, (SAVED_SIZE + 16)
-    restore d12, d13, (SAVED_SIZE + 32)
-    restore d14, d15, (SAVED_SIZE + 48)
     callee_saved restore
     leave   FRAME_SIZE
     .cfi_endproc

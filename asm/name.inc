@@ -1,0 +1,196 @@
+// Writes a run's tokens with their kinds, in three loops.
+//
+// The first bytes decide, but for keywords and operators of two bytes. NEON has no gather, so the
+// first loop collects four bytes of each token in the caller's array of lengths, where LD4 can
+// transpose them. The second names a batch at once, and a filter lists the few tokens that may be
+// keywords or such operators. The third looks those up.
+
+alias offsets, 14                           // cut.inc leaves the run's starts here,
+alias candidates, 15                        // and its ends here. The list overwrites them.
+alias batch_kinds, 16
+alias left, 17                              // Tokens, in the first two loops.
+
+.macro name_constants
+bit_weights:
+    .byte   1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128
+// By length: 16 bytes that keep that much of a text.
+prefix_masks:
+    .set    .Llength, 0
+    .rept   KEYWORD_MAX + 1
+    .fill   .Llength, 1, 0xff
+    .fill   16 - .Llength, 1, 0
+    .set    .Llength, .Llength + 1
+    .endr
+.endm
+
+.macro load_hash slots, spellings, multiplier, prefixes
+    address \slots, lexer_hash_slots
+    address \spellings, lexer_spellings
+    address \prefixes, prefix_masks
+    adrp    \multiplier, lexer_hash_multiplier
+    ldr     w_\multiplier, [\multiplier, :lo12:lexer_hash_multiplier]
+.endm
+
+// Sets `kind` to what the t1 bytes at t0 spell, or to IDENTIFIER. They are 2 to KEYWORD_MAX, and 16
+// can be read. Hashes as spelling_candidate does, then compares text and length at once.
+// Changes t0 to t5.
+.macro spelled_kind slots, spellings, w_multiplier, prefixes
+    ldp     t2, t3, [t0]
+    add     t0, t0, t1
+    ldurh   w_t0, [t0, #-2]
+    bfi     w_t0, w_t2, #16, #8
+    orr     w_t0, w_t0, w_t1, lsl #24
+    mul     w_t0, w_t0, \w_multiplier
+    lsr     w_t0, w_t0, #HASH_SHIFT
+    ldrb    w_kind, [\slots, t0]
+    add     t0, \prefixes, t1, lsl #4
+    ldp     t4, t5, [t0]
+    and     t2, t2, t4
+    and     t3, t3, t5
+    orr     t3, t3, t1, lsl #8 * (SPELLING_LENGTH - 8)
+    add     t0, \spellings, kind, lsl #SPELLING_SHIFT
+    ldp     t4, t5, [t0]
+    cmp     t2, t4
+    ccmp    t3, t5, #0, eq
+    csinc   w_kind, w_kind, wzr, eq
+.endm
+
+.if KIND_IDENTIFIER != 1
+    .error "spelled_kind makes IDENTIFIER by adding 1 to 0"
+.endif
+
+routine name_run
+    ldp     lexer, starts, [sp, #FRAME_SPILL]
+    ldr     lengths, [sp, #FRAME_SPILL + 16]
+    cbz     count, end_run
+    dup     v7.4s, w_origin
+    mov     t2, offsets
+    mov     t3, starts
+    mov     t4, lengths
+    mov     left, count
+end name_run
+
+routine gather_heads
+    ldp     q4, q5, [t2], #32
+    uaddw   v0.4s, v7.4s, v4.4h
+    uaddw2  v1.4s, v7.4s, v4.8h
+    uaddw   v2.4s, v7.4s, v5.4h
+    uaddw2  v3.4s, v7.4s, v5.8h
+    st1     {v0.4s - v3.4s}, [t3]
+.irp offset, 0, 8, 16, 24, 32, 40, 48, 56
+    ldp     w_t0, w_t1, [t3, #\offset]
+    ldr     w_t0, [source, t0]
+    ldr     w_t1, [source, t1]
+    stp     w_t0, w_t1, [t4, #\offset]
+.endr
+    add     t3, t3, #4 * BATCH
+    add     t4, t4, #4 * BATCH
+    subs    left, left, #BATCH
+    b.hi    gather_heads
+end gather_heads
+
+// Narrows the filter's bits in v4 by the low nibbles of `bytes`.
+.macro filter bytes, table
+    and     \bytes\().16b, \bytes\().16b, v9.16b
+    tbl     \bytes\().16b, {\table\().16b}, \bytes\().16b
+    and     v4.16b, v4.16b, \bytes\().16b
+.endm
+
+routine prepare_names
+    load_table t0, first_kinds
+    address t0, keyword_filter
+    ld1     {v16.16b - v19.16b}, [t0], #64  // By first byte,
+    ld1     {v12.16b - v15.16b}, [t0]       // by the next three, and by length.
+    adrp    t0, bit_weights
+    ldr     q11, [t0, :lo12:bit_weights]
+    movi    v9.16b, #15
+    movi    v10.16b, #SLASH
+    movi    v22.16b, #KIND_LINE_COMMENT
+    movi    v20.8h, #0
+    ldr     batch_kinds, [sp, #FRAME_SPILL + 24]
+    mov     t3, candidates
+    mov     t4, lengths
+    mov     left, count
+end prepare_names
+
+routine name_batch
+    ld4     {v0.16b - v3.16b}, [t4]         // Byte i of vn is byte n of token i.
+    mov     v4.16b, v0.16b
+    look_up v23, v4
+    tbl     v4.16b, {v16.16b - v19.16b}, v4.16b
+    cmeq    v5.16b, v0.16b, v10.16b
+    cmeq    v6.16b, v1.16b, v10.16b
+    cmeq    v7.16b, v2.16b, v10.16b
+    and     v5.16b, v5.16b, v6.16b
+    sub     v7.16b, v22.16b, v7.16b         // A third slash adds KIND_DOC.
+    bit     v23.16b, v7.16b, v5.16b
+    str     q23, [batch_kinds], #BATCH
+
+    filter  v1, v12
+    filter  v2, v13
+    filter  v3, v14
+    cmeq    v0.16b, v0.16b, v23.16b         // An operator passes if its length does.
+    orr     v4.16b, v4.16b, v0.16b
+
+    ldr     q2, [offsets, #STARTS_TO_ENDS]
+    ldr     q3, [offsets, #STARTS_TO_ENDS + 16]
+    ldp     q0, q1, [offsets], #32
+    sub     v5.8h, v2.8h, v0.8h
+    sub     v6.8h, v3.8h, v1.8h
+    uxtl    v0.4s, v5.4h
+    uxtl2   v1.4s, v5.8h
+    uxtl    v2.4s, v6.4h
+    uxtl2   v3.4s, v6.8h
+    stp     q0, q1, [t4]                    // With ST1's write-back, the next LD4 would wait.
+    stp     q2, q3, [t4, #32]
+    add     t4, t4, #4 * BATCH
+    uqxtn   v5.8b, v5.8h
+    uqxtn2  v5.16b, v6.8h
+    tbl     v5.16b, {v15.16b}, v5.16b
+    cmtst   v4.16b, v4.16b, v5.16b
+
+    and     v4.16b, v4.16b, v11.16b
+    addp    v4.16b, v4.16b, v4.16b
+    addp    v4.16b, v4.16b, v4.16b
+    addp    v4.16b, v4.16b, v4.16b
+    umov    w_t0, v4.b[0]
+    umov    w_t1, v4.b[1]
+    append_places t3, t0
+    add     v20.8h, v20.8h, v8.8h
+    append_places t3, t1
+    add     v20.8h, v20.8h, v8.8h
+    subs    left, left, #BATCH
+    b.hi    name_batch
+end name_batch
+
+alias candidates_end, 30
+alias index, 8
+
+routine prepare_lookups
+    cmp     t3, candidates
+    b.eq    end_run
+    mov     candidates_end, t3
+    ldr     kinds, [sp, #FRAME_SPILL + 24]
+    load_hash classes, ahead, quote, depth
+end prepare_lookups
+
+routine look_up_candidate
+    ldrh    w_index, [candidates], #2
+    ldr     w_t0, [starts, index, lsl #2]
+    ldr     w_t1, [lengths, index, lsl #2]
+    add     t0, source, t0
+    spelled_kind classes, ahead, w_quote, depth
+    strb    w_kind, [kinds, index]
+    cmp     candidates, candidates_end
+    b.lo    look_up_candidate
+end look_up_candidate
+
+routine end_run
+    ldp     kinds, kinds_end, [sp, #FRAME_SPILL + 24]
+    add     starts, starts, count, lsl #2
+    add     lengths, lengths, count, lsl #2
+    add     kinds, kinds, count
+    mov     depth, #0
+    address classes, lexer_classes
+    b       in_code
+end end_run
