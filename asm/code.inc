@@ -56,16 +56,16 @@ routine not_operator
     tbnz    t4, #DIGIT_BIT, number
     cbz     t4, bad_characters
     cmp     w_kind, #'r'
-    b.ne    word
+    b.ne    any_word
     class_ahead t0, 1
     tbnz    t0, #QUOTE_BIT, raw_string
 end not_operator
 
-routine word
+routine any_word
     find    MASK_WORD, not
     bl      word_kind
     b       emit_in_code
-end word
+end any_word
 
 // Called with BL. Sets `kind` for the word from `token` to `pos`.
 routine word_kind

@@ -34,11 +34,14 @@ alias code, 30
 bit_places:
     .set    .Lbits, 0
     .rept   256
-    .set    .Lrow, .
+    .set    .Lset, 0
     .irp    place, 0, 1, 2, 3, 4, 5, 6, 7
-    .fill   .Lbits >> \place & 1, 1, \place
+    .if     (.Lbits >> \place) & 1
+    .byte   \place
+    .set    .Lset, .Lset + 1
+    .endif
     .endr
-    .fill   8 - (. - .Lrow), 1, 0
+    .fill   8 - .Lset, 1, 0
     .set    .Lbits, .Lbits + 1
     .endr
 // By 8 bits: twice the number that are set.
@@ -47,7 +50,7 @@ bit_place_sizes:
     .rept   256
     .set    .Lset, 0
     .irp    place, 0, 1, 2, 3, 4, 5, 6, 7
-    .set    .Lset, .Lset + (.Lbits >> \place & 1)
+    .set    .Lset, .Lset + ((.Lbits >> \place) & 1)
     .endr
     .byte   2 * .Lset
     .set    .Lbits, .Lbits + 1
