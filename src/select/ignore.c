@@ -278,7 +278,7 @@ static int enter_repository(struct ignore **rules, int directory, const char *pa
     return error;
 }
 
-// Adds the ignore file of the directory at `path`, from `directory` or else from `text`.
+// Adds the ignore file of the directory at `path`, from `text` or else from `directory`.
 static int descend(struct ignore **rules, const char *path, int directory, const char *text,
                    size_t size, struct buffer *why) {
     const struct work_tree *tree = *rules ? (*rules)->tree : &(struct work_tree){0};
@@ -293,9 +293,9 @@ static int descend(struct ignore **rules, const char *path, int directory, const
                     ? text_complain(why, path, -ENOMEM, NULL)
                     : enter(rules, base.data, base.size - (base.size > 0), why);
     if (!error && !(*rules && (*rules)->buried)) {
-        error = directory >= 0 ? push_file(rules, directory, ".gitignore", O_NOFOLLOW, base.size,
-                                           name.data, why)
-                               : push_text(rules, text, size, base.size, name.data, why);
+        error =
+            text ? push_text(rules, text, size, base.size, name.data, why)
+                 : push_file(rules, directory, ".gitignore", O_NOFOLLOW, base.size, name.data, why);
     }
     buffer_free(&name);
     buffer_free(&base);
@@ -312,7 +312,7 @@ int ignore_read(struct ignore **rules, struct ignore *outer, int directory, cons
 int ignore_parse(struct ignore **rules, struct ignore *outer, const char *text, size_t size,
                  const char *path, struct buffer *why) {
     *rules = ignore_retain(outer);
-    return descend(rules, path, -1, text, size, why);
+    return descend(rules, path, -1, text ? text : "", size, why);
 }
 
 static bool is_ignored(const struct ignore *rules, const char *path, size_t size,
