@@ -4,6 +4,10 @@
 // Windows overlap by eight bytes, so "the byte before" is a shifted operand, which ARM64 gives for
 // nothing. Only two facts are carried over: being in a comment, and being in a string.
 
+#define SHORT_RUN 8                         // Fewer tokens do not repay a run's set-up.
+#define FIRST_BACK_OFF 7                    // Bytes. Each is one less than a power of two.
+#define LAST_BACK_OFF 511
+
 // Cutting borrows nearly every register.
 alias ends_limit, 0
 alias run_starts, 1
@@ -293,7 +297,16 @@ routine close_run
     cmp     w_t0, #DOUBLE_QUOTE
     csel    quote_mask, t1, quote_mask, eq
 
-    // The rules must pass the hard byte, unless the run was only full.
+    // The rules must pass the hard byte, unless the run was only full. Where short runs follow
+    // each other, as in a table of doubles, the rules are faster, and take twice as much each time.
+    ldr     t0, [sp, #FRAME_BACK_OFF]
+    lsl     t0, t0, #1
+    orr     t0, t0, #FIRST_BACK_OFF
+    and     t0, t0, #LAST_BACK_OFF
+    cmp     count, #SHORT_RUN
+    csel    t0, t0, xzr, lo
+    add     hard_end, hard_end, t0
+    str     t0, [sp, #FRAME_BACK_OFF]
     cmp     run_ends, ends_limit
     csinc   hard_end, xzr, hard_end, eq
 

@@ -11,7 +11,7 @@
 // Everything else is "hard". The masks only have to notice the first hard byte: the run ends just
 // before it, rules take one token at a time until they have passed it (code.inc, comments.inc,
 // numbers.inc, strings.inc), and a new run starts there. The rules too cross a long text by its
-// masks. No byte is cut twice but for a window at each stop, so time is linear.
+// masks. A run looks again at no more than a window of the one before, so time is linear.
 //
 // All of this is one function, with the registers and the frame of registers.inc. Its routines
 // jump to each other, so no input makes the stack grow.
@@ -51,6 +51,7 @@ function lexer_neon_next
     address classes, lexer_classes
     mov     masked_end, #0
     mov     hard_end, #0
+    str     xzr, [sp, #FRAME_BACK_OFF]
     mov     quote_mask, #MASK_SINGLE
     copy_tail
 

@@ -70,8 +70,9 @@ alias quote_mask, 27                        // MASK_SINGLE or MASK_DOUBLE: the q
 
 #define FRAME_FIRST_KIND SAVED_SIZE         // `kinds` as the call began.
 #define FRAME_CHUNK (FRAME_FIRST_KIND + 8)  // How many bytes to classify at a time.
-#define FRAME_SPILL (FRAME_CHUNK + 8)
-#define FRAME_TAIL (FRAME_SPILL + 48)
+#define FRAME_BACK_OFF (FRAME_CHUNK + 8)
+#define FRAME_SPILL (FRAME_BACK_OFF + 8)
+#define FRAME_TAIL (FRAME_SPILL + 40)
 #define FRAME_PADDING (FRAME_TAIL + GROUP)
 #define FRAME_MASKS (FRAME_PADDING + PADDING)
 #define FRAME_STARTS (FRAME_MASKS + 8 * MASK_SIZE)  // A run's tokens, as 16-bit offsets.
