@@ -1,0 +1,40 @@
+// An open directory, shared by the walk that lists it and the jobs that read its files.
+//
+// Descriptors are rationed. A directory opened when the ration is used up keeps none, and is opened
+// again, from its nearest ancestor that has one, whenever it is needed: slower, and complete.
+
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct directory {
+    atomic_uint references;
+    int fd;         // -1 if it keeps none.
+    bool local;     // On its file system, a short read is the end of the file.
+    bool marks_end; // Its file system marks the last entry of a listing.
+    bool follow;
+    atomic_int *ration;       // Where `fd` is counted, or NULL.
+    struct directory *parent; // Only if it keeps no descriptor.
+    char name[];
+};
+
+// Takes `fd`, also on failure. Returns NULL when memory runs out.
+struct directory *directory_adopt(int fd);
+
+// Opens a subdirectory, and returns a descriptor to list it with, as directory_borrow() does.
+int directory_open(struct directory **child, struct directory *parent, const char *name,
+                   bool follow, atomic_int *ration);
+
+// Returns a descriptor of the directory, or a negative errno value.
+int directory_borrow(const struct directory *directory);
+void directory_give_back(const struct directory *directory, int fd);
+
+// openat(), adding O_CLOEXEC, and returning a negative errno value on failure. Sets `*crossed`
+// unless it is sure that the file is on the same mount as `at`.
+int directory_open_entry(int at, const char *name, int flags, bool *crossed);
+
+struct directory *directory_retain(struct directory *directory);
+
+// Accepts NULL.
+void directory_release(struct directory *directory);

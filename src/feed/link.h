@@ -1,0 +1,39 @@
+// The two ways in which a feed reaches a loader: inside this process, or through a daemon's socket.
+// Both end in the same reader.
+
+#pragma once
+
+#include "base/buffer.h"
+#include "base/stopwatch.h"
+#include "loader/root.h"
+#include "queue/reader.h"
+#include "select/options.h"
+
+// What the user asked for. It outlives the link.
+struct order {
+    struct options options;
+    struct buffer settings; // What options_set() accepted: name NUL value NUL ...
+    struct buffer sources;  // For order_next_root().
+    size_t sources_read;
+    int cwd; // Where relative names start: an O_PATH descriptor, or AT_FDCWD.
+    bool has_list;
+    struct stopwatches *stopwatches;
+};
+
+// Opens the next source. Returns 1, 0 after the last, or -ENOMEM.
+int order_next_root(struct order *order, struct root *root);
+
+// Embedded as the first member of a larger struct.
+struct link {
+    struct reader *reader;
+
+    // Stops the loader, and frees the reader and the link.
+    void (*close)(struct link *link);
+};
+
+// Both start the feed and return 0, or append the reason to `why` and return an error.
+int embedded_open(struct link **link, struct order *order, struct buffer *why);
+
+// A NULL `socket` is the default one.
+int remote_open(struct link **link, struct order *order, const char *socket, struct buffer *why)
+    __attribute__((weak));

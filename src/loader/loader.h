@@ -1,0 +1,39 @@
+// Joins sources and engines to a queue: a pool of workers that take turns to plan the next job, and
+// run their jobs in parallel. The library and the daemon both run one loader for each feed.
+
+#pragma once
+
+#include "base/stopwatch.h"
+#include "loader/root.h"
+#include "queue/queue.h"
+#include "queue/source.h"
+#include "select/options.h"
+
+struct loader;
+
+// All that this points to outlives the loader.
+struct loader_config {
+    const struct options *options;
+    struct queue *queue; // The loader calls queue_start() and queue_end().
+    int cwd, top;        // The consumer's "." and "/", for the paths in file lists.
+
+    // How many descriptors the loader may have open. It needs 12, and is fastest with 1,000.
+    unsigned descriptors;
+    struct stopwatches *stopwatches; // NULL unless profiling.
+
+    void *context;
+
+    // Returns 1 with the next root, which the loader closes, 0 after the last, or an error that
+    // breaks the feed. It may block, if its owner wakes it before loader_free().
+    int (*next_root)(void *context, struct root *root);
+
+    // Optional: offered each directory that is not read through git. Returns 1 with a source that
+    // serves it from memory, 0 to have it walked, or -ENOMEM. `root` is only lent.
+    int (*open_resident)(void *context, const struct root *root, struct source **source);
+};
+
+// Returns 0 or a negative errno value. What goes wrong later reaches the consumer through the queue.
+int loader_start(struct loader **loader, const struct loader_config *config);
+
+// Stops the feed if it has not ended, and waits for the workers. Accepts NULL.
+void loader_free(struct loader *loader);

@@ -1,0 +1,49 @@
+// The producer's end of a feed: it lends memory to jobs, and delivers their batches in order.
+// Jobs see it through sink.h.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "queue/segment.h"
+
+struct queue;
+
+// How the queue reaches its consumer. Any worker calls these, and several may at once.
+struct queue_link {
+    void *context;
+
+    // Rings the consumer's doorbell. Must not block.
+    void (*wake)(void *context);
+
+    // Has the consumer call reader_attach() for a segment. May block. A failure breaks the feed.
+    int (*share)(void *context, uint32_t number, const struct segment *segment);
+};
+
+// With `shared`, the queue's memory is in memfds, for a consumer in another process.
+int queue_new(struct queue **queue, const struct queue_link *link, bool shared);
+
+// No job may be running.
+void queue_free(struct queue *queue);
+
+// The segment that holds the struct ring, which the consumer needs before anything else.
+const struct segment *queue_ring(const struct queue *queue);
+
+// Shares the arena. Call it once, before the first job.
+int queue_start(struct queue *queue, bool unordered);
+
+// The producer's doorbell. Any thread may ring it at any time.
+void queue_wake(struct queue *queue);
+
+// Records a fact for rf_feed_get(), in place of any earlier one of that name.
+void queue_note(struct queue *queue, const char *fact, const char *value);
+
+// Ends the feed, unless it has ended: whole if `error` is 0, and otherwise broken, for the reason
+// in `message`. Jobs that are waiting or running then find that the feed has stopped.
+void queue_end(struct queue *queue, int error, const char *message);
+
+bool queue_stopped(const struct queue *queue);
+
+// Waits until a pipe, socket or terminal can be read. Returns false if the feed stopped first.
+bool queue_wait_readable(const struct queue *queue, int fd);

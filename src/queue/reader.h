@@ -1,0 +1,47 @@
+// The consumer's end of a feed: it turns the ring's slips into rf_batch, and verifies the end.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "queue/ring.h"
+#include "queue/segment.h"
+#include "ringfeed/feed.h"
+
+struct reader;
+
+// How the reader reaches its producer.
+struct reader_link {
+    void *context;
+
+    // Rings the producer's doorbell. Any thread calls it. Must not block.
+    void (*wake)(void *context);
+
+    // Sleeps until the doorbell rings or a segment has been attached, and returns 0; an early 0 is
+    // harmless. Returns -ETIMEDOUT at `deadline` (see clock.h), though only after a look for what
+    // has already come. Any other error, with its reason appended to `why`, says that nothing more
+    // will come: the reader then delivers what it can, and breaks unless the ring holds an end.
+    // One thread calls it at a time.
+    int (*wait)(void *context, int64_t deadline, struct buffer *why);
+};
+
+// Returns NULL when memory runs out. `ring` must outlive the reader.
+struct reader *reader_new(struct ring *ring, const struct reader_link *link);
+
+// Frees the batches still held, and unmaps the segments that it owns. Accepts NULL.
+void reader_free(struct reader *reader);
+
+// Gives the reader a segment that the producer has shared. With `owned` the reader destroys it, also
+// on failure. Any thread may call it, link.wait() included.
+int reader_attach(struct reader *reader, uint32_t number, struct segment segment, bool owned);
+
+// rf_feed_next().
+int reader_next(struct reader *reader, rf_batch **batch, int64_t deadline);
+
+// Why the feed broke, or NULL if it has not.
+const char *reader_error(struct reader *reader);
+
+// rf_feed_get().
+const char *reader_fact(struct reader *reader, const char *fact);
