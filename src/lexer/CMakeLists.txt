@@ -5,7 +5,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   target_sources(ringfeed_objects PRIVATE ${avx2} avx2_tables.c)
   target_compile_definitions(ringfeed_objects PRIVATE LEXER_AVX2)
   set_source_files_properties(${avx2} TARGET_DIRECTORY ringfeed_objects PROPERTIES
-                              COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mpopcnt;-mpclmul")
+                              COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mpopcnt")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   file(GLOB assembly CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/asm/*.S ${PROJECT_SOURCE_DIR}/asm/*.c)
   if(assembly)

@@ -12,7 +12,27 @@
 // looks again at less than one block.
 
 #include "lexer/avx2.h"
+
+// Passes 32 bytes at a time that cannot end a string's text.
+VECTOR const uint8_t *skip_text(const uint8_t *at, const uint8_t *end) {
+    for (; end - at >= 32; at += 32) {
+        __m256i bytes = load(at);
+        __m256i stops = is_member(lexer_avx2_tables.string_stop, bytes);
+        uint32_t found = (uint32_t)_mm256_movemask_epi8(stops);
+        if (found) {
+            return at + _tzcnt_u32(found);
+        }
+    }
+    return at;
+}
+
+#define SCALAR_SKIP_TEXT skip_text
 #include "lexer/scalar.h"
+
+enum {
+    SHORTEST_RUN = 48, // Fewer bytes than this are faster by the scalar rules.
+    MOST_PATIENCE = 1024,
+};
 
 struct output {
     uint32_t *start;
@@ -26,21 +46,17 @@ static bool in_plain_code(const rf_lexer *lexer) {
     return lexer->mode == MODE_CODE && lexer->depth == 0;
 }
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 // Returns the offset that the scalar rules must pass before the next run.
 static size_t take_run(rf_lexer *lexer, struct output *out, uint8_t quote) {
     uint32_t base = lexer->position;
     size_t left = lexer->size - base;
     size_t room = (out->capacity - out->count) / GROUP * GROUP;
-    if (left < BLOCK + READ_AHEAD || room == 0) {
-        return SIZE_MAX;
+    if (left < SHORTEST_RUN || room == 0) {
+        return lexer->size;
     }
     struct run run;
     run.text = lexer->source + base;
-    lexer_avx2_cut(&run, smaller(left - READ_AHEAD, RUN_BYTES), smaller(room, RUN_TOKENS), quote);
+    lexer_avx2_cut(&run, left, smaller(room, RUN_TOKENS), quote);
     lexer_avx2_name(&run, base, out->start + out->count, out->length + out->count,
                     out->kind + out->count);
     out->count += run.count;
@@ -75,12 +91,17 @@ size_t lexer_avx2_next(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8
     struct output out = {start, length, kind, 0, capacity};
     // The masks know one kind of quote, and the other is hard. A file mostly keeps to one.
     uint8_t quote = '\'';
-    size_t hard;
-    do {
-        hard = in_plain_code(lexer) ? take_run(lexer, &out, quote) : lexer->position;
+    // Where hard bytes crowd, as in a table of doubles, the scalar rules go on for longer.
+    size_t patience = 0;
+    for (;;) {
+        size_t from = lexer->position;
+        size_t hard = in_plain_code(lexer) ? take_run(lexer, &out, quote) : from;
         if (hard < lexer->size && lexer_classes[lexer->source[hard]] & CLASS_QUOTE) {
             quote = lexer->source[hard];
         }
-    } while (take_scalar(lexer, &out, hard) && capacity - out.count >= GROUP);
-    return out.count;
+        patience = hard - from < SHORTEST_RUN ? smaller(2 * patience + 16, MOST_PATIENCE) : 0;
+        if (!take_scalar(lexer, &out, hard + patience) || capacity - out.count < GROUP) {
+            return out.count;
+        }
+    }
 }

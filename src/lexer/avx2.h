@@ -7,12 +7,12 @@
 #include "lexer/tables.h"
 
 enum {
-    BLOCK = 64,        // Bytes that are cut at a time.
     GROUP = 32,        // Tokens that are named at a time.
     READ_AHEAD = 16,   // Bytes that naming reads from a token's start.
-    RUN_TOKENS = 1024, // A run ends with the block that reaches either of these.
-    RUN_BYTES = 32768 - BLOCK,
-    RUN_ROOM = RUN_TOKENS + BLOCK + GROUP,
+    RUN_TOKENS = 1024, // A run ends at either of these.
+    RUN_BYTES = 16384,
+    RUN_ROOM = RUN_TOKENS + 256 + GROUP, // Cutting overshoots by a step, and naming by a group.
+    PREFETCH_DISTANCE = 1024,
 };
 
 // Plain code, cut into tokens that have no kinds yet. Offsets count from `text`.
@@ -29,23 +29,29 @@ struct run {
 typedef uint8_t nibble_table[32];
 
 struct avx2_tables {
-    // Each bit of low[byte & 15] & high[byte >> 4] is a set of bytes.
-    _Alignas(32) nibble_table word_low;
-    nibble_table word_high, left_low, left_high, right_low, right_high;
+    _Alignas(32) uint16_t places[256][8];      // Of the bits that are set in the index.
+    uint64_t lanes[16][4];                     // All ones where the index has a bit.
+    uint8_t prefixes[LONGEST_KEYWORD + 1][16]; // As many 0xff bytes as the index.
+
+    // A byte's class is low[byte & 15] & high[byte >> 4]: not 0 in a word, and 0x80 for a digit.
+    nibble_table word_low, word_high;
     // A byte is a member if table[byte & 15] is that byte.
-    nibble_table doubled, space, line_end, stop, quote;
+    nibble_table quote, string_stop;
     // For a keyword, some bit is set in all of these: by its length, by its first byte's high
     // nibble, and by the low nibbles of its first four bytes.
     nibble_table keyword_length, keyword_high, keyword_0, keyword_1, keyword_2, keyword_3;
+
+    // The hash of tables.h again, keyed by the first eight bytes, which are cheaper to get here.
+    uint64_t multiplier;
+    uint8_t slots[1 << HASH_BITS];
 };
 
 #pragma GCC visibility push(hidden)
 
 extern const struct avx2_tables lexer_avx2_tables;
-extern const _Alignas(16) uint16_t lexer_bit_places[256][8]; // Of the bits set in the index.
 
-// Cuts whole blocks from run->text, which starts between tokens and outside any string, until
-// something hard, `size` bytes or `most` tokens. Takes strings in `quote` only.
+// Cuts run->text, which starts between tokens and outside any string, until something hard,
+// `most` tokens or the last READ_AHEAD of its `size` bytes. Takes strings in `quote` only.
 void lexer_avx2_cut(struct run *run, size_t size, size_t most, uint8_t quote);
 
 // Writes a run's tokens, `base` further on. Fills the arrays up to a multiple of GROUP.
@@ -64,6 +70,10 @@ VECTOR __m256i splat(uint8_t byte) {
     return _mm256_set1_epi8((char)byte);
 }
 
+VECTOR __m128i load_half(const void *from) {
+    return _mm_loadu_si128(from);
+}
+
 VECTOR __m256i equal(__m256i a, __m256i b) {
     return _mm256_cmpeq_epi8(a, b);
 }
@@ -77,23 +87,26 @@ VECTOR __m256i is_member(const nibble_table table, __m256i bytes) {
     return equal(look_up(table, bytes), bytes);
 }
 
-VECTOR __m256i high_nibbles(__m256i bytes) {
-    return _mm256_srli_epi16(bytes, 4) & splat(15);
+VECTOR size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
 }
 
-// Sets the top bit of each byte that is `least` or more.
-VECTOR __m256i at_least(__m256i bytes, uint8_t least) {
-    return _mm256_adds_epu8(bytes, splat(0x80 - least));
-}
-
-// Not 0 for a byte of a word. The top bit marks a digit.
-VECTOR __m256i word_classes(__m256i bytes, __m256i high) {
-    return look_up(lexer_avx2_tables.word_low, bytes) & look_up(lexer_avx2_tables.word_high, high);
-}
-
-// Appends `base` plus the place of each bit set in `bits`. Always stores eight entries.
-VECTOR uint16_t *append_places(uint16_t *out, uint8_t bits, __m128i base) {
-    __m128i places = _mm_load_si128((const __m128i *)lexer_bit_places[bits]);
+// Appends `base` plus the place of each bit set in one byte of `bits`. Always stores eight entries.
+//
+// Where speculative store bypass is off, as it often is under a hypervisor, a load waits for the
+// address of every store before it. So `out` advances by arithmetic and not by a table, and no loop
+// that calls this computes its bits: they come from an earlier loop.
+VECTOR uint16_t *append_places(uint16_t *out, uint64_t bits, int byte, __m128i base) {
+    // Rotated, the byte is at once the row's offset: RORX and AND, with no move.
+    int right = (8 * byte - 4) & 63;
+    size_t row = (bits >> right | bits << (64 - right)) & 0xff0;
+    __m128i places = load_half((const char *)lexer_avx2_tables.places + row);
     _mm_storeu_si128((__m128i *)out, _mm_add_epi16(places, base));
-    return out + _mm_popcnt_u64(bits);
+    return out + _mm_popcnt_u64(row);
+}
+
+// Keeps the compiler from working out each of a loop's steps as a constant of its own.
+VECTOR __m128i opaque(__m128i value) {
+    __asm__("" : "+x"(value));
+    return value;
 }

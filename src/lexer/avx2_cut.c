@@ -1,181 +1,247 @@
-// Finds where tokens start and end, 64 bytes at a time, with no branch that depends on a token.
+// Finds where tokens start and end, 248 bytes a step, with no branch that depends on a token.
 //
-// Bit i of a mask speaks of byte i of the block. Every rule looks back and never ahead, so a few
-// carries are all that one block needs from the one before.
+// Every rule looks back at most two bytes, which the overlap of the lanes supplies. Only "in a
+// comment" and "in a string" are carried from lane to lane.
 
 #include <stdbool.h>
+#include <string.h>
 
-#include "lexer/avx2.h"
+#include "lexer/avx2_planes.h"
 
 // What each byte is, whether it stands in code, a string or a comment.
-struct masks {
-    uint64_t word; // With digits.
-    uint64_t digit;
-    uint64_t space;
-    uint64_t line_end;
-    uint64_t quote;
-    uint64_t stop;    // Cannot be in a plain string: a line end, `$` or a backslash.
-    uint64_t slashes; // The second of two.
-    uint64_t joined;  // Makes an operator, or two quotes, with the byte before.
-    uint64_t odd;     // Unless joined or white space, code that these rules do not cover.
+struct classes {
+    mask word; // With digits.
+    mask space;
+    mask line_end;
+    mask quote;
+    mask slashes;        // The second of two.
+    mask joined;         // Makes an operator with the byte before.
+    mask hard_in_code;   // Needs the scalar rules, if it stands in code...
+    mask hard_in_string; // ...or in a string.
 };
 
-// The previous 32 bytes.
-struct behind {
-    __m256i bytes;
-    __m256i left;
-};
-
-// What the last byte of the previous block was.
+// Whether the last byte of the previous step was in one: 0 or 1.
 struct carries {
-    uint64_t word, token, joined;
-    uint64_t in_string; // All ones or none.
-    uint64_t in_comment, in_number;
+    unsigned comment;
+    unsigned string;
 };
 
 struct cuts {
-    uint64_t starts;
-    uint64_t ends; // The first byte after a token.
-    uint64_t hard; // From the first of these on, the other two may be wrong.
+    mask starts;
+    mask ends; // The first byte after a token.
+    mask hard; // From the first of these on, the other two may be wrong.
 };
 
-enum {
-    FIRST_JOINED_PAIR = 1 << 3, // The bits of a pair below this one are the hard pairs.
-};
-
-VECTOR __m256i shift_in(__m256i bytes, __m256i before) {
-    return _mm256_alignr_epi8(bytes, _mm256_permute2x128_si256(before, bytes, 0x21), 15);
+VECTOR mask letters(const struct planes *p) {
+    const mask *b = p->bit;
+    mask before_a = agree(p, 0, 0) & agree(p, 2, 0) & ~b[4];
+    mask past_z = b[4] & b[3] & (b[2] | agree(p, 0, 3));
+    return agree(p, 6, 'a') & ~(before_a | past_z);
 }
 
-VECTOR uint64_t top_bits(__m256i bytes) {
-    return (uint32_t)_mm256_movemask_epi8(bytes);
+VECTOR mask twice(mask bytes) {
+    return bytes & after(bytes);
 }
 
-VECTOR struct masks classify_half(const uint8_t *text, struct behind *behind, __m256i quote) {
-    const struct avx2_tables *t = &lexer_avx2_tables;
-    __m256i bytes = load(text);
-    __m256i high = high_nibbles(bytes);
-    __m256i word = word_classes(bytes, high);
-    __m256i left = look_up(t->left_low, bytes) & look_up(t->left_high, high);
-    __m256i right = look_up(t->right_low, bytes) & look_up(t->right_high, high);
-    __m256i pair = shift_in(left, behind->left) & right;
-    __m256i repeated = equal(shift_in(bytes, behind->bytes), bytes);
-    *behind = (struct behind){bytes, left};
-
-    // Adding 2 makes `~` and DEL negative, as bytes that are not ASCII are.
-    __m256i unprintable = _mm256_cmpgt_epi8(splat(' ' + 2), _mm256_add_epi8(bytes, splat(2)));
-    __m256i other_quote = equal(bytes, quote ^ splat('\'' ^ '"'));
-    __m256i doubled = repeated & is_member(t->doubled, bytes);
-    return (struct masks){
-        .word = top_bits(at_least(word, 1)),
-        .digit = top_bits(word),
-        .space = top_bits(is_member(t->space, bytes)),
-        .line_end = top_bits(is_member(t->line_end, bytes)),
-        .quote = top_bits(equal(bytes, quote)),
-        .stop = top_bits(is_member(t->stop, bytes)),
-        .slashes = top_bits(repeated & equal(bytes, splat('/'))),
-        .joined = top_bits(at_least(pair, FIRST_JOINED_PAIR) | doubled),
-        .odd = top_bits(at_least(pair, 1) | unprintable | other_quote),
-    };
+// The common operators of two bytes. The others end in `=` or start with `~`, and are hard.
+VECTOR mask joined_pairs(const struct planes *p) {
+    mask arrow = is(p, '=') | is(p, '>');
+    mask sign = is(p, '+') | is(p, '-');
+    return twice(arrow) | (after(sign | is(p, '!') | is(p, '<')) & is(p, '=')) |
+           (after(is(p, '.') | is(p, '?')) & is(p, '.')) | (after(is(p, '[')) & is(p, ']')) |
+           twice(is(p, '?')) | twice(is(p, '+')) | twice(is(p, '-')) | twice(is(p, '<')) |
+           twice(is(p, '&')) | twice(is(p, '|'));
 }
 
-VECTOR struct masks classify(const uint8_t *text, struct behind *behind, __m256i quote) {
-    struct masks low = classify_half(text, behind, quote);
-    struct masks high = classify_half(text + BLOCK / 2, behind, quote);
-    return (struct masks){
-        .word = low.word | high.word << 32,
-        .digit = low.digit | high.digit << 32,
-        .space = low.space | high.space << 32,
-        .line_end = low.line_end | high.line_end << 32,
-        .quote = low.quote | high.quote << 32,
-        .stop = low.stop | high.stop << 32,
-        .slashes = low.slashes | high.slashes << 32,
-        .joined = low.joined | high.joined << 32,
-        .odd = low.odd | high.odd << 32,
-    };
-}
+// `double_quotes` is all ones or none.
+VECTOR struct classes classify(const struct planes *p, mask double_quotes) {
+    const mask *b = p->bit;
+    mask digit = among_16(p, '0') & ~(b[3] & (b[2] | b[1]));
+    mask word = letters(p) | digit | is(p, '_') | is(p, '$');
+    mask line_end = is(p, '\n') | is(p, '\r');
+    mask space = line_end | is(p, ' ') | is(p, '\t');
+    mask any_quote = is(p, '\'') | is(p, '"');
+    mask quote = any_quote & (b[0] ^ double_quotes);
+    mask joined = joined_pairs(p);
 
-// The bytes that follow one in `mask`.
-VECTOR uint64_t after(uint64_t mask, uint64_t *carry) {
-    uint64_t shifted = 2 * mask + *carry;
-    *carry = mask >> 63;
-    return shifted;
-}
-
-// Bit i is the parity of bits 0 to i.
-VECTOR uint64_t prefix_xor(uint64_t mask) {
-    __m128i bits = _mm_cvtsi64_si128((long long)mask);
-    return (uint64_t)_mm_cvtsi128_si64(_mm_clmulepi64_si128(bits, _mm_set1_epi8(-1), 0));
-}
-
-VECTOR struct cuts cut_block(const struct masks *m, struct carries *carry) {
-    // A borrow ripples from a line's first `//` to its end. That takes the slashes for a comment
-    // even in a string, which is then hard.
-    uint64_t opened = m->slashes | carry->in_comment;
-    uint64_t comment = ((m->line_end - opened) | opened) & ~m->line_end;
-    carry->in_comment = comment >> 63;
-
-    uint64_t quote = m->quote & ~comment;
-    uint64_t in_string = prefix_xor(quote) ^ carry->in_string;
-    carry->in_string = (uint64_t)((int64_t)in_string >> 63);
-    uint64_t string = in_string ^ quote; // With its closing quote, less its opening one.
-
-    uint64_t body = string | comment;
-    uint64_t after_word = after(m->word, &carry->word);
-    uint64_t continues = body | m->joined | (m->word & after_word);
-    uint64_t starts = ~(m->space | continues);
-    uint64_t ends = after(starts | continues, &carry->token) & ~continues;
-
+    mask control = agree(p, 6, 0) & ~b[5] & ~space;
+    mask tilde_or_del = among_4(p, '|') & b[1];
     // A carry ripples from a number's first digit to the byte after its last.
-    uint64_t number = m->digit + ((m->digit & starts) | carry->in_number);
-    carry->in_number = (m->digit & ~number) >> 63;
+    mask after_number = (digit + (digit & ~after(word))) & ~digit;
+    mask hard = b[7] | control | tilde_or_del | (any_quote ^ quote);
+    hard |= after_number & word;                          // 0x1  1e3  1_000
+    hard |= after(is(p, '.')) & digit;                    // 1.5
+    hard |= after(is(p, '/')) & is(p, '*');               // /*
+    hard |= after(word | quote) & quote;                  // r'  '''
+    hard |= twice(joined);                                // ...  >>=  ===
+    hard |= is(p, '=') & ~(joined | after(word | space)); // *=  ??=  []=
+    return (struct classes){
+        .word = word,
+        .space = space,
+        .line_end = line_end,
+        .quote = quote,
+        .slashes = twice(is(p, '/')),
+        .joined = joined,
+        .hard_in_code = hard,
+        .hard_in_string = line_end | is(p, '$') | (after(is(p, '\\')) & quote),
+    };
+}
 
-    uint64_t hard = m->odd & ~(m->space | m->joined);
-    hard |= m->joined & after(m->joined, &carry->joined); // An operator of three bytes.
-    hard |= number & ~m->digit & m->word;                 // 0x1, 1e3, 1_000
-    hard |= quote & (after_word | m->joined);             // r' and '''
-    return (struct cuts){starts, ends, (hard & ~body) | (string & (m->stop | comment))};
+// A bit for each lane, from its last byte.
+VECTOR unsigned lane_tops(mask bytes) {
+    return (unsigned)_mm256_movemask_pd((__m256d)bytes);
+}
+
+VECTOR mask whole_lanes(unsigned lanes) {
+    return (mask)load(lexer_avx2_tables.lanes[lanes % (1 << LANES)]);
+}
+
+// From the second slash to the line's end. Slashes in a string count too: that string is hard.
+VECTOR mask find_comments(const struct classes *c, unsigned *carry) {
+    // A borrow ripples from a line's first `//` to its end.
+    mask comment = ((c->line_end - c->slashes) | c->slashes) & ~c->line_end;
+    // An addition carries through the lanes that have no line end.
+    unsigned opens = lane_tops(comment);
+    unsigned passes = lane_tops((mask)(c->line_end == 0)) | opens;
+    unsigned carried = (opens + passes + *carry) ^ opens ^ passes;
+    *carry = carried >> LANES;
+    return comment | (whole_lanes(carried) & (c->line_end - 1) & ~c->line_end);
+}
+
+// From after the opening quote to the closing one: the bytes with an odd count of quotes before.
+VECTOR mask find_strings(mask quotes, unsigned *carry) {
+    mask odd = quotes;
+#pragma GCC unroll 6
+    for (int distance = 1; distance < 64; distance *= 2) {
+        odd ^= odd << distance;
+    }
+    unsigned carried = lane_tops(odd) << 1 | *carry;
+    carried ^= carried << 1;
+    carried ^= carried << 2;
+    *carry = (carried >> LANES ^ carried) & 1;
+    return odd ^ quotes ^ whole_lanes(carried);
+}
+
+// `fresh` leaves out the bytes that an earlier lane has dealt with.
+VECTOR struct cuts cut_step(const struct classes *c, mask fresh, struct carries *carries) {
+    mask comment = find_comments(c, &carries->comment);
+    mask string = find_strings(c->quote & fresh & ~comment, &carries->string);
+    mask body = string | comment;
+    mask breaks = fresh & ~(body | c->joined | twice(c->word));
+    return (struct cuts){
+        .starts = breaks & ~c->space,
+        .ends = breaks & after(body | ~c->space),
+        .hard = fresh & ((c->hard_in_code & ~body) | (string & (c->hard_in_string | comment))),
+    };
+}
+
+// Forgets the cuts from the first hard byte or `limit` on, and returns that offset in the step.
+VECTOR size_t stop_step(struct cuts *cuts, size_t limit) {
+    unsigned lanes = lane_tops((mask)(cuts->hard != 0));
+    if (lanes) {
+        size_t lane = _tzcnt_u32(lanes);
+        limit = smaller(limit, lane * LANE_STRIDE + _tzcnt_u64(cuts->hard[lane]));
+    }
+    mask left = limit - (mask){0, LANE_STRIDE, 2 * LANE_STRIDE, 3 * LANE_STRIDE};
+    __m256i kept = _mm256_max_epi32((__m256i)left, _mm256_setzero_si256());
+    mask dropped = (mask)_mm256_sllv_epi64(splat(0xff), kept);
+    cuts->starts &= ~dropped;
+    cuts->ends &= ~dropped;
+    return limit;
+}
+
+// The cuts of a whole run, a word for each lane.
+struct marks {
+    _Alignas(32) uint64_t starts[RUN_BYTES / LANE_STRIDE + 2 * LANES];
+    _Alignas(32) uint64_t ends[RUN_BYTES / LANE_STRIDE + 2 * LANES];
+};
+
+VECTOR void keep_cuts(struct marks *marks, size_t lane, const struct cuts *cuts) {
+    _mm256_store_si256((__m256i *)&marks->starts[lane], (__m256i)cuts->starts);
+    _mm256_store_si256((__m256i *)&marks->ends[lane], (__m256i)cuts->ends);
+}
+
+// Marks the cuts before the offset that it returns.
+static size_t mark(struct marks *marks, const uint8_t *source, size_t size, size_t most,
+                   uint8_t quote) {
+    const uint64_t later = ~0ULL << OVERLAP;
+    mask fresh = {~0ULL, later, later, later};
+    mask double_quotes = (mask)splat(quote == '"' ? 0xff : 0);
+    struct carries carries = {0};
+    size_t limit = smaller(size - READ_AHEAD, RUN_BYTES);
+    size_t count = 0;
+    uint8_t padded[STEP_BYTES];
+    for (size_t offset = 0, lane = 0;; offset += STEP_STRIDE, lane += LANES) {
+        const uint8_t *text = source + offset;
+        if (size - offset < STEP_BYTES) {
+            memset(padded, 0, sizeof padded);
+            text = memcpy(padded, text, size - offset);
+        }
+#pragma GCC unroll 4
+        for (size_t line = 0; line < STEP_BYTES; line += 64) {
+            __builtin_prefetch((const void *)((uintptr_t)text + PREFETCH_DISTANCE + line));
+        }
+        struct planes planes = planes_of(text);
+        struct classes classes = classify(&planes, double_quotes);
+        struct cuts cuts = cut_step(&classes, fresh, &carries);
+        bool plain = _mm256_testz_si256((__m256i)cuts.hard, (__m256i)cuts.hard);
+        if (!plain || limit - offset <= STEP_BYTES) {
+            size_t stop = stop_step(&cuts, limit - offset);
+            keep_cuts(marks, lane, &cuts);
+            return offset + stop;
+        }
+        keep_cuts(marks, lane, &cuts);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < LANES; i++) {
+            count += _mm_popcnt_u64(cuts.ends[i]);
+        }
+        if (count >= most) {
+            return offset + STEP_BYTES;
+        }
+        fresh = (mask){later, later, later, later};
+    }
+}
+
+// Where the next offsets go.
+struct lists {
+    uint16_t *starts;
+    uint16_t *ends;
+};
+
+// Lists the offsets of the marks, all of which lie before `stop`.
+static struct lists list(struct run *run, const struct marks *marks, size_t stop) {
+    struct lists lists = {run->starts, run->ends};
+    __m128i base = _mm_setzero_si128();
+    __m128i eight = opaque(_mm_set1_epi16(8));
+    size_t lane = 0;
+    do {
+        uint64_t starts = marks->starts[lane];
+        uint64_t ends = marks->ends[lane];
+#pragma GCC unroll 8
+        for (int byte = 0; byte < 8; byte++) {
+            lists.starts = append_places(lists.starts, starts, byte, base);
+            lists.ends = append_places(lists.ends, ends, byte, base);
+            base = _mm_add_epi16(base, eight);
+        }
+        base = _mm_sub_epi16(base, _mm_set1_epi16(OVERLAP));
+    } while (++lane * LANE_STRIDE + OVERLAP < stop);
+    return lists;
 }
 
 // Keeps the tokens that nothing from `hard` on can change. A token's extent depends on at most the
 // two bytes after it, as in `1.5`.
-static void close_run(struct run *run, size_t started, size_t ended, size_t hard, size_t most) {
-    size_t count = ended < most ? ended : most;
+static void close_run(struct run *run, struct lists lists, size_t hard, size_t most) {
+    size_t count = smaller((size_t)(lists.ends - run->ends), most);
     while (count > 0 && run->ends[count - 1] + 2U > hard) {
         count--;
     }
     run->count = count;
-    run->resume = count < started ? run->starts[count] : hard;
+    run->resume = run->starts + count < lists.starts ? run->starts[count] : hard;
     run->hard = count == most ? run->resume : hard;
 }
 
 void lexer_avx2_cut(struct run *run, size_t size, size_t most, uint8_t quote) {
-    const uint8_t *text = run->text;
-    __m256i quotes = splat(quote);
-    struct behind behind = {0};
-    struct carries carries = {0};
-    uint16_t *starts = run->starts;
-    uint16_t *ends = run->ends;
-    __m128i base = _mm_setzero_si128();
-    size_t offset = 0;
-    do {
-        __builtin_prefetch(text + offset + 1024);
-        struct masks masks = classify(text + offset, &behind, quotes);
-        struct cuts cuts = cut_block(&masks, &carries);
-#pragma GCC unroll 8
-        for (int shift = 0; shift < BLOCK; shift += 8) {
-            starts = append_places(starts, (uint8_t)(cuts.starts >> shift), base);
-            ends = append_places(ends, (uint8_t)(cuts.ends >> shift), base);
-            base = _mm_add_epi16(base, _mm_set1_epi16(8));
-        }
-        if (cuts.hard) {
-            uint64_t sound = _blsmsk_u64(cuts.hard) >> 1;
-            starts -= _mm_popcnt_u64(cuts.starts & ~sound);
-            ends -= _mm_popcnt_u64(cuts.ends & ~sound);
-            offset += _tzcnt_u64(cuts.hard);
-            break;
-        }
-        offset += BLOCK;
-    } while (offset + BLOCK <= size && ends < run->ends + most);
-    close_run(run, (size_t)(starts - run->starts), (size_t)(ends - run->ends), offset, most);
+    struct marks marks;
+    size_t stop = mark(&marks, run->text, size, most, quote);
+    close_run(run, list(run, &marks, stop), stop, most);
 }

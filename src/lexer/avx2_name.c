@@ -12,23 +12,36 @@ struct heads {
     __m256i at[4];
 };
 
-VECTOR __m256i splat_head(const uint8_t *token) {
-    int32_t head;
-    memcpy(&head, token, sizeof head);
-    return _mm256_set1_epi32(head);
+VECTOR __m256i high_nibbles(__m256i bytes) {
+    return _mm256_srli_epi16(bytes, 4) & splat(15);
 }
 
-// Tokens 0 to 3 in the low half and 16 to 19 in the high, each half transposed. Plain loads beat
-// VPGATHERDD on AMD, and on Intel since its microcode was mended.
+// Sets the top bit of each byte that is `least` or more.
+VECTOR __m256i at_least(__m256i bytes, uint8_t least) {
+    return _mm256_adds_epu8(bytes, splat(0x80 - least));
+}
+
+// Not 0 for a byte of a word. The top bit marks a digit.
+VECTOR __m256i word_classes(__m256i bytes, __m256i high) {
+    return look_up(lexer_avx2_tables.word_low, bytes) & look_up(lexer_avx2_tables.word_high, high);
+}
+
+VECTOR int32_t head_of(const uint8_t *token) {
+    int32_t head;
+    memcpy(&head, token, sizeof head);
+    return head;
+}
+
+VECTOR __m128i gather_four(const uint8_t *text, const uint16_t *starts) {
+    __m128i heads = _mm_cvtsi32_si128(head_of(text + starts[0]));
+    heads = _mm_insert_epi32(heads, head_of(text + starts[1]), 1);
+    heads = _mm_insert_epi32(heads, head_of(text + starts[2]), 2);
+    return _mm_insert_epi32(heads, head_of(text + starts[3]), 3);
+}
+
+// Tokens 0 to 3 in the low half and 16 to 19 in the high, each half transposed.
 VECTOR __m256i gather_eight(const uint8_t *text, const uint16_t *starts) {
-    __m256i heads = splat_head(text + starts[0]);
-    heads = _mm256_blend_epi32(heads, splat_head(text + starts[1]), 0x02);
-    heads = _mm256_blend_epi32(heads, splat_head(text + starts[2]), 0x04);
-    heads = _mm256_blend_epi32(heads, splat_head(text + starts[3]), 0x08);
-    heads = _mm256_blend_epi32(heads, splat_head(text + starts[16]), 0x10);
-    heads = _mm256_blend_epi32(heads, splat_head(text + starts[17]), 0x20);
-    heads = _mm256_blend_epi32(heads, splat_head(text + starts[18]), 0x40);
-    heads = _mm256_blend_epi32(heads, splat_head(text + starts[19]), 0x80);
+    __m256i heads = _mm256_set_m128i(gather_four(text, starts + 16), gather_four(text, starts));
     __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     return _mm256_shuffle_epi8(heads, _mm256_broadcastsi128_si256(order));
 }
@@ -92,14 +105,14 @@ VECTOR uint32_t filter(const struct heads *heads, __m256i lengths, __m256i kinds
 }
 
 // For a token that passed the filter. Those that spell nothing are identifiers.
-VECTOR uint8_t spelled_kind(const uint8_t *token, uint32_t length) {
-    uint8_t kind = spelling_candidate(token, length);
-    const struct spelling *spelling = &lexer_spellings[kind];
-    __m128i same = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)token),
-                                  _mm_load_si128((const __m128i *)spelling->text));
-    uint32_t wrong = _bzhi_u32(~(uint32_t)_mm_movemask_epi8(same), length);
-    wrong |= spelling->length ^ length;
-    return wrong ? RF_TOKEN_IDENTIFIER : kind;
+VECTOR uint8_t spelled_kind(const uint8_t *token, size_t length) {
+    const struct avx2_tables *t = &lexer_avx2_tables;
+    __m128i text = load_half(token) & load_half(t->prefixes[length]);
+    size_t kind = t->slots[(uint64_t)_mm_cvtsi128_si64(text) * t->multiplier >> (64 - HASH_BITS)];
+    // Both are padded with NULs, so a different length shows in the text.
+    __m128i but_length = _mm_set_epi64x(INT64_MAX >> 7, -1);
+    size_t same = _mm_testz_si128(text ^ load_half(&lexer_spellings[kind]), but_length);
+    return RF_TOKEN_IDENTIFIER + ((kind - RF_TOKEN_IDENTIFIER) & -same); // GCC makes ?: a branch.
 }
 
 void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *length,
@@ -110,21 +123,26 @@ void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *
     memset(run->starts + count, 0, GROUP * sizeof *run->starts);
     memset(run->ends + count, 0, GROUP * sizeof *run->ends);
 
-    uint16_t candidates[RUN_ROOM];
-    uint16_t *last = candidates;
+    uint32_t passed[RUN_TOKENS / GROUP];
     __m256i bases = _mm256_set1_epi32((int)base);
-    __m128i index = _mm_setzero_si128();
     for (size_t i = 0; i < count; i += GROUP) {
         struct heads heads = gather_heads(text, run->starts + i);
         __m256i lengths =
             write_extents(run->starts + i, run->ends + i, bases, start + i, length + i);
         __m256i kinds = first_guess(&heads);
         _mm256_storeu_si256((__m256i *)(kind + i), kinds);
-        uint32_t passed = filter(&heads, lengths, kinds);
+        passed[i / GROUP] = filter(&heads, lengths, kinds);
+    }
+
+    uint16_t candidates[RUN_ROOM];
+    uint16_t *last = candidates;
+    __m128i index = _mm_setzero_si128();
+    __m128i eight = opaque(_mm_set1_epi16(8));
+    for (size_t group = 0; group * GROUP < count; group++) {
 #pragma GCC unroll 4
-        for (int shift = 0; shift < GROUP; shift += 8) {
-            last = append_places(last, (uint8_t)(passed >> shift), index);
-            index = _mm_add_epi16(index, _mm_set1_epi16(8));
+        for (int byte = 0; byte < GROUP / 8; byte++) {
+            last = append_places(last, passed[group], byte, index);
+            index = _mm_add_epi16(index, eight);
         }
     }
     for (const uint16_t *i = candidates; i < last; i++) {

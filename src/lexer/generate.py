@@ -21,12 +21,10 @@ OPERATOR_COLUMNS = 16
 # The scanner reads these as one token, to refuse them.
 REFUSED_OPERATORS = ("===", "!==")
 
-# The AVX2 lexer's byte classes, a bit each; avx2_cut.c knows their order. A pair is the bytes
-# that may stand on the left and those that may stand on the right.
+STRING_STOPS = "'\"$\\\n\r"
+
+# The bytes of words, as sets that two nibble lookups can tell. Digits get the top bit.
 WORD_SETS = ["", "", "", "$", "_", "ABCDEFGHIJKLMNOa", "PQRSTUVWXYZp", string.digits]
-HARD_PAIRS = [(".", string.digits), ("/", "*"), ("]?^|", "=")]
-JOINED_PAIRS = [("!%&*+-/", "="), ("=>", "=>"), ("<", "<="), ("?", "."), ("[", "]")]
-DOUBLED = "&+|-.?"
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ def class_table(tokens: list[Token]) -> str:
         string.hexdigits,
         "".join(text[0] for text in operators(tokens)),
         "'\"",
-        "'\"$\\\n\r",
+        STRING_STOPS,
     ]
     return array(
         "uint8_t lexer_classes[256]",
@@ -133,14 +131,14 @@ def operator_automaton(tokens: list[Token]) -> list[str]:
     ]
 
 
-def perfect_multiplier(keys: Sequence[int]) -> int:
+def perfect_multiplier(keys: Sequence[int], bits: int = 32) -> int:
     assert len(set(keys)) == len(keys)
     generator = random.Random(1)
     while True:
-        multiplier = generator.getrandbits(32) | 1
+        multiplier = generator.getrandbits(bits) | 1
         seen = set()
         for key in keys:
-            slot = hash_slot(key, multiplier)
+            slot = hash_slot(key, multiplier, bits)
             if slot in seen:
                 break
             seen.add(slot)
@@ -152,8 +150,8 @@ def hash_key(text: str) -> int:
     return ord(text[-2]) | ord(text[-1]) << 8 | ord(text[0]) << 16 | len(text) << 24
 
 
-def hash_slot(key: int, multiplier: int) -> int:
-    return (key * multiplier & 0xFFFFFFFF) >> (32 - HASH_BITS)
+def hash_slot(key: int, multiplier: int, bits: int = 32) -> int:
+    return key * multiplier % (1 << bits) >> (bits - HASH_BITS)
 
 
 def spelling_hash(tokens: list[Token]) -> list[str]:
@@ -186,13 +184,8 @@ def tables_source(tokens: list[Token]) -> str:
     return "\n".join(parts)
 
 
-def rectangle(members: str) -> set[str]:
-    """What a pair of nibble lookups accepts when it must accept `members`."""
-    return {chr(ord(high) & 0xF0 | ord(low) & 0x0F) for high in members for low in members}
-
-
 def nibble_tables(name: str, sets: Sequence[str]) -> dict[str, list[int]]:
-    """Bit i of low[byte & 15] & high[byte >> 4] is set for rectangle(sets[i])."""
+    """Bit i of low[byte & 15] & high[byte >> 4] is set if sets[i] has both nibbles."""
     return {
         f"{name}_{half}": [
             sum(1 << i for i, s in enumerate(sets) if any(ord(c) >> shift & 15 == n for c in s))
@@ -209,19 +202,6 @@ def member_table(members: str) -> list[int]:
     return [by_nibble.get(nibble, 0xFF) for nibble in range(16)]
 
 
-def check_pairs(tokens: list[Token]) -> None:
-    """The AVX2 lexer joins only real operators, and overlooks none."""
-
-    def pairs(rules: Iterable[tuple[str, str]]) -> set[str]:
-        return {a + b for left, right in rules for a in rectangle(left) for b in rectangle(right)}
-
-    joined = pairs(JOINED_PAIRS) | {2 * c for c in DOUBLED}
-    assert joined <= operators(tokens).keys()
-    for text in (*operators(tokens), *REFUSED_OPERATORS):
-        if text[0] != "~" and len(text) > 1:  # `~` is hard by itself.
-            assert {text[:2], text[:3][-2:]} <= joined | pairs(HARD_PAIRS), text
-
-
 def keyword_filter(tokens: list[Token]) -> dict[str, list[int]]:
     """A bit for each length, set for the low nibbles that such a keyword has in each place."""
     tables = {f"keyword_{name}": [0] * 16 for name in ("length", "high", "0", "1", "2", "3")}
@@ -236,29 +216,35 @@ def keyword_filter(tokens: list[Token]) -> dict[str, list[int]]:
 
 
 def avx2_source(tokens: list[Token]) -> str:
-    check_pairs(tokens)
-    rules = HARD_PAIRS + JOINED_PAIRS
-    tables = {
+    nibbles = {
         **nibble_tables("word", WORD_SETS),
-        **nibble_tables("left", [left for left, _ in rules]),
-        **nibble_tables("right", [right for _, right in rules]),
-        "doubled": member_table(DOUBLED + "'\""),
-        "space": member_table(" \t\n\r"),
-        "line_end": member_table("\n\r"),
-        "stop": member_table("\n\r$\\"),
         "quote": member_table("'\""),
+        "string_stop": member_table(STRING_STOPS),
         **keyword_filter(tokens),
     }
-    fields = "".join(f"    .{name} = {braces(2 * row)},\n" for name, row in tables.items())
-    places = (
-        braces([bit for bit in range(8) if byte >> bit & 1] or [0]) for byte in range(256)
+    kinds = keywords(tokens) | {t: k for t, k in operators(tokens).items() if len(t) == 2}
+    keys = {int.from_bytes(text[:8].encode(), "little"): kind for text, kind in kinds.items()}
+    assert len(keys) == len(kinds)
+    multiplier = perfect_multiplier(list(keys), 64)
+    slots = {hash_slot(key, multiplier, 64): kind for key, kind in keys.items()}
+    places = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
+    lists: dict[str, tuple[Iterable[object], int]] = {
+        "places": ((braces(row or [0]) for row in places), 4),
+        "lanes": ((braces("~0ULL" if n >> i & 1 else 0 for i in range(4)) for n in range(16)), 2),
+        "prefixes": ((braces([255] * n or [0]) for n in range(max(map(len, kinds)) + 1)), 1),
+        **{name: (2 * table, 16) for name, table in nibbles.items()},
+        "slots": ((slots.get(slot, 0) for slot in range(1 << HASH_BITS)), 16),
+    }
+    fields = "".join(
+        f"    .{name} = {{\n{rows(values, width, 8 * ' ')}    }},\n"
+        for name, (values, width) in lists.items()
     )
     parts = [
         NOTICE,
         '#include "lexer/avx2.h"\n',
         "// clang-format off\n",
-        f"const struct avx2_tables lexer_avx2_tables = {{\n{fields}}};\n",
-        array("_Alignas(16) uint16_t lexer_bit_places[256][8]", places, 4),
+        "const struct avx2_tables lexer_avx2_tables = {\n"
+        f"{fields}    .multiplier = {multiplier:#x},\n}};\n",
     ]
     return "\n".join(parts)
 
