@@ -1,15 +1,16 @@
 // The AVX2 lexer.
 //
 // Nearly all of a Dart file is plain code: words, whole numbers, operators of one or two bytes,
-// line comments, and one-line strings with no escape or interpolation. Bit masks cut a run of that
-// into tokens (avx2_cut.c), which then get their kinds in groups (avx2_name.c).
+// line comments, and one-line strings with no escape or interpolation. A run of that goes through
+// three stages: bit masks mark where its tokens lie (avx2_mark.c), the marks become a list of
+// offsets (avx2_list.c), and the tokens get their kinds in groups (avx2_name.c).
 //
 // Everything else is "hard". The masks only have to notice the first hard byte: the run ends just
 // before it, the scalar rules take the tokens up to and over it, and a new run starts there with no
 // carries. The last bytes of a source are scalar too, so that no load passes its end.
 //
 // Time is linear: the scalar rules always pass the byte at which a run stopped, so the next run
-// looks again at less than one block.
+// looks again at less than one step.
 
 #include "lexer/avx2.h"
 
@@ -54,9 +55,12 @@ static size_t take_run(rf_lexer *lexer, struct output *out, uint8_t quote) {
     if (left < SHORTEST_RUN || room == 0) {
         return lexer->size;
     }
+    size_t most = smaller(room, RUN_TOKENS);
+    struct marks marks;
     struct run run;
     run.text = lexer->source + base;
-    lexer_avx2_cut(&run, left, smaller(room, RUN_TOKENS), quote);
+    lexer_avx2_mark(&marks, run.text, left, most, quote);
+    lexer_avx2_list(&run, &marks, most);
     lexer_avx2_name(&run, base, out->start + out->count, out->length + out->count,
                     out->kind + out->count);
     out->count += run.count;

@@ -6,13 +6,30 @@
 
 #include "lexer/tables.h"
 
+// Marking takes a step of four lanes at a time. A lane is 64 bytes, the first two of which are the
+// last two of the lane before.
+enum {
+    LANES = 4,
+    OVERLAP = 2,
+    LANE_STRIDE = 64 - OVERLAP,
+    STEP_STRIDE = LANES * LANE_STRIDE,
+    STEP_BYTES = STEP_STRIDE + OVERLAP,
+};
+
 enum {
     GROUP = 32,        // Tokens that are named at a time.
     READ_AHEAD = 16,   // Bytes that naming reads from a token's start.
     RUN_TOKENS = 1024, // A run ends at either of these.
     RUN_BYTES = 16384,
-    RUN_ROOM = RUN_TOKENS + 256 + GROUP, // Cutting overshoots by a step, and naming by a group.
+    RUN_ROOM = RUN_TOKENS + 256 + GROUP, // Marking overshoots by a step, and naming by a group.
     PREFETCH_DISTANCE = 1024,
+};
+
+// Where a run's tokens lie: a word for each lane, with a bit for each byte.
+struct marks {
+    _Alignas(32) uint64_t starts[RUN_BYTES / LANE_STRIDE + 2 * LANES];
+    _Alignas(32) uint64_t bounds[RUN_BYTES / LANE_STRIDE + 2 * LANES]; // Starts, and ends too.
+    size_t stop; // Nothing from this offset on is marked.
 };
 
 // Plain code, cut into tokens that have no kinds yet. Offsets count from `text`.
@@ -29,9 +46,9 @@ struct run {
 typedef uint8_t nibble_table[32];
 
 struct avx2_tables {
-    _Alignas(32) uint16_t places[256][8];      // Of the bits that are set in the index.
-    uint64_t lanes[16][4];                     // All ones where the index has a bit.
-    uint8_t prefixes[LONGEST_KEYWORD + 1][16]; // As many 0xff bytes as the index.
+    _Alignas(32) uint16_t places[256][8]; // Of the bits that are set in the index.
+    uint8_t keep[256][16]; // Shuffles the 16-bit entries in those places to the front.
+    uint64_t lanes[16][4]; // All ones where the index has a bit.
 
     // A byte's class is low[byte & 15] & high[byte >> 4]: not 0 in a word, and 0x80 for a digit.
     nibble_table word_low, word_high;
@@ -41,18 +58,23 @@ struct avx2_tables {
     // nibble, and by the low nibbles of its first four bytes.
     nibble_table keyword_length, keyword_high, keyword_0, keyword_1, keyword_2, keyword_3;
 
-    // The hash of tables.h again, keyed by the first eight bytes, which are cheaper to get here.
+    // A perfect hash of the keywords of up to eight bytes and the operators of two, as words.
     uint64_t multiplier;
-    uint8_t slots[1 << HASH_BITS];
+    uint64_t spellings[1 << HASH_BITS];
+    uint8_t kinds[1 << HASH_BITS];
 };
 
 #pragma GCC visibility push(hidden)
 
 extern const struct avx2_tables lexer_avx2_tables;
 
-// Cuts run->text, which starts between tokens and outside any string, until something hard,
-// `most` tokens or the last READ_AHEAD of its `size` bytes. Takes strings in `quote` only.
-void lexer_avx2_cut(struct run *run, size_t size, size_t most, uint8_t quote);
+// Marks `source`, which starts between tokens and outside any string, until something hard, more
+// than `most` tokens or the last READ_AHEAD of its `size` bytes. Takes strings in `quote` only.
+void lexer_avx2_mark(struct marks *marks, const uint8_t *source, size_t size, size_t most,
+                     uint8_t quote);
+
+// Fills in a run, but for its text, with at most `most` tokens.
+void lexer_avx2_list(struct run *run, const struct marks *marks, size_t most);
 
 // Writes a run's tokens, `base` further on. Fills the arrays up to a multiple of GROUP.
 void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *length,
@@ -91,15 +113,25 @@ VECTOR size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+// `a == b ? yes : no`, for a choice that no processor predicts. GCC would make it a branch.
+VECTOR uint64_t if_equal(uint64_t a, uint64_t b, uint64_t yes, uint64_t no) {
+    __asm__("cmp %1, %2; cmovne %3, %0" : "+r"(yes) : "r"(a), "r"(b), "r"(no) : "cc");
+    return yes;
+}
+
+// Sixteen times one byte of `bits`: its row's offset in a table. This is RORX and AND, no move.
+VECTOR size_t row_of(uint64_t bits, int byte) {
+    int right = (8 * byte - 4) & 63;
+    return (bits >> right | bits << (64 - right)) & 0xff0;
+}
+
 // Appends `base` plus the place of each bit set in one byte of `bits`. Always stores eight entries.
 //
 // Where speculative store bypass is off, as it often is under a hypervisor, a load waits for the
 // address of every store before it. So `out` advances by arithmetic and not by a table, and no loop
 // that calls this computes its bits: they come from an earlier loop.
 VECTOR uint16_t *append_places(uint16_t *out, uint64_t bits, int byte, __m128i base) {
-    // Rotated, the byte is at once the row's offset: RORX and AND, with no move.
-    int right = (8 * byte - 4) & 63;
-    size_t row = (bits >> right | bits << (64 - right)) & 0xff0;
+    size_t row = row_of(bits, byte);
     __m128i places = load_half((const char *)lexer_avx2_tables.places + row);
     _mm_storeu_si128((__m128i *)out, _mm_add_epi16(places, base));
     return out + _mm_popcnt_u64(row);

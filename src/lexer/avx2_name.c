@@ -107,12 +107,14 @@ VECTOR uint32_t filter(const struct heads *heads, __m256i lengths, __m256i kinds
 // For a token that passed the filter. Those that spell nothing are identifiers.
 VECTOR uint8_t spelled_kind(const uint8_t *token, size_t length) {
     const struct avx2_tables *t = &lexer_avx2_tables;
-    __m128i text = load_half(token) & load_half(t->prefixes[length]);
-    size_t kind = t->slots[(uint64_t)_mm_cvtsi128_si64(text) * t->multiplier >> (64 - HASH_BITS)];
-    // Both are padded with NULs, so a different length shows in the text.
-    __m128i but_length = _mm_set_epi64x(INT64_MAX >> 7, -1);
-    size_t same = _mm_testz_si128(text ^ load_half(&lexer_spellings[kind]), but_length);
-    return RF_TOKEN_IDENTIFIER + ((kind - RF_TOKEN_IDENTIFIER) & -same); // GCC makes ?: a branch.
+    uint64_t text;
+    if (__builtin_expect(length > sizeof text, 0)) {
+        return word_kind(token, length);
+    }
+    memcpy(&text, token, sizeof text);
+    text = _bzhi_u64(text, 8 * length);
+    size_t slot = text * t->multiplier >> (64 - HASH_BITS);
+    return (uint8_t)if_equal(text, t->spellings[slot], t->kinds[slot], RF_TOKEN_IDENTIFIER);
 }
 
 void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *length,

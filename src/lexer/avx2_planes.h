@@ -7,14 +7,6 @@
 
 #include "lexer/avx2.h"
 
-enum {
-    LANES = 4,
-    OVERLAP = 2,
-    LANE_STRIDE = 64 - OVERLAP,
-    STEP_STRIDE = LANES * LANE_STRIDE,
-    STEP_BYTES = STEP_STRIDE + OVERLAP,
-};
-
 typedef uint64_t mask __attribute__((vector_size(32)));
 
 struct planes {

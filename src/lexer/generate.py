@@ -223,17 +223,18 @@ def avx2_source(tokens: list[Token]) -> str:
         **keyword_filter(tokens),
     }
     kinds = keywords(tokens) | {t: k for t, k in operators(tokens).items() if len(t) == 2}
-    keys = {int.from_bytes(text[:8].encode(), "little"): kind for text, kind in kinds.items()}
-    assert len(keys) == len(kinds)
+    keys = {int.from_bytes(t.encode(), "little"): k for t, k in kinds.items() if len(t) <= 8}
     multiplier = perfect_multiplier(list(keys), 64)
-    slots = {hash_slot(key, multiplier, 64): kind for key, kind in keys.items()}
+    by_slot = {hash_slot(key, multiplier, 64): key for key in keys}
+    slots = [by_slot.get(slot, 0) for slot in range(1 << HASH_BITS)]
     places = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
     lists: dict[str, tuple[Iterable[object], int]] = {
         "places": ((braces(row or [0]) for row in places), 4),
+        "keep": ((braces([2 * p + i for p in row for i in (0, 1)] or [0]) for row in places), 1),
         "lanes": ((braces("~0ULL" if n >> i & 1 else 0 for i in range(4)) for n in range(16)), 2),
-        "prefixes": ((braces([255] * n or [0]) for n in range(max(map(len, kinds)) + 1)), 1),
         **{name: (2 * table, 16) for name, table in nibbles.items()},
-        "slots": ((slots.get(slot, 0) for slot in range(1 << HASH_BITS)), 16),
+        "spellings": (map(hex, slots), 8),
+        "kinds": ((keys.get(key, 0) for key in slots), 16),
     }
     fields = "".join(
         f"    .{name} = {{\n{rows(values, width, 8 * ' ')}    }},\n"

@@ -51,14 +51,7 @@ SCALAR void skip_line(struct cursor *c) {
 
 SCALAR uint8_t scan_word(struct cursor *c, unsigned classes) {
     skip(c, classes);
-    size_t length = (size_t)(c->at - c->token);
-    if (length < 2 || length > LONGEST_KEYWORD) {
-        return RF_TOKEN_IDENTIFIER;
-    }
-    uint8_t kind = spelling_candidate(c->token, length);
-    const struct spelling *spelling = &lexer_spellings[kind];
-    bool same = spelling->length == length && memcmp(spelling->text, c->token, length) == 0;
-    return same ? kind : RF_TOKEN_IDENTIFIER;
+    return word_kind(c->token, (size_t)(c->at - c->token));
 }
 
 // Reads one digit or more, with runs of `_` between them. Returns an error kind, or 0.

@@ -2,8 +2,10 @@
 
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "ringfeed/lexer.h"
 
@@ -56,4 +58,15 @@ static inline uint8_t spelling_candidate(const uint8_t *text, size_t length) {
     const uint8_t *tail = text + length - 2;
     uint32_t key = (uint32_t)(tail[0] | tail[1] << 8) | text[0] << 16 | (uint32_t)length << 24;
     return lexer_hash_slots[key * lexer_hash_multiplier >> (32 - HASH_BITS)];
+}
+
+// A keyword's kind, or RF_TOKEN_IDENTIFIER.
+static inline uint8_t word_kind(const uint8_t *text, size_t length) {
+    if (length < 2 || length > LONGEST_KEYWORD) {
+        return RF_TOKEN_IDENTIFIER;
+    }
+    uint8_t kind = spelling_candidate(text, length);
+    const struct spelling *spelling = &lexer_spellings[kind];
+    bool same = spelling->length == length && memcmp(spelling->text, text, length) == 0;
+    return same ? kind : RF_TOKEN_IDENTIFIER;
 }

@@ -28,8 +28,8 @@ struct carries {
 
 struct cuts {
     mask starts;
-    mask ends; // The first byte after a token.
-    mask hard; // From the first of these on, the other two may be wrong.
+    mask bounds; // The starts, and the first byte after each token.
+    mask hard;   // From the first of these on, the other two may be wrong.
 };
 
 VECTOR mask letters(const struct planes *p) {
@@ -130,7 +130,7 @@ VECTOR struct cuts cut_step(const struct classes *c, mask fresh, struct carries 
     mask breaks = fresh & ~(body | c->joined | twice(c->word));
     return (struct cuts){
         .starts = breaks & ~c->space,
-        .ends = breaks & after(body | ~c->space),
+        .bounds = breaks & ~(c->space & after(c->space & ~body)),
         .hard = fresh & ((c->hard_in_code & ~body) | (string & (c->hard_in_string | comment))),
     };
 }
@@ -146,24 +146,17 @@ VECTOR size_t stop_step(struct cuts *cuts, size_t limit) {
     __m256i kept = _mm256_max_epi32((__m256i)left, _mm256_setzero_si256());
     mask dropped = (mask)_mm256_sllv_epi64(splat(0xff), kept);
     cuts->starts &= ~dropped;
-    cuts->ends &= ~dropped;
+    cuts->bounds &= ~dropped;
     return limit;
 }
 
-// The cuts of a whole run, a word for each lane.
-struct marks {
-    _Alignas(32) uint64_t starts[RUN_BYTES / LANE_STRIDE + 2 * LANES];
-    _Alignas(32) uint64_t ends[RUN_BYTES / LANE_STRIDE + 2 * LANES];
-};
-
 VECTOR void keep_cuts(struct marks *marks, size_t lane, const struct cuts *cuts) {
     _mm256_store_si256((__m256i *)&marks->starts[lane], (__m256i)cuts->starts);
-    _mm256_store_si256((__m256i *)&marks->ends[lane], (__m256i)cuts->ends);
+    _mm256_store_si256((__m256i *)&marks->bounds[lane], (__m256i)cuts->bounds);
 }
 
-// Marks the cuts before the offset that it returns.
-static size_t mark(struct marks *marks, const uint8_t *source, size_t size, size_t most,
-                   uint8_t quote) {
+void lexer_avx2_mark(struct marks *marks, const uint8_t *source, size_t size, size_t most,
+                     uint8_t quote) {
     const uint64_t later = ~0ULL << OVERLAP;
     mask fresh = {~0ULL, later, later, later};
     mask double_quotes = (mask)splat(quote == '"' ? 0xff : 0);
@@ -186,62 +179,19 @@ static size_t mark(struct marks *marks, const uint8_t *source, size_t size, size
         struct cuts cuts = cut_step(&classes, fresh, &carries);
         bool plain = _mm256_testz_si256((__m256i)cuts.hard, (__m256i)cuts.hard);
         if (!plain || limit - offset <= STEP_BYTES) {
-            size_t stop = stop_step(&cuts, limit - offset);
+            marks->stop = offset + stop_step(&cuts, limit - offset);
             keep_cuts(marks, lane, &cuts);
-            return offset + stop;
+            return;
         }
         keep_cuts(marks, lane, &cuts);
 #pragma GCC unroll 4
         for (size_t i = 0; i < LANES; i++) {
-            count += _mm_popcnt_u64(cuts.ends[i]);
+            count += _mm_popcnt_u64(cuts.starts[i]);
         }
-        if (count >= most) {
-            return offset + STEP_BYTES;
+        if (count > most) {
+            marks->stop = offset + STEP_BYTES;
+            return;
         }
         fresh = (mask){later, later, later, later};
     }
-}
-
-// Where the next offsets go.
-struct lists {
-    uint16_t *starts;
-    uint16_t *ends;
-};
-
-// Lists the offsets of the marks, all of which lie before `stop`.
-static struct lists list(struct run *run, const struct marks *marks, size_t stop) {
-    struct lists lists = {run->starts, run->ends};
-    __m128i base = _mm_setzero_si128();
-    __m128i eight = opaque(_mm_set1_epi16(8));
-    size_t lane = 0;
-    do {
-        uint64_t starts = marks->starts[lane];
-        uint64_t ends = marks->ends[lane];
-#pragma GCC unroll 8
-        for (int byte = 0; byte < 8; byte++) {
-            lists.starts = append_places(lists.starts, starts, byte, base);
-            lists.ends = append_places(lists.ends, ends, byte, base);
-            base = _mm_add_epi16(base, eight);
-        }
-        base = _mm_sub_epi16(base, _mm_set1_epi16(OVERLAP));
-    } while (++lane * LANE_STRIDE + OVERLAP < stop);
-    return lists;
-}
-
-// Keeps the tokens that nothing from `hard` on can change. A token's extent depends on at most the
-// two bytes after it, as in `1.5`.
-static void close_run(struct run *run, struct lists lists, size_t hard, size_t most) {
-    size_t count = smaller((size_t)(lists.ends - run->ends), most);
-    while (count > 0 && run->ends[count - 1] + 2U > hard) {
-        count--;
-    }
-    run->count = count;
-    run->resume = run->starts + count < lists.starts ? run->starts[count] : hard;
-    run->hard = count == most ? run->resume : hard;
-}
-
-void lexer_avx2_cut(struct run *run, size_t size, size_t most, uint8_t quote) {
-    struct marks marks;
-    size_t stop = mark(&marks, run->text, size, most, quote);
-    close_run(run, list(run, &marks, stop), stop, most);
 }

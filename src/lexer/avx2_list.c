@@ -1,0 +1,78 @@
+// Turns a run's marks into a list of tokens.
+//
+// Unaligned stores are what this costs, so it lists one mask and not two: every bound, whether of
+// a token or of white space. A second loop keeps each bound that starts a token, with the next one.
+
+#include <string.h>
+
+#include "lexer/avx2.h"
+
+struct bounds {
+    size_t count;
+    uint16_t offsets[2 * RUN_ROOM];
+    uint64_t is_start[2 * RUN_ROOM / 64 + 2]; // A bit for each offset.
+};
+
+VECTOR void list_bounds(struct bounds *bounds, const struct marks *marks) {
+    uint16_t *out = bounds->offsets;
+    __m128i base = _mm_setzero_si128();
+    __m128i eight = opaque(_mm_set1_epi16(8));
+    size_t lanes = marks->stop <= OVERLAP ? 1 : (marks->stop - OVERLAP - 1) / LANE_STRIDE + 1;
+    size_t count = 0;
+    uint64_t word = 0; // The one of is_start that is being filled.
+    for (size_t lane = 0; lane < lanes; lane++) {
+        uint64_t bits = marks->bounds[lane];
+        uint64_t is_start = _pext_u64(marks->starts[lane], bits);
+        word |= is_start << count % 64;
+        bounds->is_start[count / 64] = word;
+        size_t next = count + _mm_popcnt_u64(bits);
+        word = if_equal(next / 64, count / 64, word, is_start >> 1 >> ~count % 64);
+        count = next;
+#pragma GCC unroll 8
+        for (int byte = 0; byte < 8; byte++) {
+            out = append_places(out, bits, byte, base);
+            base = _mm_add_epi16(base, eight);
+        }
+        base = _mm_sub_epi16(base, _mm_set1_epi16(OVERLAP));
+    }
+    bounds->is_start[count / 64] = word;
+    bounds->count = count;
+    *out = (uint16_t)marks->stop; // For a token that has not ended.
+}
+
+// Returns how many tokens there are.
+VECTOR size_t pair_bounds(struct run *run, const struct bounds *bounds) {
+    size_t count = 0;
+    for (size_t i = 0, total = bounds->count; i < total; i += 32) {
+        uint32_t is_start;
+        memcpy(&is_start, (const char *)bounds->is_start + i / 8, sizeof is_start);
+#pragma GCC unroll 4
+        for (size_t byte = 0; byte < 4; byte++) {
+            size_t row = row_of(is_start, (int)byte);
+            __m128i order = load_half((const char *)lexer_avx2_tables.keep + row);
+            const uint16_t *offsets = bounds->offsets + i + 8 * byte;
+            __m128i starts = _mm_shuffle_epi8(load_half(offsets), order);
+            __m128i ends = _mm_shuffle_epi8(load_half(offsets + 1), order);
+            _mm_storeu_si128((__m128i *)(run->starts + count), starts);
+            _mm_storeu_si128((__m128i *)(run->ends + count), ends);
+            count += _mm_popcnt_u64(row);
+        }
+    }
+    return count;
+}
+
+void lexer_avx2_list(struct run *run, const struct marks *marks, size_t most) {
+    struct bounds bounds;
+    list_bounds(&bounds, marks);
+    size_t listed = pair_bounds(run, &bounds);
+
+    // Keep the tokens that nothing from the stop on can change. A token's extent depends on at
+    // most the two bytes after it, as in `1.5`.
+    size_t count = smaller(listed, most);
+    while (count > 0 && run->ends[count - 1] + 2U > marks->stop) {
+        count--;
+    }
+    run->count = count;
+    run->resume = count < listed ? run->starts[count] : marks->stop;
+    run->hard = count == most ? run->resume : marks->stop;
+}
