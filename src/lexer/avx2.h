@@ -19,7 +19,7 @@ enum {
 enum {
     GROUP = 32,        // Tokens that are named at a time.
     READ_AHEAD = 16,   // Bytes that naming reads from a token's start.
-    RUN_TOKENS = 1024, // A run ends at either of these.
+    RUN_TOKENS = 2048, // A run ends at either of these.
     RUN_BYTES = 16384,
     RUN_ROOM = RUN_TOKENS + 256 + GROUP, // Marking overshoots by a step, and naming by a group.
     PREFETCH_DISTANCE = 1024,

@@ -8,18 +8,6 @@
 
 #include "lexer/avx2_planes.h"
 
-// What each byte is, whether it stands in code, a string or a comment.
-struct classes {
-    mask word; // With digits.
-    mask space;
-    mask line_end;
-    mask quote;
-    mask slashes;        // The second of two.
-    mask joined;         // Makes an operator with the byte before.
-    mask hard_in_code;   // Needs the scalar rules, if it stands in code...
-    mask hard_in_string; // ...or in a string.
-};
-
 // Whether the last byte of the previous step was in one: 0 or 1.
 struct carries {
     unsigned comment;
@@ -53,38 +41,46 @@ VECTOR mask joined_pairs(const struct planes *p) {
            twice(is(p, '&')) | twice(is(p, '|'));
 }
 
-// `double_quotes` is all ones or none.
-VECTOR struct classes classify(const struct planes *p, mask double_quotes) {
-    const mask *b = p->bit;
-    mask digit = among_16(p, '0') & ~(b[3] & (b[2] | b[1]));
-    mask word = letters(p) | digit | is(p, '_') | is(p, '$');
-    mask line_end = is(p, '\n') | is(p, '\r');
-    mask space = line_end | is(p, ' ') | is(p, '\t');
-    mask any_quote = is(p, '\'') | is(p, '"');
-    mask quote = any_quote & (b[0] ^ double_quotes);
-    mask joined = joined_pairs(p);
+VECTOR mask digits(const struct planes *p) {
+    return among_16(p, '0') & ~(p->bit[3] & (p->bit[2] | p->bit[1]));
+}
 
-    mask control = agree(p, 6, 0) & ~b[5] & ~space;
-    mask tilde_or_del = among_4(p, '|') & b[1];
+VECTOR mask words(const struct planes *p) {
+    return letters(p) | digits(p) | is(p, '_') | is(p, '$');
+}
+
+VECTOR mask line_ends(const struct planes *p) {
+    return is(p, '\n') | is(p, '\r');
+}
+
+VECTOR mask spaces(const struct planes *p) {
+    return line_ends(p) | is(p, ' ') | is(p, '\t');
+}
+
+VECTOR mask quotes(const struct planes *p) {
+    return is(p, '\'') | is(p, '"');
+}
+
+// The bytes that need the scalar rules if they stand in code. `quote` has the quotes that do not.
+VECTOR mask hard_in_code(const struct planes *p, mask quote, mask joined) {
+    mask word = words(p);
+    mask digit = digits(p);
+    mask control = agree(p, 6, 0) & ~p->bit[5] & ~spaces(p);
+    mask tilde_or_del = among_4(p, '|') & p->bit[1];
     // A carry ripples from a number's first digit to the byte after its last.
     mask after_number = (digit + (digit & ~after(word))) & ~digit;
-    mask hard = b[7] | control | tilde_or_del | (any_quote ^ quote);
-    hard |= after_number & word;                          // 0x1  1e3  1_000
-    hard |= after(is(p, '.')) & digit;                    // 1.5
-    hard |= after(is(p, '/')) & is(p, '*');               // /*
-    hard |= after(word | quote) & quote;                  // r'  '''
-    hard |= twice(joined);                                // ...  >>=  ===
-    hard |= is(p, '=') & ~(joined | after(word | space)); // *=  ??=  []=
-    return (struct classes){
-        .word = word,
-        .space = space,
-        .line_end = line_end,
-        .quote = quote,
-        .slashes = twice(is(p, '/')),
-        .joined = joined,
-        .hard_in_code = hard,
-        .hard_in_string = line_end | is(p, '$') | (after(is(p, '\\')) & quote),
-    };
+    mask hard = p->bit[7] | control | tilde_or_del | (quotes(p) ^ quote);
+    hard |= after_number & word;                              // 0x1  1e3  1_000
+    hard |= after(is(p, '.')) & digit;                        // 1.5
+    hard |= after(is(p, '/')) & is(p, '*');                   // /*
+    hard |= after(word | quote) & quote;                      // r'  '''
+    hard |= twice(joined);                                    // ...  >>=  ===
+    hard |= is(p, '=') & ~(joined | after(word | spaces(p))); // *=  ??=  []=
+    return hard;
+}
+
+VECTOR mask hard_in_string(const struct planes *p, mask quote) {
+    return line_ends(p) | is(p, '$') | (after(is(p, '\\')) & quote);
 }
 
 // A bit for each lane, from its last byte.
@@ -96,42 +92,62 @@ VECTOR mask whole_lanes(unsigned lanes) {
     return (mask)load(lexer_avx2_tables.lanes[lanes % (1 << LANES)]);
 }
 
-// From the second slash to the line's end. Slashes in a string count too: that string is hard.
-VECTOR mask find_comments(const struct classes *c, unsigned *carry) {
-    // A borrow ripples from a line's first `//` to its end.
-    mask comment = ((c->line_end - c->slashes) | c->slashes) & ~c->line_end;
-    // An addition carries through the lanes that have no line end.
+// The lanes that start in a comment. An addition carries through those that have no line end.
+VECTOR unsigned carry_comments(mask comment, mask line_end, unsigned *carry) {
     unsigned opens = lane_tops(comment);
-    unsigned passes = lane_tops((mask)(c->line_end == 0)) | opens;
+    unsigned passes = lane_tops((mask)(line_end == 0)) | opens;
     unsigned carried = (opens + passes + *carry) ^ opens ^ passes;
     *carry = carried >> LANES;
-    return comment | (whole_lanes(carried) & (c->line_end - 1) & ~c->line_end);
+    return carried;
 }
 
-// From after the opening quote to the closing one: the bytes with an odd count of quotes before.
-VECTOR mask find_strings(mask quotes, unsigned *carry) {
-    mask odd = quotes;
+// In each lane, bit i becomes the parity of bits 0 to i.
+VECTOR mask prefix_parity(mask bits) {
 #pragma GCC unroll 6
     for (int distance = 1; distance < 64; distance *= 2) {
-        odd ^= odd << distance;
+        bits ^= bits << distance;
     }
-    unsigned carried = lane_tops(odd) << 1 | *carry;
+    return bits;
+}
+
+// The lanes that start in a string.
+VECTOR unsigned carry_strings(mask parity, unsigned *carry) {
+    unsigned carried = lane_tops(parity) << 1 | *carry;
     carried ^= carried << 1;
     carried ^= carried << 2;
     *carry = (carried >> LANES ^ carried) & 1;
-    return odd ^ quotes ^ whole_lanes(carried);
+    return carried;
 }
 
-// `fresh` leaves out the bytes that an earlier lane has dealt with.
-VECTOR struct cuts cut_step(const struct classes *c, mask fresh, struct carries *carries) {
-    mask comment = find_comments(c, &carries->comment);
-    mask string = find_strings(c->quote & fresh & ~comment, &carries->string);
-    mask body = string | comment;
-    mask breaks = fresh & ~(body | c->joined | twice(c->word));
+// `fresh` leaves out the bytes that an earlier lane has dealt with. `double_quotes` is all ones or
+// none. Each carry takes some 20 cycles to come back, so other work is placed in both waits.
+VECTOR struct cuts cut_step(const struct planes *p, mask fresh, mask double_quotes,
+                            struct carries *carries) {
+    // A comment, from its second slash: a borrow ripples from there to the line's end. Slashes in
+    // a string count too, and make it hard.
+    mask line_end = line_ends(p);
+    mask slashes = twice(is(p, '/'));
+    mask comment = ((line_end - slashes) | slashes) & ~line_end;
+    mask in_comment = whole_lanes(carry_comments(comment, line_end, &carries->comment));
+    mask quote = quotes(p) & (p->bit[0] ^ double_quotes);
+    mask joined = joined_pairs(p);
+    comment |= in_comment & (line_end - 1) & ~line_end;
+
+    // A string, from after its opening quote: the bytes with an odd count of quotes before them.
+    mask delimiters = quote & fresh & ~comment;
+    mask parity = prefix_parity(delimiters);
+    mask in_string = whole_lanes(carry_strings(parity, &carries->string));
+    mask hard_code = hard_in_code(p, quote, joined) & fresh & ~comment;
+    mask hard_string = (hard_in_string(p, quote) | comment) & fresh;
+    mask breaks = fresh & ~(comment | joined | twice(words(p)));
+    mask string = parity ^ delimiters ^ in_string;
+
+    mask space = spaces(p);
+    breaks &= ~string;
     return (struct cuts){
-        .starts = breaks & ~c->space,
-        .bounds = breaks & ~(c->space & after(c->space & ~body)),
-        .hard = fresh & ((c->hard_in_code & ~body) | (string & (c->hard_in_string | comment))),
+        .starts = breaks & ~space,
+        .bounds = breaks & ~(space & after(space & ~(string | comment))),
+        .hard = (hard_code & ~string) | (hard_string & string),
     };
 }
 
@@ -175,8 +191,7 @@ void lexer_avx2_mark(struct marks *marks, const uint8_t *source, size_t size, si
             __builtin_prefetch((const void *)((uintptr_t)text + PREFETCH_DISTANCE + line));
         }
         struct planes planes = planes_of(text);
-        struct classes classes = classify(&planes, double_quotes);
-        struct cuts cuts = cut_step(&classes, fresh, &carries);
+        struct cuts cuts = cut_step(&planes, fresh, double_quotes, &carries);
         bool plain = _mm256_testz_si256((__m256i)cuts.hard, (__m256i)cuts.hard);
         if (!plain || limit - offset <= STEP_BYTES) {
             marks->stop = offset + stop_step(&cuts, limit - offset);
