@@ -1,8 +1,8 @@
 target_sources(ringfeed_objects PRIVATE lexer.c portable.c tables.c)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  set(avx2 avx2.c avx2_list.c avx2_mark.c avx2_name.c)
-  target_sources(ringfeed_objects PRIVATE ${avx2} avx2_tables.c)
+  set(avx2 avx2.c avx2_list.c avx2_mark.c avx2_name.c avx2_tables.c)
+  target_sources(ringfeed_objects PRIVATE ${avx2})
   target_compile_definitions(ringfeed_objects PRIVATE LEXER_AVX2)
   set_source_files_properties(${avx2} TARGET_DIRECTORY ringfeed_objects PROPERTIES
                               COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mpopcnt")

@@ -84,7 +84,9 @@ def quoted(text: str) -> str:
 
 def name_tables(tokens: list[Token]) -> list[str]:
     errors = [t for t in tokens if t.section == "errors"]
-    names = [(t.number, quoted(t.constant if t in errors else t.text or t.constant)) for t in tokens]
+    names = [
+        (t.number, quoted(t.constant if t in errors else t.text or t.constant)) for t in tokens
+    ]
     return [
         sparse("char *const lexer_names[256]", names),
         sparse("char *const lexer_messages[256]", [(t.number, quoted(t.text)) for t in errors]),

@@ -1,0 +1,163 @@
+// Every lexer that runs here gives the C lexer's tokens, on any bytes and at any capacity.
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "lexer/fragments.h"
+#include "lexer/tokens.h"
+
+enum {
+    SWEEP = 520, // Past two of any variant's steps.
+};
+
+static char source[LARGEST_SOURCE];
+
+static size_t below(uint64_t *seed, size_t limit) {
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (*seed >> 33) % limit;
+}
+
+// Makes about `size` bytes, in which one fragment in `odds` is odd, or none for 0.
+static size_t make_source(uint64_t *seed, size_t size, size_t odds) {
+    char *end = source;
+    while (end < source + size) {
+        end = stpcpy(end, odds && below(seed, odds) == 0
+                              ? odd_fragments[below(seed, ODD_FRAGMENTS)]
+                              : plain_fragments[below(seed, PLAIN_FRAGMENTS)]);
+    }
+    return (size_t)(end - source);
+}
+
+static size_t any_capacity(uint64_t *seed) {
+    return below(seed, 2) ? LARGEST_CAPACITY : 1 + below(seed, 400);
+}
+
+// Lexes `text` after `indent` spaces, with enough after it to keep a vector lexer at work.
+static void compare_at(size_t indent, const void *text, size_t size) {
+    static const char rest[] =
+        " a\n'b' // c\n                                                   d\n"
+        "                                                                 ";
+    memset(source, ' ', indent);
+    char *end = mempcpy(mempcpy(source + indent, text, size), rest, sizeof rest - 1);
+    assert_true(tokens_agree(source, (size_t)(end - source), LARGEST_CAPACITY, true));
+}
+
+static void random_fragments_give_the_same_tokens(void **state) {
+    (void)state;
+    uint64_t seed = 1;
+    for (size_t round = 0; round < 6000; round++) {
+        size_t size = make_source(&seed, below(&seed, 2000), (size_t)1 << round % 8);
+        assert_true(tokens_agree(source, size, any_capacity(&seed), below(&seed, 4)));
+    }
+}
+
+static void mutated_code_gives_the_same_tokens(void **state) {
+    (void)state;
+    uint64_t seed = 2;
+    for (size_t round = 0; round < 300; round++) {
+        size_t size = make_source(&seed, 1 + below(&seed, 1500), 0);
+        for (size_t mutation = 0; mutation < 16; mutation++) {
+            source[below(&seed, size)] = (char)below(&seed, mutation % 4 ? 128 : 256);
+            assert_true(tokens_agree(source, size, any_capacity(&seed), true));
+        }
+    }
+}
+
+static void random_bytes_give_the_same_tokens(void **state) {
+    (void)state;
+    uint64_t seed = 3;
+    for (size_t round = 0; round < 1000; round++) {
+        size_t size = below(&seed, 1000);
+        for (size_t i = 0; i < size; i++) {
+            source[i] = (char)(round % 2 ? below(&seed, 256) : ' ' + below(&seed, 95));
+        }
+        assert_true(tokens_agree(source, size, any_capacity(&seed), true));
+    }
+}
+
+static void a_source_can_end_at_any_byte(void **state) {
+    (void)state;
+    uint64_t seed = 4;
+    for (size_t round = 0; round < 16; round++) {
+        make_source(&seed, SWEEP, round % 2 * 20);
+        for (size_t size = 0; size < SWEEP; size++) {
+            assert_true(tokens_agree(source, size, LARGEST_CAPACITY, true));
+        }
+    }
+}
+
+static void every_fragment_can_stand_at_any_offset(void **state) {
+    (void)state;
+    for (size_t i = 0; i < PLAIN_FRAGMENTS + ODD_FRAGMENTS; i++) {
+        const char *text =
+            i < ODD_FRAGMENTS ? odd_fragments[i] : plain_fragments[i - ODD_FRAGMENTS];
+        for (size_t indent = 0; indent < SWEEP / 2; indent++) {
+            compare_at(indent, text, strlen(text));
+        }
+    }
+}
+
+static void every_byte_can_follow_any_ascii_byte(void **state) {
+    (void)state;
+    for (unsigned pair = 0; pair < 128 * 256; pair++) {
+        compare_at(pair % 67, (uint8_t[]){pair >> 8, pair & 0xff}, 2);
+    }
+}
+
+static void any_three_marks_are_cut_alike(void **state) {
+    (void)state;
+    static const char marks[] = "!\"$%&'*+-./1<=>?[\\]^er|~";
+    const size_t n = sizeof marks - 1;
+    for (size_t i = 0; i < n * n * n; i++) {
+        char text[] = {marks[i % n], marks[i / n % n], marks[i / n / n]};
+        for (size_t indent = 61; indent < 64; indent++) {
+            compare_at(indent, text, sizeof text);
+        }
+    }
+}
+
+static void every_small_capacity_gives_the_same_tokens(void **state) {
+    (void)state;
+    uint64_t seed = 5;
+    for (size_t capacity = 1; capacity <= 300; capacity++) {
+        assert_true(tokens_agree(source, make_source(&seed, 4000, 100), capacity, true));
+    }
+}
+
+static void long_stretches_of_one_thing_give_the_same_tokens(void **state) {
+    (void)state;
+    static const char *const starts[] = {"", "//", "'", "'''", "/*"};
+    static const char *const units[] = {";", " ", "a", "1", "a ", "if ", "== ", "'' ", "//\n"};
+    static const size_t sizes[] = {4096, 16384, 32768, 65536};
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
+        for (size_t j = 0; j < sizeof units / sizeof *units; j++) {
+            for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++) {
+                char *end = stpcpy(source, starts[i]);
+                while (end < source + sizes[k] - 1) {
+                    end = stpcpy(end, units[j]);
+                }
+                end = stpcpy(end, ".5'\nfinal theEnd = aNameThatKeepsTheTailAway;");
+                assert_true(tokens_agree(source, (size_t)(end - source), LARGEST_CAPACITY, true));
+            }
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_fragments_give_the_same_tokens),
+        cmocka_unit_test(mutated_code_gives_the_same_tokens),
+        cmocka_unit_test(random_bytes_give_the_same_tokens),
+        cmocka_unit_test(a_source_can_end_at_any_byte),
+        cmocka_unit_test(every_fragment_can_stand_at_any_offset),
+        cmocka_unit_test(every_byte_can_follow_any_ascii_byte),
+        cmocka_unit_test(any_three_marks_are_cut_alike),
+        cmocka_unit_test(every_small_capacity_gives_the_same_tokens),
+        cmocka_unit_test(long_stretches_of_one_thing_give_the_same_tokens),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,129 @@
+#include "lexer/tokens.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    GUARD = 1 << 16, // A whole number of pages of any size.
+    REGION = LARGEST_SOURCE,
+};
+
+static void require(bool condition, const char *what) {
+    if (!condition) {
+        (void)fprintf(stderr, "failed: %s\n", what);
+        abort();
+    }
+}
+
+static void *guarded_region(void) {
+    char *map = mmap(NULL, REGION + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(map != MAP_FAILED, "mmap");
+    require(mprotect(map + GUARD, REGION, PROT_READ | PROT_WRITE) == 0, "mprotect");
+    return map + GUARD;
+}
+
+rf_lexer *const *tokens_lexers(void) {
+    static rf_lexer *lexers[3];
+    if (!lexers[0]) {
+        require(rf_lexer_new(&lexers[0], "c") == 0, "the C lexer runs");
+        if (rf_lexer_new(&lexers[1], "avx2") != 0 && rf_lexer_new(&lexers[1], "neon") != 0) {
+            (void)fprintf(stderr, "no vector lexer runs here: testing the C lexer alone\n");
+        }
+    }
+    return lexers;
+}
+
+void tokens_read(struct tokens *tokens, rf_lexer *lexer, const void *source, size_t size,
+                 size_t capacity, bool guard_after) {
+    static uint8_t *text, *kinds;
+    static uint32_t *starts, *lengths;
+    if (!text) {
+        text = guarded_region();
+        kinds = guarded_region();
+        starts = guarded_region();
+        lengths = guarded_region();
+    }
+    require(size <= LARGEST_SOURCE && capacity <= LARGEST_CAPACITY, "the regions are large enough");
+    uint32_t *start = starts + REGION / sizeof *starts - capacity;
+    uint32_t *length = lengths + REGION / sizeof *lengths - capacity;
+    uint8_t *kind = kinds + REGION - capacity;
+    const void *copy = memcpy(guard_after ? text + REGION - size : text, source, size);
+
+    require(rf_lexer_reset(lexer, copy, size) == 0, "reset");
+    tokens->count = 0;
+    for (ssize_t count; (count = rf_lexer_next(lexer, start, length, kind, capacity)) != 0;) {
+        require(count > 0 && (size_t)count <= capacity, "the count is within the capacity");
+        require(tokens->count + (size_t)count <= 2 * size, "the tokens come to an end");
+        for (ssize_t i = 0; i < count; i++) {
+            tokens->at[tokens->count++] = (struct token){start[i], length[i], kind[i]};
+        }
+    }
+    require(rf_lexer_next(lexer, start, length, kind, capacity) == 0, "the end stays the end");
+}
+
+static bool is_blank(const uint8_t *source, size_t from, size_t to) {
+    while (from < to && source[from] && strchr(" \t\n\r", source[from])) {
+        from++;
+    }
+    return from == to;
+}
+
+// Nothing but white space and a byte order mark lies outside the tokens.
+static bool cover(const struct tokens *tokens, const uint8_t *source, size_t size) {
+    size_t end = size >= 3 && memcmp(source, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (const struct token *token = tokens->at; token < tokens->at + tokens->count; token++) {
+        if (!rf_token_name((uint8_t)token->kind) || token->start > size ||
+            !is_blank(source, end, token->start)) {
+            return false;
+        }
+        end = (size_t)token->start + token->length;
+    }
+    return is_blank(source, end, size);
+}
+
+static void print_source(const uint8_t *source, size_t size) {
+    (void)fprintf(stderr, "source of %zu bytes: ", size);
+    for (size_t i = 0; i < size; i++) {
+        (void)fprintf(stderr, isprint(source[i]) && source[i] != '\\' ? "%c" : "\\x%02x",
+                      source[i]);
+    }
+    (void)fputc('\n', stderr);
+}
+
+static void print_token(rf_lexer *lexer, const struct tokens *tokens, size_t index) {
+    struct token token = index < tokens->count ? tokens->at[index] : (struct token){0};
+    (void)fprintf(stderr, "%s: token %zu of %zu has start %u, length %u, kind %u\n",
+                  rf_lexer_name(lexer), index, tokens->count, token.start, token.length,
+                  token.kind);
+}
+
+bool tokens_agree(const void *source, size_t size, size_t capacity, bool guard_after) {
+    static struct tokens expected, actual;
+    rf_lexer *const *lexers = tokens_lexers();
+    tokens_read(&expected, lexers[0], source, size, LARGEST_CAPACITY, guard_after);
+    if (!cover(&expected, source, size)) {
+        print_source(source, size);
+        (void)fprintf(stderr, "the C lexer's tokens do not cover it\n");
+        return false;
+    }
+    for (rf_lexer *const *lexer = lexers + (capacity == LARGEST_CAPACITY); *lexer; lexer++) {
+        tokens_read(&actual, *lexer, source, size, capacity, guard_after);
+        if (actual.count == expected.count &&
+            memcmp(actual.at, expected.at, actual.count * sizeof *actual.at) == 0) {
+            continue;
+        }
+        size_t i = 0;
+        while (i < actual.count && memcmp(&actual.at[i], &expected.at[i], sizeof *actual.at) == 0) {
+            i++;
+        }
+        print_source(source, size);
+        (void)fprintf(stderr, "at capacity %zu:\n", capacity);
+        print_token(lexers[0], &expected, i);
+        print_token(*lexer, &actual, i);
+        return false;
+    }
+    return true;
+}

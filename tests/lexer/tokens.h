@@ -1,0 +1,37 @@
+// Lexes a source between guard pages, and compares the variants. The tests and the fuzzer share it.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "ringfeed/lexer.h"
+
+enum {
+    LARGEST_SOURCE = 1 << 17,
+    LARGEST_CAPACITY = 1 << 13,
+};
+
+struct token {
+    uint32_t start;
+    uint32_t length;
+    uint32_t kind;
+};
+
+struct tokens {
+    size_t count;
+    struct token at[2 * LARGEST_SOURCE]; // Empty strings make more tokens than bytes.
+};
+
+// Every lexer that runs here, "c" first, and then NULL.
+rf_lexer *const *tokens_lexers(void);
+
+// Lexes a copy of `source` that ends at a guard page, or else starts at one, into arrays that end
+// at guard pages.
+void tokens_read(struct tokens *tokens, rf_lexer *lexer, const void *source, size_t size,
+                 size_t capacity, bool guard_after);
+
+// Whether every variant, at `capacity`, gives what the C lexer gives at the largest, and whether
+// those tokens cover the source in order. If not, prints why.
+bool tokens_agree(const void *source, size_t size, size_t capacity, bool guard_after);
