@@ -1,7 +1,7 @@
 // The AVX2 lexer.
 //
 // Nearly all of a Dart file is plain code: words, whole numbers, operators of one or two bytes,
-// line comments, and one-line strings with no escape or interpolation. A run of that goes through
+// line comments, and one-line strings with no interpolation. A run of that goes through
 // three stages: bit masks mark where its tokens lie (avx2_mark.c), the marks become a list of
 // offsets (avx2_list.c), and the tokens get their kinds in groups (avx2_name.c).
 //
@@ -10,28 +10,13 @@
 // carries. The last bytes of a source are scalar too, so that no load passes its end.
 //
 // Time is linear: the scalar rules always pass the byte at which a run stopped, so the next run
-// looks again at less than one step.
+// looks again at no more than one step.
 
 #include "lexer/avx2.h"
-
-// Passes 32 bytes at a time that cannot end a string's text.
-VECTOR const uint8_t *skip_text(const uint8_t *at, const uint8_t *end) {
-    for (; end - at >= 32; at += 32) {
-        __m256i bytes = load(at);
-        __m256i stops = is_member(lexer_avx2_tables.string_stop, bytes);
-        uint32_t found = (uint32_t)_mm256_movemask_epi8(stops);
-        if (found) {
-            return at + _tzcnt_u32(found);
-        }
-    }
-    return at;
-}
-
-#define SCALAR_SKIP_TEXT skip_text
 #include "lexer/scalar.h"
 
 enum {
-    SHORTEST_RUN = 48, // Fewer bytes than this are faster by the scalar rules.
+    SHORTEST_RUN = READ_AHEAD + 8, // Fewer bytes than this are faster by the scalar rules.
     MOST_PATIENCE = 1024,
 };
 

@@ -52,8 +52,7 @@ struct avx2_tables {
 
     // A byte's class is low[byte & 15] & high[byte >> 4]: not 0 in a word, and 0x80 for a digit.
     nibble_table word_low, word_high;
-    // A byte is a member if table[byte & 15] is that byte.
-    nibble_table quote, string_stop;
+    nibble_table quote; // A byte is a quote if quote[byte & 15] is that byte.
     // For a keyword, some bit is set in all of these: by its length, by its first byte's high
     // nibble, and by the low nibbles of its first four bytes.
     nibble_table keyword_length, keyword_high, keyword_0, keyword_1, keyword_2, keyword_3;
@@ -96,19 +95,6 @@ VECTOR __m128i load_half(const void *from) {
     return _mm_loadu_si128(from);
 }
 
-VECTOR __m256i equal(__m256i a, __m256i b) {
-    return _mm256_cmpeq_epi8(a, b);
-}
-
-// By low nibble; 0 for a byte that is not ASCII.
-VECTOR __m256i look_up(const nibble_table table, __m256i bytes) {
-    return _mm256_shuffle_epi8(load(table), bytes);
-}
-
-VECTOR __m256i is_member(const nibble_table table, __m256i bytes) {
-    return equal(look_up(table, bytes), bytes);
-}
-
 VECTOR size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
@@ -135,10 +121,4 @@ VECTOR uint16_t *append_places(uint16_t *out, uint64_t bits, int byte, __m128i b
     __m128i places = load_half((const char *)lexer_avx2_tables.places + row);
     _mm_storeu_si128((__m128i *)out, _mm_add_epi16(places, base));
     return out + _mm_popcnt_u64(row);
-}
-
-// Keeps the compiler from working out each of a loop's steps as a constant of its own.
-VECTOR __m128i opaque(__m128i value) {
-    __asm__("" : "+x"(value));
-    return value;
 }

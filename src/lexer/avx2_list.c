@@ -16,7 +16,6 @@ struct bounds {
 VECTOR void list_bounds(struct bounds *bounds, const struct marks *marks) {
     uint16_t *out = bounds->offsets;
     __m128i base = _mm_setzero_si128();
-    __m128i eight = opaque(_mm_set1_epi16(8));
     size_t lanes = marks->stop <= OVERLAP ? 1 : (marks->stop - OVERLAP - 1) / LANE_STRIDE + 1;
     size_t count = 0;
     uint64_t word = 0; // The one of is_start that is being filled.
@@ -31,7 +30,7 @@ VECTOR void list_bounds(struct bounds *bounds, const struct marks *marks) {
 #pragma GCC unroll 8
         for (int byte = 0; byte < 8; byte++) {
             out = append_places(out, bits, byte, base);
-            base = _mm_add_epi16(base, eight);
+            base = _mm_add_epi16(base, _mm_set1_epi16(8));
         }
         base = _mm_sub_epi16(base, _mm_set1_epi16(OVERLAP));
     }

@@ -12,6 +12,15 @@ struct heads {
     __m256i at[4];
 };
 
+VECTOR __m256i equal(__m256i a, __m256i b) {
+    return _mm256_cmpeq_epi8(a, b);
+}
+
+// By low nibble; 0 for a byte that is not ASCII.
+VECTOR __m256i look_up(const nibble_table table, __m256i bytes) {
+    return _mm256_shuffle_epi8(load(table), bytes);
+}
+
 VECTOR __m256i high_nibbles(__m256i bytes) {
     return _mm256_srli_epi16(bytes, 4) & splat(15);
 }
@@ -89,7 +98,8 @@ VECTOR __m256i first_guess(const struct heads *heads) {
 
     __m256i kinds = choose(first, at_least(word, 1), splat(RF_TOKEN_IDENTIFIER));
     kinds = choose(kinds, word, splat(RF_TOKEN_INT));
-    kinds = choose(kinds, is_member(lexer_avx2_tables.quote, first), splat(RF_TOKEN_STRING));
+    kinds = choose(kinds, equal(look_up(lexer_avx2_tables.quote, first), first),
+                   splat(RF_TOKEN_STRING));
     return choose(kinds, comment, comment_kind);
 }
 
@@ -139,12 +149,11 @@ void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *
     uint16_t candidates[RUN_ROOM];
     uint16_t *last = candidates;
     __m128i index = _mm_setzero_si128();
-    __m128i eight = opaque(_mm_set1_epi16(8));
     for (size_t group = 0; group * GROUP < count; group++) {
 #pragma GCC unroll 4
         for (int byte = 0; byte < GROUP / 8; byte++) {
             last = append_places(last, passed[group], byte, index);
-            index = _mm_add_epi16(index, eight);
+            index = _mm_add_epi16(index, _mm_set1_epi16(8));
         }
     }
     for (const uint16_t *i = candidates; i < last; i++) {

@@ -21,8 +21,6 @@ OPERATOR_COLUMNS = 16
 # The scanner reads these as one token, to refuse them.
 REFUSED_OPERATORS = ("===", "!==")
 
-STRING_STOPS = "'\"$\\\n\r"
-
 # The bytes of words, as sets that two nibble lookups can tell. Digits get the top bit.
 WORD_SETS = ["", "", "", "$", "_", "ABCDEFGHIJKLMNOa", "PQRSTUVWXYZp", string.digits]
 
@@ -102,7 +100,7 @@ def class_table(tokens: list[Token]) -> str:
         string.hexdigits,
         "".join(text[0] for text in operators(tokens)),
         "'\"",
-        STRING_STOPS,
+        "'\"$\\\n\r",
     ]
     return array(
         "uint8_t lexer_classes[256]",
@@ -221,7 +219,6 @@ def avx2_source(tokens: list[Token]) -> str:
     nibbles = {
         **nibble_tables("word", WORD_SETS),
         "quote": member_table("'\""),
-        "string_stop": member_table(STRING_STOPS),
         **keyword_filter(tokens),
     }
     kinds = keywords(tokens) | {t: k for t, k in operators(tokens).items() if len(t) == 2}
