@@ -287,7 +287,7 @@ static void deliver(struct delivery *delivery, const struct git_file *files, siz
     const struct options *options = delivery->blobs->options;
     if (!S_ISREG(files->mode)) {
         sink_report(delivery->sink, RF_SKIPPED, files->path, 0, "%s",
-                    S_ISLNK(files->mode) ? "symbolic link" : "submodule");
+                    S_ISLNK(files->mode) ? "a symbolic link" : "a submodule");
     } else if (!options->content && !options->stat) {
         add_file(delivery, files, NULL, 0);
     } else if (is_missing(delivery, files)) {
