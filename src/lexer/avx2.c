@@ -1,6 +1,6 @@
 // The AVX2 lexer.
 //
-// Nearly all of a Dart file is plain code: words, whole numbers, operators of one or two bytes,
+// Nearly all of a Dart file is plain code: words, simple numbers, operators of one or two bytes,
 // line comments, and one-line strings with no interpolation. A run of that goes through
 // three stages: bit masks mark where its tokens lie (avx2_mark.c), the marks become a list of
 // offsets (avx2_list.c), and the tokens get their kinds in groups (avx2_name.c).
@@ -13,10 +13,24 @@
 // looks again at no more than one step.
 
 #include "lexer/avx2.h"
+
+// Passes 32 bytes at a time that cannot end a string's text.
+VECTOR const uint8_t *skip_text(const uint8_t *at, const uint8_t *end) {
+    for (; end - at >= 32; at += 32) {
+        __m256i stops = is_member(lexer_avx2_tables.string_stop, load(at));
+        uint32_t found = (uint32_t)_mm256_movemask_epi8(stops);
+        if (found) {
+            return at + _tzcnt_u32(found);
+        }
+    }
+    return at;
+}
+
+#define SCALAR_SKIP_TEXT skip_text
 #include "lexer/scalar.h"
 
 enum {
-    SHORTEST_RUN = READ_AHEAD + 8, // Fewer bytes than this are faster by the scalar rules.
+    SHORTEST_RUN = READ_AHEAD + 16, // Fewer bytes than this are faster by the scalar rules.
     MOST_PATIENCE = 1024,
 };
 
@@ -80,7 +94,7 @@ size_t lexer_avx2_next(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8
     struct output out = {start, length, kind, 0, capacity};
     // The masks know one kind of quote, and the other is hard. A file mostly keeps to one.
     uint8_t quote = '\'';
-    // Where hard bytes crowd, as in a table of doubles, the scalar rules go on for longer.
+    // Where hard bytes crowd, as in a table of hexadecimals, the scalar rules go on for longer.
     size_t patience = 0;
     for (;;) {
         size_t from = lexer->position;

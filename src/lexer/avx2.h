@@ -18,7 +18,7 @@ enum {
 
 enum {
     GROUP = 32,        // Tokens that are named at a time.
-    READ_AHEAD = 16,   // Bytes that naming reads from a token's start.
+    READ_AHEAD = 8,    // Bytes that naming reads from a token's start, however short it is.
     RUN_TOKENS = 2048, // A run ends at either of these.
     RUN_BYTES = 16384,
     RUN_ROOM = RUN_TOKENS + 256 + GROUP, // Marking overshoots by a step, and naming by a group.
@@ -32,14 +32,18 @@ struct marks {
     size_t stop; // Nothing from this offset on is marked.
 };
 
+struct extent {
+    uint16_t start;
+    uint16_t end;
+};
+
 // Plain code, cut into tokens that have no kinds yet. Offsets count from `text`.
 struct run {
     const uint8_t *text;
     size_t count;
     size_t resume; // The tokens before this offset are all there, and right.
     size_t hard;   // The masks are of no use again until past this offset.
-    _Alignas(32) uint16_t starts[RUN_ROOM];
-    _Alignas(32) uint16_t ends[RUN_ROOM];
+    _Alignas(32) struct extent tokens[RUN_ROOM];
 };
 
 // Sixteen entries for VPSHUFB, once for each half of a vector.
@@ -47,12 +51,12 @@ typedef uint8_t nibble_table[32];
 
 struct avx2_tables {
     _Alignas(32) uint16_t places[256][8]; // Of the bits that are set in the index.
-    uint8_t keep[256][16]; // Shuffles the 16-bit entries in those places to the front.
-    uint64_t lanes[16][4]; // All ones where the index has a bit.
+    uint64_t lanes[16][4];                // All ones where the index has a bit.
 
     // A byte's class is low[byte & 15] & high[byte >> 4]: not 0 in a word, and 0x80 for a digit.
     nibble_table word_low, word_high;
-    nibble_table quote; // A byte is a quote if quote[byte & 15] is that byte.
+    // A byte is a member if table[byte & 15] is that byte.
+    nibble_table quote, string_stop;
     // For a keyword, some bit is set in all of these: by its length, by its first byte's high
     // nibble, and by the low nibbles of its first four bytes.
     nibble_table keyword_length, keyword_high, keyword_0, keyword_1, keyword_2, keyword_3;
@@ -95,6 +99,19 @@ VECTOR __m128i load_half(const void *from) {
     return _mm_loadu_si128(from);
 }
 
+VECTOR __m256i equal(__m256i a, __m256i b) {
+    return _mm256_cmpeq_epi8(a, b);
+}
+
+// By low nibble; 0 for a byte that is not ASCII.
+VECTOR __m256i look_up(const nibble_table table, __m256i bytes) {
+    return _mm256_shuffle_epi8(load(table), bytes);
+}
+
+VECTOR __m256i is_member(const nibble_table table, __m256i bytes) {
+    return equal(look_up(table, bytes), bytes);
+}
+
 VECTOR size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
@@ -103,22 +120,4 @@ VECTOR size_t smaller(size_t a, size_t b) {
 VECTOR uint64_t if_equal(uint64_t a, uint64_t b, uint64_t yes, uint64_t no) {
     __asm__("cmp %1, %2; cmovne %3, %0" : "+r"(yes) : "r"(a), "r"(b), "r"(no) : "cc");
     return yes;
-}
-
-// Sixteen times one byte of `bits`: its row's offset in a table. This is RORX and AND, no move.
-VECTOR size_t row_of(uint64_t bits, int byte) {
-    int right = (8 * byte - 4) & 63;
-    return (bits >> right | bits << (64 - right)) & 0xff0;
-}
-
-// Appends `base` plus the place of each bit set in one byte of `bits`. Always stores eight entries.
-//
-// Where speculative store bypass is off, as it often is under a hypervisor, a load waits for the
-// address of every store before it. So `out` advances by arithmetic and not by a table, and no loop
-// that calls this computes its bits: they come from an earlier loop.
-VECTOR uint16_t *append_places(uint16_t *out, uint64_t bits, int byte, __m128i base) {
-    size_t row = row_of(bits, byte);
-    __m128i places = load_half((const char *)lexer_avx2_tables.places + row);
-    _mm_storeu_si128((__m128i *)out, _mm_add_epi16(places, base));
-    return out + _mm_popcnt_u64(row);
 }

@@ -13,6 +13,21 @@ struct bounds {
     uint64_t is_start[2 * RUN_ROOM / 64 + 2]; // A bit for each offset.
 };
 
+// Sixteen times one byte of `bits`: its row's offset in the table. This is RORX and AND, no move.
+VECTOR size_t row_of(uint64_t bits, int byte) {
+    int right = (8 * byte - 4) & 63;
+    return (bits >> right | bits << (64 - right)) & 0xff0;
+}
+
+VECTOR __m128i places_of(size_t row) {
+    return load_half((const char *)lexer_avx2_tables.places + row);
+}
+
+// Stores eight offsets for each byte of a mask, and keeps as many as the byte has bits.
+//
+// Where speculative store bypass is off, as it can be under a hypervisor, a load waits for the
+// address of every store before it. So `out` advances by POPCNT and not by a table, and the masks
+// come from an earlier loop.
 VECTOR void list_bounds(struct bounds *bounds, const struct marks *marks) {
     uint16_t *out = bounds->offsets;
     __m128i base = _mm_setzero_si128();
@@ -29,7 +44,9 @@ VECTOR void list_bounds(struct bounds *bounds, const struct marks *marks) {
         count = next;
 #pragma GCC unroll 8
         for (int byte = 0; byte < 8; byte++) {
-            out = append_places(out, bits, byte, base);
+            size_t row = row_of(bits, byte);
+            _mm_storeu_si128((__m128i *)out, _mm_add_epi16(places_of(row), base));
+            out += _mm_popcnt_u64(row);
             base = _mm_add_epi16(base, _mm_set1_epi16(8));
         }
         base = _mm_sub_epi16(base, _mm_set1_epi16(OVERLAP));
@@ -37,6 +54,13 @@ VECTOR void list_bounds(struct bounds *bounds, const struct marks *marks) {
     bounds->is_start[count / 64] = word;
     bounds->count = count;
     *out = (uint16_t)marks->stop; // For a token that has not ended.
+}
+
+// The eight extents from each of eight offsets to the next.
+VECTOR __m256i extents_from(const uint16_t *offsets) {
+    __m256i halves = _mm256_loadu2_m128i((const void *)(offsets + 4), (const void *)offsets);
+    __m128i order = _mm_setr_epi8(0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7, 8, 9);
+    return _mm256_shuffle_epi8(halves, _mm256_broadcastsi128_si256(order));
 }
 
 // Returns how many tokens there are.
@@ -48,12 +72,9 @@ VECTOR size_t pair_bounds(struct run *run, const struct bounds *bounds) {
 #pragma GCC unroll 4
         for (size_t byte = 0; byte < 4; byte++) {
             size_t row = row_of(is_start, (int)byte);
-            __m128i order = load_half((const char *)lexer_avx2_tables.keep + row);
-            const uint16_t *offsets = bounds->offsets + i + 8 * byte;
-            __m128i starts = _mm_shuffle_epi8(load_half(offsets), order);
-            __m128i ends = _mm_shuffle_epi8(load_half(offsets + 1), order);
-            _mm_storeu_si128((__m128i *)(run->starts + count), starts);
-            _mm_storeu_si128((__m128i *)(run->ends + count), ends);
+            __m256i all = extents_from(bounds->offsets + i + 8 * byte);
+            __m256i kept = _mm256_permutevar8x32_epi32(all, _mm256_cvtepu16_epi32(places_of(row)));
+            _mm256_storeu_si256((__m256i *)(run->tokens + count), kept);
             count += _mm_popcnt_u64(row);
         }
     }
@@ -68,10 +89,10 @@ void lexer_avx2_list(struct run *run, const struct marks *marks, size_t most) {
     // Keep the tokens that nothing from the stop on can change. A token's extent depends on at
     // most the two bytes after it, as in `1.5`.
     size_t count = smaller(listed, most);
-    while (count > 0 && run->ends[count - 1] + 2U > marks->stop) {
+    while (count > 0 && run->tokens[count - 1].end + 2U > marks->stop) {
         count--;
     }
     run->count = count;
-    run->resume = count < listed ? run->starts[count] : marks->stop;
+    run->resume = count < listed ? run->tokens[count].start : marks->stop;
     run->hard = count == most ? run->resume : marks->stop;
 }

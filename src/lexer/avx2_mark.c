@@ -14,6 +14,11 @@ struct carries {
     unsigned string;
 };
 
+struct numbers {
+    mask joined; // A double's point, and the digit after it.
+    mask hard;
+};
+
 struct cuts {
     mask starts;
     mask bounds; // The starts, and the first byte after each token.
@@ -61,17 +66,35 @@ VECTOR mask quotes(const struct planes *p) {
     return is(p, '\'') | is(p, '"');
 }
 
-// The bytes that need the scalar rules if they stand in code. `quote` has the quotes that do not.
+// The byte after the last digit of each run that has one of `firsts`: a carry ripples there.
+VECTOR mask past_digits(mask digit, mask firsts) {
+    return (digit + firsts) & ~digit;
+}
+
+// Whole numbers are plain, and so are doubles with one to three digits before the point, if those
+// digits are fresh: a lane cannot tell whether the digits that it starts with end an identifier.
+VECTOR struct numbers find_numbers(const struct planes *p, mask fresh, mask comment) {
+    mask digit = digits(p);
+    mask dot = is(p, '.') & ~comment;
+    mask first = digit & ~after(words(p));
+    mask sure = first & fresh & ~after(dot);
+    mask point = dot & after(sure | (digit & after(sure | (digit & after(sure)))));
+    mask fraction = digit & after(point);
+    mask past_whole = past_digits(digit, first);
+    mask past = past_whole | past_digits(digit, fraction);
+
+    mask hard = past & words(p);            // 0x1  1e3  1_000
+    hard |= after(past & dot) & ~fraction;  // 1.abs  1234.5
+    hard |= after(dot) & digit & ~fraction; // .5
+    return (struct numbers){.joined = point | fraction, .hard = hard};
+}
+
+// The other bytes that need the scalar rules if they stand in code. Quotes in `quote` do not.
 VECTOR mask hard_in_code(const struct planes *p, mask quote, mask joined) {
     mask word = words(p);
-    mask digit = digits(p);
     mask control = agree(p, 6, 0) & ~p->bit[5] & ~spaces(p);
     mask tilde_or_del = among_4(p, '|') & p->bit[1];
-    // A carry ripples from a number's first digit to the byte after its last.
-    mask after_number = (digit + (digit & ~after(word))) & ~digit;
     mask hard = p->bit[7] | control | tilde_or_del | (quotes(p) ^ quote);
-    hard |= after_number & word;                              // 0x1  1e3  1_000
-    hard |= after(is(p, '.')) & digit;                        // 1.5
     hard |= after(is(p, '/')) & is(p, '*');                   // /*
     hard |= after(word | quote) & quote;                      // r'  '''
     hard |= twice(joined);                                    // ...  >>=  ===
@@ -137,9 +160,10 @@ VECTOR struct cuts cut_step(const struct planes *p, mask fresh, mask double_quot
     mask delimiters = quote & fresh & ~comment;
     mask parity = prefix_parity(delimiters);
     mask in_string = whole_lanes(carry_strings(parity, &carries->string));
-    mask hard_code = hard_in_code(p, quote, joined) & fresh & ~comment;
+    struct numbers numbers = find_numbers(p, fresh, comment);
+    mask hard_code = (hard_in_code(p, quote, joined) | numbers.hard) & fresh & ~comment;
     mask hard_string = (hard_in_string(p, quote) | comment) & fresh;
-    mask breaks = fresh & ~(comment | joined | twice(words(p)));
+    mask breaks = fresh & ~(comment | joined | numbers.joined | twice(words(p)));
     mask string = parity ^ delimiters ^ in_string;
 
     mask space = spaces(p);

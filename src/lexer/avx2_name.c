@@ -1,7 +1,7 @@
 // Gives a run's tokens their kinds, 32 at a time.
 //
-// The first three bytes decide, but for keywords and operators of two bytes. A filter picks the few
-// tokens that may be those, and a second loop looks them up.
+// The length and the first four bytes decide, but for keywords and operators of two bytes. A filter
+// picks the few tokens that may be those, and a second loop looks them up.
 
 #include <string.h>
 
@@ -11,15 +11,6 @@
 struct heads {
     __m256i at[4];
 };
-
-VECTOR __m256i equal(__m256i a, __m256i b) {
-    return _mm256_cmpeq_epi8(a, b);
-}
-
-// By low nibble; 0 for a byte that is not ASCII.
-VECTOR __m256i look_up(const nibble_table table, __m256i bytes) {
-    return _mm256_shuffle_epi8(load(table), bytes);
-}
 
 VECTOR __m256i high_nibbles(__m256i bytes) {
     return _mm256_srli_epi16(bytes, 4) & splat(15);
@@ -41,25 +32,25 @@ VECTOR int32_t head_of(const uint8_t *token) {
     return head;
 }
 
-VECTOR __m128i gather_four(const uint8_t *text, const uint16_t *starts) {
-    __m128i heads = _mm_cvtsi32_si128(head_of(text + starts[0]));
-    heads = _mm_insert_epi32(heads, head_of(text + starts[1]), 1);
-    heads = _mm_insert_epi32(heads, head_of(text + starts[2]), 2);
-    return _mm_insert_epi32(heads, head_of(text + starts[3]), 3);
+VECTOR __m128i gather_four(const uint8_t *text, const struct extent *tokens) {
+    __m128i heads = _mm_cvtsi32_si128(head_of(text + tokens[0].start));
+    heads = _mm_insert_epi32(heads, head_of(text + tokens[1].start), 1);
+    heads = _mm_insert_epi32(heads, head_of(text + tokens[2].start), 2);
+    return _mm_insert_epi32(heads, head_of(text + tokens[3].start), 3);
 }
 
 // Tokens 0 to 3 in the low half and 16 to 19 in the high, each half transposed.
-VECTOR __m256i gather_eight(const uint8_t *text, const uint16_t *starts) {
-    __m256i heads = _mm256_set_m128i(gather_four(text, starts + 16), gather_four(text, starts));
+VECTOR __m256i gather_eight(const uint8_t *text, const struct extent *tokens) {
+    __m256i heads = _mm256_set_m128i(gather_four(text, tokens + 16), gather_four(text, tokens));
     __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     return _mm256_shuffle_epi8(heads, _mm256_broadcastsi128_si256(order));
 }
 
-VECTOR struct heads gather_heads(const uint8_t *text, const uint16_t *starts) {
-    __m256i a = gather_eight(text, starts);
-    __m256i b = gather_eight(text, starts + 4);
-    __m256i c = gather_eight(text, starts + 8);
-    __m256i d = gather_eight(text, starts + 12);
+VECTOR struct heads gather_heads(const uint8_t *text, const struct extent *tokens) {
+    __m256i a = gather_eight(text, tokens);
+    __m256i b = gather_eight(text, tokens + 4);
+    __m256i c = gather_eight(text, tokens + 8);
+    __m256i d = gather_eight(text, tokens + 12);
     __m256i ab01 = _mm256_unpacklo_epi32(a, b);
     __m256i ab23 = _mm256_unpackhi_epi32(a, b);
     __m256i cd01 = _mm256_unpacklo_epi32(c, d);
@@ -69,18 +60,21 @@ VECTOR struct heads gather_heads(const uint8_t *text, const uint16_t *starts) {
 }
 
 // Writes a group's starts and lengths. Returns the lengths as bytes, 15 at most.
-VECTOR __m256i write_extents(const uint16_t *starts, const uint16_t *ends, __m256i base,
-                             uint32_t *start, uint32_t *length) {
+VECTOR __m256i write_extents(const struct extent *tokens, __m256i base, uint32_t *start,
+                             uint32_t *length) {
+    __m256i lengths[GROUP / 8];
 #pragma GCC unroll 4
-    for (int i = 0; i < GROUP; i += 8) {
-        __m256i from = _mm256_cvtepu16_epi32(_mm_load_si128((const __m128i *)(starts + i)));
-        __m256i to = _mm256_cvtepu16_epi32(_mm_load_si128((const __m128i *)(ends + i)));
-        _mm256_storeu_si256((__m256i *)(start + i), _mm256_add_epi32(from, base));
-        _mm256_storeu_si256((__m256i *)(length + i), _mm256_sub_epi32(to, from));
+    for (size_t i = 0; i < GROUP / 8; i++) {
+        __m256i extents = load(tokens + 8 * i);
+        __m256i starts = extents & _mm256_set1_epi32(UINT16_MAX);
+        lengths[i] = _mm256_madd_epi16(extents, _mm256_set1_epi32(0x0001ffff)); // end - start
+        _mm256_storeu_si256((__m256i *)start + i, _mm256_add_epi32(starts, base));
+        _mm256_storeu_si256((__m256i *)length + i, lengths[i]);
     }
-    __m256i packed = _mm256_packus_epi16(_mm256_sub_epi16(load(ends), load(starts)),
-                                         _mm256_sub_epi16(load(ends + 16), load(starts + 16)));
-    return _mm256_min_epu8(_mm256_permute4x64_epi64(packed, 0xd8), splat(15));
+    __m256i packed = _mm256_packus_epi16(_mm256_packus_epi32(lengths[0], lengths[1]),
+                                         _mm256_packus_epi32(lengths[2], lengths[3]));
+    packed = _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    return _mm256_min_epu8(packed, splat(15));
 }
 
 // Takes `kind` where the top bit of `where` is set.
@@ -88,7 +82,16 @@ VECTOR __m256i choose(__m256i kinds, __m256i where, __m256i kind) {
     return _mm256_blendv_epi8(kinds, kind, where);
 }
 
-VECTOR __m256i first_guess(const struct heads *heads) {
+// A double that is not hard has its point within its head.
+VECTOR __m256i number_kinds(const struct heads *heads, __m256i lengths) {
+    _Static_assert(RF_TOKEN_DOUBLE == RF_TOKEN_INT + 1, "");
+    __m256i point = equal(heads->at[1], splat('.'));
+    point |= equal(heads->at[2], splat('.')) & _mm256_cmpgt_epi8(lengths, splat(2));
+    point |= equal(heads->at[3], splat('.')) & _mm256_cmpgt_epi8(lengths, splat(3));
+    return _mm256_sub_epi8(splat(RF_TOKEN_INT), point);
+}
+
+VECTOR __m256i first_guess(const struct heads *heads, __m256i lengths) {
     __m256i first = heads->at[0];
     __m256i word = word_classes(first, high_nibbles(first));
     __m256i comment = equal(first, splat('/')) & equal(heads->at[1], splat('/'));
@@ -97,9 +100,8 @@ VECTOR __m256i first_guess(const struct heads *heads) {
         _mm256_sub_epi8(splat(RF_TOKEN_SINGLE_LINE_COMMENT), equal(heads->at[2], splat('/')));
 
     __m256i kinds = choose(first, at_least(word, 1), splat(RF_TOKEN_IDENTIFIER));
-    kinds = choose(kinds, word, splat(RF_TOKEN_INT));
-    kinds = choose(kinds, equal(look_up(lexer_avx2_tables.quote, first), first),
-                   splat(RF_TOKEN_STRING));
+    kinds = choose(kinds, word, number_kinds(heads, lengths));
+    kinds = choose(kinds, is_member(lexer_avx2_tables.quote, first), splat(RF_TOKEN_STRING));
     return choose(kinds, comment, comment_kind);
 }
 
@@ -119,7 +121,7 @@ VECTOR uint8_t spelled_kind(const uint8_t *token, size_t length) {
     const struct avx2_tables *t = &lexer_avx2_tables;
     uint64_t text;
     if (__builtin_expect(length > sizeof text, 0)) {
-        return word_kind(token, length);
+        return word_kind(token, length); // Few keywords are this long.
     }
     memcpy(&text, token, sizeof text);
     text = _bzhi_u64(text, 8 * length);
@@ -132,31 +134,26 @@ void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *
     const uint8_t *text = run->text;
     size_t count = run->count;
     // Empty tokens fill the last group: they are safe to read, and pass no filter.
-    memset(run->starts + count, 0, GROUP * sizeof *run->starts);
-    memset(run->ends + count, 0, GROUP * sizeof *run->ends);
+    memset(run->tokens + count, 0, GROUP * sizeof *run->tokens);
 
-    uint32_t passed[RUN_TOKENS / GROUP];
+    uint32_t passed[RUN_TOKENS / GROUP + 1];
     __m256i bases = _mm256_set1_epi32((int)base);
     for (size_t i = 0; i < count; i += GROUP) {
-        struct heads heads = gather_heads(text, run->starts + i);
-        __m256i lengths =
-            write_extents(run->starts + i, run->ends + i, bases, start + i, length + i);
-        __m256i kinds = first_guess(&heads);
+        struct heads heads = gather_heads(text, run->tokens + i);
+        __m256i lengths = write_extents(run->tokens + i, bases, start + i, length + i);
+        __m256i kinds = first_guess(&heads, lengths);
         _mm256_storeu_si256((__m256i *)(kind + i), kinds);
         passed[i / GROUP] = filter(&heads, lengths, kinds);
     }
+    passed[(count + GROUP - 1) / GROUP] = 0;
 
-    uint16_t candidates[RUN_ROOM];
-    uint16_t *last = candidates;
-    __m128i index = _mm_setzero_si128();
-    for (size_t group = 0; group * GROUP < count; group++) {
-#pragma GCC unroll 4
-        for (int byte = 0; byte < GROUP / 8; byte++) {
-            last = append_places(last, passed[group], byte, index);
-            index = _mm_add_epi16(index, _mm_set1_epi16(8));
+    // Two groups at a time halve the loop exits, which are not predicted.
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t bits;
+        memcpy(&bits, &passed[first / GROUP], sizeof bits);
+        for (; bits; bits &= bits - 1) {
+            size_t i = first + _tzcnt_u64(bits);
+            kind[i] = spelled_kind(text + run->tokens[i].start, length[i]);
         }
-    }
-    for (const uint16_t *i = candidates; i < last; i++) {
-        kind[*i] = spelled_kind(text + run->starts[*i], length[*i]);
     }
 }

@@ -21,6 +21,8 @@ OPERATOR_COLUMNS = 16
 # The scanner reads these as one token, to refuse them.
 REFUSED_OPERATORS = ("===", "!==")
 
+STRING_STOPS = "'\"$\\\n\r"
+
 # The bytes of words, as sets that two nibble lookups can tell. Digits get the top bit.
 WORD_SETS = ["", "", "", "$", "_", "ABCDEFGHIJKLMNOa", "PQRSTUVWXYZp", string.digits]
 
@@ -100,7 +102,7 @@ def class_table(tokens: list[Token]) -> str:
         string.hexdigits,
         "".join(text[0] for text in operators(tokens)),
         "'\"",
-        "'\"$\\\n\r",
+        STRING_STOPS,
     ]
     return array(
         "uint8_t lexer_classes[256]",
@@ -219,6 +221,7 @@ def avx2_source(tokens: list[Token]) -> str:
     nibbles = {
         **nibble_tables("word", WORD_SETS),
         "quote": member_table("'\""),
+        "string_stop": member_table(STRING_STOPS),
         **keyword_filter(tokens),
     }
     kinds = keywords(tokens) | {t: k for t, k in operators(tokens).items() if len(t) == 2}
@@ -229,7 +232,6 @@ def avx2_source(tokens: list[Token]) -> str:
     places = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
     lists: dict[str, tuple[Iterable[object], int]] = {
         "places": ((braces(row or [0]) for row in places), 4),
-        "keep": ((braces([2 * p + i for p in row for i in (0, 1)] or [0]) for row in places), 1),
         "lanes": ((braces("~0ULL" if n >> i & 1 else 0 for i in range(4)) for n in range(16)), 2),
         **{name: (2 * table, 16) for name, table in nibbles.items()},
         "spellings": (map(hex, slots), 8),

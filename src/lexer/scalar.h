@@ -11,6 +11,11 @@
 // Inlined, a cursor stays in registers.
 #define SCALAR static inline __attribute__((always_inline))
 
+// An includer may bring a faster way past bytes that are not CLASS_STRING_STOP. It may stop early.
+#ifndef SCALAR_SKIP_TEXT
+#define SCALAR_SKIP_TEXT(at, end) (at)
+#endif
+
 struct cursor {
     const uint8_t *at;
     const uint8_t *end;
@@ -125,7 +130,7 @@ SCALAR uint8_t scan_block_comment(struct cursor *c) {
 SCALAR uint8_t scan_text(struct cursor *c, uint32_t quote, bool raw) {
     bool triple = quote & QUOTE_TRIPLE;
     uint8_t mark = quote & ~QUOTE_TRIPLE;
-    for (; c->at < c->end; c->at++) {
+    for (; (c->at = SCALAR_SKIP_TEXT(c->at, c->end)) < c->end; c->at++) {
         uint8_t byte = *c->at;
         if (!(lexer_classes[byte] & CLASS_STRING_STOP)) {
             continue;

@@ -108,16 +108,38 @@ static void every_byte_can_follow_any_ascii_byte(void **state) {
     }
 }
 
-static void any_three_marks_are_cut_alike(void **state) {
-    (void)state;
-    static const char marks[] = "!\"$%&'*+-./1<=>?[\\]^er|~";
-    const size_t n = sizeof marks - 1;
-    for (size_t i = 0; i < n * n * n; i++) {
-        char text[] = {marks[i % n], marks[i / n % n], marks[i / n / n]};
-        for (size_t indent = 61; indent < 64; indent++) {
-            compare_at(indent, text, sizeof text);
+// Every text of `size` bytes from `alphabet`, at each offset from `first` to `last`.
+static void compare_all(const char *alphabet, size_t size, size_t first, size_t last) {
+    size_t letters = strlen(alphabet);
+    for (size_t number = 0;; number++) {
+        char text[16];
+        size_t rest = number;
+        for (size_t i = 0; i < size; i++, rest /= letters) {
+            text[i] = alphabet[rest % letters];
+        }
+        if (rest > 0) {
+            return;
+        }
+        for (size_t indent = first; indent <= last; indent++) {
+            compare_at(indent, text, size);
         }
     }
+}
+
+static void any_three_marks_are_cut_alike(void **state) {
+    (void)state;
+    compare_all("!\"$%&'*+-./1<=>?[\\]^er|~", 3, 61, 63);
+}
+
+static void any_seven_bytes_of_numbers_are_cut_alike(void **state) {
+    (void)state;
+    compare_all("1.e", 7, 56, 65);
+    compare_all("1. ", 7, 56, 65);
+}
+
+static void any_six_bytes_of_strings_and_comments_are_cut_alike(void **state) {
+    (void)state;
+    compare_all("'/\\\n ", 6, 60, 63);
 }
 
 static void every_small_capacity_gives_the_same_tokens(void **state) {
@@ -156,6 +178,8 @@ int main(void) {
         cmocka_unit_test(every_fragment_can_stand_at_any_offset),
         cmocka_unit_test(every_byte_can_follow_any_ascii_byte),
         cmocka_unit_test(any_three_marks_are_cut_alike),
+        cmocka_unit_test(any_seven_bytes_of_numbers_are_cut_alike),
+        cmocka_unit_test(any_six_bytes_of_strings_and_comments_are_cut_alike),
         cmocka_unit_test(every_small_capacity_gives_the_same_tokens),
         cmocka_unit_test(long_stretches_of_one_thing_give_the_same_tokens),
     };
