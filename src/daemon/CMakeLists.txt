@@ -1,0 +1,2 @@
+# Not part of libringfeed: a daemon logs, and owns its process.
+target_sources(ringfeed_internal PRIVATE inbox.c listener.c log.c server.c session.c systemd.c)

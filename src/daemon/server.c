@@ -1,0 +1,249 @@
+#include "daemon/server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/system.h"
+#include "daemon/listener.h"
+#include "daemon/log.h"
+#include "daemon/session.h"
+#include "daemon/systemd.h"
+#include "protocol/connection.h"
+#include "ringfeed/feed.h"
+
+enum {
+    MAX_DESCRIPTORS = 1 << 16,
+    OWN_DESCRIPTORS = 12,
+    LOADER_LEAST = 12,
+    LOADER_MOST = 1000,
+    CLIENT_LEAST = SESSION_DESCRIPTORS + LOADER_LEAST,
+    STOP_PATIENCE_MS = 5000,
+};
+
+struct client {
+    struct client *next;
+    struct server *server;
+    pthread_t thread;
+    int socket;
+    pid_t pid;
+    unsigned extra_descriptors;
+    atomic_bool done;
+};
+
+// Only the main thread changes it.
+struct server {
+    struct session_host host;
+    struct listener listener;
+    int signals, departures;
+    int64_t started_ns;
+    struct client *clients;
+    atomic_uint client_count;
+    unsigned max_clients;
+    unsigned spare_descriptors; // Beyond the least that each possible client needs.
+};
+
+// Returns how many descriptors the daemon may use.
+static unsigned claim_descriptors(int any_fd) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, MAX_DESCRIPTORS));
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    // Once there are threads, each doubling of the kernel's table waits for an RCU grace period.
+    unsigned count = MIN(system_descriptor_limit(), MAX_DESCRIPTORS);
+    int highest = fcntl(any_fd, F_DUPFD_CLOEXEC, count - 1);
+    system_close(&highest);
+    return count;
+}
+
+static void ration_descriptors(struct server *server, unsigned count, unsigned max_clients) {
+    count -= MIN(count, OWN_DESCRIPTORS);
+    server->max_clients = MIN(max_clients, MAX(count / CLIENT_LEAST, 1));
+    server->spare_descriptors = count - MIN(count, server->max_clients * CLIENT_LEAST);
+    if (server->max_clients < max_clients) {
+        log_line(LOG_WARNING, "the limit on open files allows only %u clients at once",
+                 server->max_clients);
+    }
+}
+
+static void describe(void *context, struct buffer *status) {
+    (void)context;
+    buffer_printf(status, "version%c%s%c", 0, rf_version(), 0);
+    buffer_printf(status, "pid%c%d%c", 0, getpid(), 0);
+}
+
+static void *serve_client(void *argument) {
+    struct client *client = argument;
+    struct server *server = client->server;
+    session_run(&server->host, client->socket, client->pid,
+                LOADER_LEAST + client->extra_descriptors);
+    atomic_store(&client->done, true);
+    eventfd_write(server->departures, 1);
+    return NULL;
+}
+
+static int start_client(struct server *server, int socket, pid_t pid) {
+    struct client *client = malloc(sizeof(*client));
+    if (!client) {
+        return -ENOMEM;
+    }
+    *client = (struct client){
+        .next = server->clients,
+        .server = server,
+        .socket = socket,
+        .pid = pid,
+        .extra_descriptors = MIN(server->spare_descriptors / 4, LOADER_MOST - LOADER_LEAST),
+    };
+    server->client_count++;
+    int error = system_start_thread(&client->thread, serve_client, client);
+    if (error) {
+        server->client_count--;
+        free(client);
+        return error;
+    }
+    server->clients = client;
+    server->spare_descriptors -= client->extra_descriptors;
+    return 0;
+}
+
+static void reap_clients(struct server *server) {
+    eventfd_read(server->departures, &(eventfd_t){0});
+    for (struct client **link = &server->clients; *link;) {
+        struct client *client = *link;
+        if (!atomic_load(&client->done)) {
+            link = &client->next;
+            continue;
+        }
+        *link = client->next;
+        pthread_join(client->thread, NULL);
+        close(client->socket);
+        server->spare_descriptors += client->extra_descriptors;
+        server->client_count--;
+        free(client);
+    }
+}
+
+static void admit_client(struct server *server) {
+    int socket = accept4(server->listener.fd, NULL, NULL, SOCK_CLOEXEC);
+    if (socket < 0) {
+        if (errno != EAGAIN && errno != ECONNABORTED) {
+            // The client is still queued, so without a pause this would spin.
+            log_line(LOG_ERR, "cannot accept a client: %s", system_error_text(-errno));
+            poll(&(struct pollfd){.fd = server->departures, .events = POLLIN}, 1, 1000);
+        }
+        return;
+    }
+    char reason[128];
+    struct ucred peer = {.uid = (uid_t)-1};
+    int error = 0;
+    if (connection_peer(socket, &peer) != 0 || peer.uid != geteuid()) {
+        error = -EACCES;
+        snprintf(reason, sizeof(reason), "the daemon serves only its own user (uid %u), not uid %u",
+                 geteuid(), peer.uid);
+    } else if (server->client_count >= server->max_clients) {
+        error = -EUSERS;
+        snprintf(reason, sizeof(reason), "the daemon is at its limit of %u clients (--max-clients)",
+                 server->max_clients);
+    } else if ((error = start_client(server, socket, peer.pid))) {
+        snprintf(reason, sizeof(reason), "cannot start a session: %s", system_error_text(error));
+    }
+    if (error) {
+        session_refuse(&server->host, socket, peer.pid, error, reason);
+        close(socket);
+    }
+}
+
+static void serve(struct server *server) {
+    struct pollfd events[] = {
+        {.fd = server->signals, .events = POLLIN},
+        {.fd = server->departures, .events = POLLIN},
+        {.fd = server->listener.fd, .events = POLLIN},
+    };
+    while (!events[0].revents) {
+        if (poll(events, 3, -1) <= 0) {
+            continue;
+        }
+        if (events[1].revents) {
+            reap_clients(server);
+        }
+        if (events[2].revents) {
+            admit_client(server);
+        }
+    }
+}
+
+static void stop_clients(struct server *server) {
+    atomic_store(&server->host.stopping, true);
+    for (const struct client *client = server->clients; client; client = client->next) {
+        shutdown(client->socket, SHUT_RD);
+    }
+    struct pollfd departures = {.fd = server->departures, .events = POLLIN};
+    while (server->clients) {
+        if (poll(&departures, 1, STOP_PATIENCE_MS) == 0) {
+            // A read from a dead network mount cannot be called off, and nothing needs saving.
+            log_line(LOG_WARNING, "stopped, with %u requests stuck", server->client_count);
+            _exit(EXIT_SUCCESS);
+        }
+        reap_clients(server);
+    }
+}
+
+static int open_events(struct server *server) {
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) { // Under nohup it stays ignored.
+        signal(SIGHUP, SIG_DFL);
+        sigaddset(&stops, SIGHUP);
+    }
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    if ((server->signals = signalfd(-1, &stops, SFD_CLOEXEC)) < 0 ||
+        (server->departures = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0) {
+        return -errno;
+    }
+    return 0;
+}
+
+int server_run(const struct server_config *config) {
+    struct server server = {
+        .host = {.context = &server, .describe = describe},
+        .signals = -1,
+        .departures = -1,
+        .started_ns = clock_now(),
+    };
+    struct buffer why = {0};
+    int error = 0;
+    if ((error = open_events(&server)) ||
+        (error = listener_open(&server.listener, config->socket, &why))) {
+        log_line(LOG_ERR, "%s", why.size > 0 ? why.data : system_error_text(error));
+        goto out;
+    }
+    ration_descriptors(&server, claim_descriptors(server.signals), config->max_clients);
+
+    log_line(LOG_INFO, "listening on %s", server.listener.address.sun_path);
+    systemd_notify("READY=1");
+    serve(&server);
+
+    systemd_notify("STOPPING=1");
+    listener_close(&server.listener);
+    stop_clients(&server);
+    log_line(LOG_INFO, "stopped after %" PRIu64 " requests", (uint64_t)server.host.requests);
+out:
+    system_close(&server.signals);
+    system_close(&server.departures);
+    buffer_free(&why);
+    return error;
+}

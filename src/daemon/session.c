@@ -1,0 +1,197 @@
+#include "daemon/session.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+
+#include "base/system.h"
+#include "daemon/inbox.h"
+#include "daemon/log.h"
+#include "loader/loader.h"
+#include "protocol/request.h"
+
+struct session {
+    struct session_host *host;
+    int socket;
+    struct request request;
+    struct inbox inbox;
+    struct loader_config config;
+    struct loader *loader;
+    struct buffer why;
+    struct packet packet;
+};
+
+static void wake_client(void *context) {
+    const struct session *session = context;
+    message_send_wake(session->socket);
+}
+
+static int send_segment(const struct session *session, enum message_type type, uint32_t number,
+                        const struct segment *segment) {
+    struct message message = {
+        .header = {.type = type, .number = number}, .fds = {segment->fd}, .fd_count = 1};
+    return message_send(session->socket, &message, 0);
+}
+
+static int share_segment(void *context, uint32_t number, const struct segment *segment) {
+    return send_segment(context, MESSAGE_SEGMENT, number, segment);
+}
+
+static int next_root(void *context, struct root *root) {
+    struct session *session = context;
+    unsigned wanted = 0;
+    int result = inbox_take(&session->inbox, root, &wanted);
+    if (wanted > 0) {
+        atomic_fetch_add(&session->request.roots_allowed, (int)wanted);
+        struct message more = {.header = {.type = MESSAGE_WANT_ROOTS, .number = wanted}};
+        int error = message_send(session->socket, &more, 0);
+        if (error) {
+            root_close(root);
+            return error;
+        }
+    }
+    return result;
+}
+
+static void set_patience(const struct session *session, int option, int seconds) {
+    struct timeval patience = {.tv_sec = seconds};
+    setsockopt(session->socket, SOL_SOCKET, option, &patience, sizeof(patience));
+}
+
+static int start_feed(struct session *session, struct message *start) {
+    struct loader_config *config = &session->config;
+    if (start->fd_count > 0) {
+        config->cwd = start->fds[0];
+        config->top = start->fds[1];
+        start->fd_count = 0;
+    }
+    set_patience(session, SO_RCVTIMEO, 0);
+    atomic_fetch_add(&session->host->requests, 1);
+
+    struct queue_link link = {session, wake_client, share_segment};
+    int error = 0;
+    if ((error = queue_new(&config->queue, &link, true)) ||
+        (error = send_segment(session, MESSAGE_RING, 0, queue_ring(config->queue)))) {
+        return error;
+    }
+    return loader_start(&session->loader, config);
+}
+
+static int send_status(struct session *session) {
+    struct buffer status = {0};
+    session->host->describe(session->host->context, &status);
+    set_patience(session, SO_SNDTIMEO, PROTOCOL_PATIENCE_SECONDS);
+    int error = status.failed ? -ENOMEM
+                              : message_send_pieces(session->socket, MESSAGE_STATUS, status.data,
+                                                    status.size, MESSAGE_LAST);
+    buffer_free(&status);
+    return error;
+}
+
+static int obey(struct session *session, struct message *message) {
+    int error = request_advance(&session->request, message, &session->why);
+    if (error) {
+        return error;
+    }
+    switch (message->header.type) {
+    case MESSAGE_ASK_STATUS:
+        return send_status(session);
+    case MESSAGE_START:
+        return start_feed(session, message);
+    case MESSAGE_ROOT:
+    case MESSAGE_NO_MORE_ROOTS:
+        // It may have filled the socket when the client tried to ring.
+        queue_wake(session->config.queue);
+        return inbox_put(&session->inbox, message);
+    case MESSAGE_WAKE:
+        queue_wake(session->config.queue);
+        return 0;
+    default:
+        return 0;
+    }
+}
+
+// Returns what ended the conversation: -EPIPE for a plain hang-up.
+static int converse(struct session *session) {
+    set_patience(session, SO_RCVTIMEO, PROTOCOL_PATIENCE_SECONDS);
+    int error = 0;
+    while (!error) {
+        struct message message;
+        if (!(error = message_receive(session->socket, &message, &session->packet, 0))) {
+            error = obey(session, &message);
+            message_close(&message);
+        }
+    }
+    return error;
+}
+
+static void send_refusal(int socket, int error, const char *reason) {
+    struct message refusal = {
+        .header = {.type = MESSAGE_REFUSED, .error = error},
+        .text = reason,
+        .text_size = strnlen(reason, PROTOCOL_MAX_TEXT),
+    };
+    message_send(socket, &refusal, MSG_DONTWAIT);
+}
+
+void session_refuse(struct session_host *host, int socket, pid_t client, int error,
+                    const char *reason) {
+    atomic_fetch_add(&host->refusals, 1);
+    log_line(LOG_WARNING, "refused process %d: %.500s", client, reason);
+    send_refusal(socket, error, reason);
+}
+
+static void say_goodbye(struct session *session, pid_t client, int error) {
+    const char *reason = session->why.size > 0 ? session->why.data
+                         : error == -EAGAIN    ? "no request came in time"
+                         : error == -EPROTO    ? "a message was malformed"
+                                               : system_error_text(error);
+    if (atomic_load(&session->host->stopping)) {
+        error = -ESHUTDOWN;
+        reason = "the daemon is stopping";
+        send_refusal(session->socket, error, reason);
+    } else if (error != -EPIPE) {
+        session_refuse(session->host, session->socket, client, error, reason);
+    }
+    // The end comes first, so that a feed cut short here cannot go on to end as a whole one.
+    if (session->config.queue) {
+        queue_end(session->config.queue, error, reason);
+    }
+    shutdown(session->socket, SHUT_RDWR);
+    inbox_cancel(&session->inbox);
+}
+
+void session_run(struct session_host *host, int socket, pid_t client, unsigned descriptors) {
+    struct session *session = calloc(1, sizeof(*session));
+    if (!session) {
+        session_refuse(host, socket, client, -ENOMEM, system_error_text(-ENOMEM));
+        return;
+    }
+    session->host = host;
+    session->socket = socket;
+    request_init(&session->request);
+    inbox_init(&session->inbox);
+    session->config = (struct loader_config){
+        .options = &session->request.options,
+        .cwd = -1,
+        .top = -1,
+        .descriptors = descriptors,
+        .context = session,
+        .next_root = next_root,
+    };
+
+    say_goodbye(session, client, converse(session));
+
+    loader_free(session->loader);
+    if (session->config.queue) {
+        queue_free(session->config.queue);
+    }
+    system_close(&session->config.cwd);
+    system_close(&session->config.top);
+    inbox_free(&session->inbox);
+    request_free(&session->request);
+    buffer_free(&session->why);
+    free(session);
+}

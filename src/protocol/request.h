@@ -1,0 +1,32 @@
+// The daemon's reading of a client's messages: which may come when, and what they add up to. It
+// touches no socket, so a fuzzer can drive it.
+
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/buffer.h"
+#include "protocol/message.h"
+#include "select/options.h"
+
+enum request_stage {
+    REQUEST_NEW,
+    REQUEST_GREETED,
+    REQUEST_STATUS,     // It asks for the status, and nothing may follow.
+    REQUEST_STARTED,    // `options` are final, and roots may come.
+    REQUEST_ROOTS_SENT, // Only the doorbell may ring.
+};
+
+struct request {
+    enum request_stage stage;
+    struct buffer settings;
+    struct options options;
+    bool has_directories;     // START brought "." and "/".
+    atomic_int roots_allowed; // Any thread adds to it, before it asks for more.
+};
+
+void request_init(struct request *request);
+void request_free(struct request *request);
+
+// Takes in a parsed message, or returns an error with the reason appended to `why`.
+int request_advance(struct request *request, const struct message *message, struct buffer *why);
