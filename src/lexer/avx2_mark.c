@@ -1,7 +1,7 @@
 // Finds where tokens start and end, 248 bytes a step, with no branch that depends on a token.
 //
-// Every rule looks back at most two bytes, which the overlap of the lanes supplies. Only "in a
-// comment" and "in a string" are carried from lane to lane.
+// The overlap of the lanes lets a rule look back two bytes; a number that needs more is hard. Only
+// "in a comment" and "in a string" are carried from lane to lane.
 
 #include <stdbool.h>
 #include <string.h>
