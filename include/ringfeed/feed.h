@@ -7,9 +7,9 @@
 //             use(rf_batch_entry(batch, i));
 //     rf_feed_free(feed);
 //
-// Errors are negative errno values. The library never prints or exits. A feed belongs to the
-// process that made it: after fork(), the child may read the batches it holds, and must call
-// nothing else on that feed.
+// Errors are negative errno values. The library never prints or exits, its threads block every
+// signal, and its descriptors close on exec. A feed belongs to the process that made it: after
+// fork(), the child must not touch it or its batches, and may make feeds of its own.
 
 #ifndef RINGFEED_FEED_H
 #define RINGFEED_FEED_H
@@ -39,7 +39,7 @@ enum rf_kind {
 struct rf_entry {
     const char *path;    // Any bytes, then a NUL.
     const char *message; // The cause, for an entry that is no file; otherwise "".
-    const uint8_t *data; // A file's bytes, read-only and with no NUL added. NULL without "content".
+    const uint8_t *data; // With "content", a file's bytes: read-only, no NUL added, never NULL.
     uint64_t size;       // With "content" or "stat".
     int64_t mtime_ns;    // With "stat": nanoseconds since 1970.
     uint32_t kind;       // An rf_kind.
@@ -77,6 +77,7 @@ int rf_feed_add(rf_feed *feed, const char *source);
 //   -ETIMEDOUT  with no batch yet: call again;
 //   -ENOBUFS    when RF_MAX_HELD_BATCHES are held: release one and call again;
 //   another negative errno value if the feed broke, and then the same on every later call.
+// A signal does not interrupt it.
 int rf_feed_next(rf_feed *feed, rf_batch **batch, int timeout_ms);
 
 // Says in words why rf_feed_set() last failed, or why the feed broke. The text may quote file
@@ -92,7 +93,7 @@ size_t rf_batch_count(const rf_batch *batch);
 // Returns NULL past the end.
 const struct rf_entry *rf_batch_entry(const rf_batch *batch, size_t index);
 
-// The batch's place in the feed, from 0, with which threads can put their results back in order.
+// The batch's place in the feed, from 0 and with no gaps: threads can order their results by it.
 uint64_t rf_batch_number(const rf_batch *batch);
 
 // Gives the batch's memory back to the feed. From any thread, and in any order. Accepts NULL.

@@ -9,6 +9,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 void system_close(int *fd) {
     if (*fd >= 0) {
         close(*fd);
@@ -59,4 +61,20 @@ int system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
     int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return -error;
+}
+
+void system_init_condition(pthread_cond_t *condition) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+bool system_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline) {
+    if (deadline == CLOCK_NEVER) {
+        return pthread_cond_wait(condition, mutex) == 0;
+    }
+    struct timespec until = clock_split(deadline);
+    return pthread_cond_timedwait(condition, mutex, &until) == 0;
 }

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // Closes `*fd` unless it is negative, and sets it to -1.
 void system_close(int *fd);
@@ -22,3 +24,9 @@ unsigned system_descriptor_limit(void);
 
 // Starts a thread that blocks every signal, so that the host program's handlers never run on it.
 int system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+// Makes a condition variable for system_wait().
+void system_init_condition(pthread_cond_t *condition);
+
+// pthread_cond_wait() up to a deadline of clock.h. Returns false if that came first.
+bool system_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline);

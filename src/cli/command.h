@@ -43,7 +43,8 @@ struct command {
 };
 
 // Each is in the file of its name.
-extern const struct command lex_command, ls_command, cat_command, serve_command;
+extern const struct command lex_command, ls_command, cat_command;
+extern const struct command serve_command __attribute__((weak));
 extern const struct command pack_command __attribute__((weak));
 extern const struct command verify_command __attribute__((weak));
 extern const struct command status_command __attribute__((weak));
@@ -51,6 +52,12 @@ extern const struct command profile_command __attribute__((weak));
 
 // Reads the arguments after the command's name, obeys -C and --help, and runs the command.
 int command_run(const struct command *command, int argc, char **argv);
+
+// Obeys -C. Returns false after saying why not.
+bool command_change_directory(const char *path);
+
+// Obeys --version, and returns EXIT_OK.
+int command_print_version(void);
 
 // The last value given for a flag, or NULL.
 const char *invocation_value(const struct invocation *invocation, const char *name);

@@ -4,12 +4,16 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/uio.h>
 
 #include "base/buffer.h"
 
 // Writes to standard output, unbuffered. If that fails the process ends: by SIGPIPE if the reader
 // has gone, and otherwise with a message and EXIT_TROUBLE.
 void output_write(const void *data, size_t size);
+
+// Writes up to IOV_MAX pieces likewise.
+void output_write_pieces(struct iovec *pieces, size_t count);
 
 // Writes the buffer likewise, and empties it. A buffer that ran out of memory ends the process.
 void output_flush(struct buffer *buffer);

@@ -12,6 +12,7 @@
 struct reading {
     rf_feed *feed;
     uint64_t files, bytes, failed, skipped, removed;
+    bool ended;  // The feed reached its verified end.
     bool broken; // The feed ended early, and that has been reported.
     int64_t started_ns;
     int64_t next_progress_ns;

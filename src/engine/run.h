@@ -36,5 +36,8 @@ bool run_is_full(const struct run *run);
 // -ENOMEM if an addition failed.
 int run_finish(struct run *run, struct job **job);
 
+// Frees a run that is to be no job.
+void run_discard(struct run *run);
+
 // How many entries a job has if it is a run; otherwise 0.
 unsigned run_count(const struct job *job);

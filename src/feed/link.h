@@ -20,6 +20,9 @@ struct order {
     struct stopwatches *stopwatches;
 };
 
+// Adds a source, or a list of files. Returns 0 or -ENOMEM.
+int order_add(struct order *order, const char *name, bool is_list);
+
 // Opens the next source. Returns 1, 0 after the last, or -ENOMEM.
 int order_next_root(struct order *order, struct root *root);
 

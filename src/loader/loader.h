@@ -15,7 +15,7 @@ struct loader;
 struct loader_config {
     const struct options *options;
     struct queue *queue; // The loader calls queue_start() and queue_end().
-    int cwd, top;        // The consumer's "." and "/", for the paths in file lists.
+    int cwd, top;        // The consumer's "." and "/", for file lists. AT_FDCWD: our own.
 
     // How many descriptors the loader may have open. It needs 12, and is fastest with 1,000.
     unsigned descriptors;

@@ -40,6 +40,9 @@ int reader_attach(struct reader *reader, uint32_t number, struct segment segment
 // rf_feed_next().
 int reader_next(struct reader *reader, rf_batch **batch, int64_t deadline);
 
+// The error that a feed broken by `error` gives: never one that callers take for "call again".
+int reader_fatal(int error);
+
 // Why the feed broke, or NULL if it has not.
 const char *reader_error(struct reader *reader);
 

@@ -13,6 +13,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/stopwatch.h"
+#include "queue/queue.h"
 #include "queue/segment.h"
 #include "ringfeed/feed.h"
 
@@ -61,3 +63,13 @@ bool sink_stopped(const struct sink *sink);
 
 // Waits until a pipe, socket or terminal can be read. Returns false if the feed stopped first.
 bool sink_wait_readable(const struct sink *sink, int fd);
+
+// The rest is for the loader, which gives each worker one sink for all of its jobs.
+
+// Returns NULL when memory runs out.
+struct sink *sink_new(struct queue *queue, struct stopwatch *watch);
+void sink_free(struct sink *sink);
+
+// Takes the next place in the order of delivery, for one job. Failure breaks the feed.
+void sink_begin(struct sink *sink);
+void sink_end(struct sink *sink);

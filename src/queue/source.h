@@ -21,7 +21,7 @@ struct job {
     // has stopped.
     void (*run)(struct job *job, struct sink *sink, struct engine *engine);
 
-    struct source *source; // Set by source_next(): the job keeps its source open.
+    struct source *source; // Starts NULL. Set by source_next(), to keep the source open.
 };
 
 struct source {
@@ -36,6 +36,9 @@ struct source {
 
     // Frees the source, once its jobs have all ended. The feed may have stopped at any point.
     void (*close)(struct source *source);
+
+    // Optional: next() sets it with the last job, which spares a small feed a second thread.
+    bool exhausted;
 
     atomic_uint extra_references; // Starts at 0: whoever opened the source holds the first.
 };

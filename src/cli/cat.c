@@ -1,0 +1,91 @@
+// ringfeed cat: the files' contents, written straight from the queue's memory.
+
+#include <limits.h>
+
+#include "archive/tar_header.h"
+#include "cli/output.h"
+#include "cli/reading.h"
+
+enum {
+    TAR_END_SIZE = 1024,
+};
+
+static const char zeros[TAR_END_SIZE];
+
+// Output that has been gathered for one writev().
+struct gather {
+    struct iovec pieces[IOV_MAX];
+    size_t count;
+    struct buffer headers; // A piece with a NULL base stands for the next stretch of this.
+};
+
+static void gather_flush(struct gather *gather) {
+    if (gather->headers.failed) {
+        output_flush(&gather->headers); // Ends the process.
+    }
+    char *header = gather->headers.data;
+    for (size_t i = 0; i < gather->count; i++) {
+        if (!gather->pieces[i].iov_base) {
+            gather->pieces[i].iov_base = header;
+            header += gather->pieces[i].iov_len;
+        }
+    }
+    output_write_pieces(gather->pieces, gather->count);
+    gather->count = 0;
+    buffer_truncate(&gather->headers, 0);
+}
+
+static void gather_add(struct gather *gather, const void *data, size_t size) {
+    if (size > 0) {
+        gather->pieces[gather->count++] = (struct iovec){(void *)data, size};
+    }
+    if (gather->count == IOV_MAX) {
+        gather_flush(gather);
+    }
+}
+
+static void add_member(struct gather *gather, const struct rf_entry *file) {
+    size_t before = gather->headers.size;
+    tar_header_append(&gather->headers, tar_member_name(file->path), file->size, file->mode,
+                      file->mtime_ns);
+    gather_add(gather, NULL, gather->headers.size - before);
+    gather_add(gather, file->data, file->size);
+    gather_add(gather, zeros, tar_padding(file->size));
+}
+
+static int run_cat(const struct invocation *invocation) {
+    struct reading reading;
+    if (!reading_open(&reading, invocation)) {
+        return EXIT_TROUBLE;
+    }
+    bool tar = invocation_value(invocation, "tar");
+    if (tar) {
+        rf_feed_set(reading.feed, "stat", "yes");
+    }
+    struct gather gather = {0};
+    for (rf_batch *batch; (batch = reading_next(&reading)); rf_batch_release(batch)) {
+        const struct rf_entry *entry = NULL;
+        for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
+            if (entry->kind == RF_FILE && tar) {
+                add_member(&gather, entry);
+            } else if (entry->kind == RF_FILE) {
+                gather_add(&gather, entry->data, entry->size);
+            }
+        }
+        gather_flush(&gather);
+    }
+    if (tar && reading.ended) { // A stream that was cut short must not look whole.
+        output_write(zeros, sizeof(zeros));
+    }
+    buffer_free(&gather.headers);
+    return reading_close(&reading);
+}
+
+const struct command cat_command = {
+    .name = "cat",
+    .operands = "SOURCE...",
+    .summary = "Print the contents of the files.",
+    .flags = (const struct flag[]){{"tar", 0, NULL, "write them as a tar stream"}, {0}},
+    .reads_sources = true,
+    .run = run_cat,
+};

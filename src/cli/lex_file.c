@@ -1,0 +1,124 @@
+#include "cli/lex_file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/escape.h"
+#include "base/number.h"
+
+enum {
+    MAX_TOKEN_LINE = 2 * NUMBER_MAX_DIGITS + 64,
+    SPILL_BYTES = 8 << 20,
+};
+
+// How far into a file its lines have been counted. Errors come in order, so each byte is read once.
+struct place {
+    uint32_t offset, line, column;
+};
+
+// A line ends at LF, CR or both. A column counts characters, and a BOM is none.
+static void advance(struct place *place, const struct rf_entry *file, uint32_t offset) {
+    const uint8_t *text = file->data;
+    if (place->offset == 0 && offset >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
+        place->offset = 3;
+    }
+    for (; place->offset < offset; place->offset++) {
+        uint8_t byte = text[place->offset];
+        bool crlf = byte == '\r' && place->offset + 1 < file->size && text[place->offset + 1] == '\n';
+        if (byte == '\n' || (byte == '\r' && !crlf)) {
+            place->line++;
+            place->column = 1;
+        } else {
+            place->column += (byte & 0xc0) != 0x80;
+        }
+    }
+}
+
+static ssize_t next_tokens(struct lex_work *work) {
+    return rf_lexer_next(work->lexer, work->start, work->length, work->kind, LEX_TOKENS_AT_ONCE);
+}
+
+// Written so that the compiler makes it a vector loop.
+static bool has_error(const uint8_t *kinds, ssize_t count) {
+    uint8_t highest = 0;
+    for (ssize_t i = 0; i < count; i++) {
+        highest = kinds[i] > highest ? kinds[i] : highest;
+    }
+    return highest >= RF_TOKEN_FIRST_ERROR;
+}
+
+// Counts the tokens, writes a line for each error, and returns how many errors there were.
+static uint64_t check(struct lex_work *work, const struct rf_entry *file) {
+    struct place place = {0, 1, 1};
+    uint64_t errors = 0;
+    for (ssize_t count; (count = next_tokens(work)) > 0;) {
+        work->tokens += (uint64_t)count;
+        if (!has_error(work->kind, count)) {
+            continue;
+        }
+        for (ssize_t i = 0; i < count; i++) {
+            if (work->kind[i] >= RF_TOKEN_FIRST_ERROR && errors++ < LEX_MAX_ERRORS_SHOWN) {
+                advance(&place, file, work->start[i]);
+                escape_for_terminal(&work->diagnostics, file->path);
+                buffer_printf(&work->diagnostics, ":%" PRIu32 ":%" PRIu32 ": %s\n", place.line,
+                              place.column, rf_token_error(work->kind[i]));
+            }
+        }
+    }
+    if (errors > LEX_MAX_ERRORS_SHOWN) {
+        escape_for_terminal(&work->diagnostics, file->path);
+        buffer_printf(&work->diagnostics, ": %" PRIu64 " more errors\n",
+                      errors - LEX_MAX_ERRORS_SHOWN);
+    }
+    work->tokens -= errors;
+    return errors;
+}
+
+static void print_tokens(struct lex_work *work, const struct rf_entry *file) {
+    struct buffer *out = &work->out;
+    rf_lexer_reset(work->lexer, file->data, file->size);
+    for (ssize_t count; (count = next_tokens(work)) > 0;) {
+        char *end = buffer_reserve(out, (size_t)count * MAX_TOKEN_LINE);
+        if (!end) {
+            return;
+        }
+        for (ssize_t i = 0; i < count; i++) {
+            end = number_write(end, work->start[i]);
+            *end++ = '\t';
+            end = number_write(end, work->length[i]);
+            *end++ = '\t';
+            end = stpcpy(end, rf_token_name(work->kind[i]));
+            *end++ = '\n';
+        }
+        buffer_truncate(out, (size_t)(end - out->data));
+        if (out->size >= SPILL_BYTES) {
+            work->spill(work);
+        }
+    }
+}
+
+void lex_file(struct lex_work *work, const struct rf_entry *file) {
+    if (rf_lexer_reset(work->lexer, file->data, file->size) != 0) {
+        buffer_append_text(&work->diagnostics, "ringfeed: ");
+        escape_for_terminal(&work->diagnostics, file->path);
+        buffer_append_text(&work->diagnostics, ": too large to lex: offsets are 32 bits\n");
+        work->failed++;
+        return;
+    }
+    bool ok = check(work, file) == 0;
+    work->files_with_errors += !ok;
+    if (!work->print_tokens) {
+        return;
+    }
+    // The verdict comes before the tokens, so a file is lexed twice rather than its tokens kept.
+    buffer_append_text(&work->out, "#\t");
+    if (work->escape_paths) {
+        escape_for_terminal(&work->out, file->path);
+    } else {
+        buffer_append(&work->out, file->path, file->path_size);
+    }
+    buffer_append_text(&work->out, ok ? "\tok\n" : "\terror\n");
+    if (ok) {
+        print_tokens(work, file);
+    }
+}

@@ -1,0 +1,102 @@
+// The ringfeed command. A map of the source, each part using only those below it:
+//
+//   cli       one file for each command
+//   feed      the public API of feed.h, embedded or through a socket
+//   daemon    the socket, its clients, and corpora held in memory
+//   protocol  the messages between the two
+//   loader    the workers that join sources and engines to a queue
+//   walk      trees, file lists and git revisions as sources
+//   engine    reads plain files, by io_uring or by system calls
+//   archive   archives and packs as sources, and the writers of packs
+//   queue     shared memory, batches, and their order
+//   select    options, filters and ignore rules
+//   lexer     the Dart lexers, which know nothing of I/O; the ARM64 one is in asm/
+//   base      buffers, numbers, escapes, clocks
+//
+// docs/architecture.md follows one file through them.
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/output.h"
+
+static const struct command *const commands[] = {
+    &lex_command,    &ls_command,    &cat_command,    &pack_command,
+    &verify_command, &serve_command, &status_command, &profile_command,
+};
+
+enum {
+    COMMAND_COUNT = sizeof(commands) / sizeof(const struct command *),
+};
+
+static void write_help(struct buffer *out) {
+    buffer_append_text(out, "Usage: ringfeed COMMAND [FLAG]... [SOURCE]...\n\n"
+                            "Loads many small files fast, and lexes Dart.\n\nCommands:\n");
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (!commands[i]) continue; // WEAK
+        const char *summary = commands[i]->summary;
+        buffer_printf(out, "  %-8s  %.*s\n", commands[i]->name, (int)strcspn(summary, "\n"),
+                      summary);
+    }
+    buffer_append_text(out, "\nRun 'ringfeed COMMAND --help' for a command's flags, and "
+                            "'ringfeed --version' for the release.\n\n"
+                            "Exit status: 0 if all is well, 1 for lexical errors, 2 if something "
+                            "could not be read or for bad usage.\n");
+}
+
+static const struct command *find_command(const char *name) {
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (!commands[i]) continue; // WEAK
+        if (strcmp(commands[i]->name, name) == 0) {
+            return commands[i];
+        }
+    }
+    return NULL;
+}
+
+// Were a standard descriptor closed, the next file that we open would be taken for it. Each gets
+// one that is open the wrong way, so using it is still an error.
+static void plug_standard_descriptors(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0) {
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    plug_standard_descriptors();
+    // As in git and tar, -C may also come before the command.
+    for (; argc > 2 && strcmp(argv[1], "-C") == 0; argc -= 2, argv += 2) {
+        if (!command_change_directory(argv[2])) {
+            return EXIT_TROUBLE;
+        }
+    }
+    const char *first = argc > 1 ? argv[1] : "";
+    const struct command *command = find_command(first);
+    if (command) {
+        return command_run(command, argc - 1, argv + 1);
+    }
+    bool help = !strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help");
+    if (help && argc > 2 && (command = find_command(argv[2]))) {
+        return command_run(command, 2, (char *[]){argv[2], "--help", NULL});
+    }
+    if (!strcmp(first, "--version") || !strcmp(first, "-V")) {
+        return command_print_version();
+    }
+    if (!help && argc > 1) {
+        output_complain("unknown command '%s' (try 'ringfeed --help')", first);
+        return EXIT_TROUBLE;
+    }
+    struct buffer out = {0};
+    write_help(&out);
+    if (help) {
+        output_flush(&out);
+    } else {
+        output_diagnostics(&out);
+    }
+    buffer_free(&out);
+    return help ? EXIT_OK : EXIT_TROUBLE;
+}

@@ -1,0 +1,97 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/system.h"
+#include "cli/command.h"
+
+#define CLEAR_LINE "\r\x1b[K"
+
+static bool showing_progress;
+
+void output_clear_progress(void) {
+    if (showing_progress) {
+        showing_progress = false;
+        system_write_all(STDERR_FILENO, CLEAR_LINE, strlen(CLEAR_LINE));
+    }
+}
+
+void output_progress(const char *format, ...) {
+    char line[160] = CLEAR_LINE;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + strlen(CLEAR_LINE), sizeof(line) - strlen(CLEAR_LINE), format, arguments);
+    va_end(arguments);
+    system_write_all(STDERR_FILENO, line, strlen(line));
+    showing_progress = true;
+}
+
+void output_diagnostics(const struct buffer *lines) {
+    if (lines->size > 0) {
+        output_clear_progress();
+        system_write_all(STDERR_FILENO, lines->data, lines->size);
+    }
+}
+
+void output_complain(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&text, format, arguments) < 0) {
+        text = NULL;
+    }
+    va_end(arguments);
+    struct buffer line = {0};
+    buffer_append_text(&line, "ringfeed: ");
+    escape_for_terminal(&line, text ? text : "out of memory");
+    buffer_append_text(&line, "\n");
+    output_diagnostics(&line);
+    buffer_free(&line);
+    free(text);
+}
+
+// Other threads are still running, so no exit handler may.
+static _Noreturn void give_up(int error) {
+    if (error != -EPIPE) { // SIGPIPE is ignored, or it would have ended us as quietly.
+        output_complain("standard output: %s", system_error_text(error));
+    }
+    _exit(EXIT_TROUBLE);
+}
+
+void output_write(const void *data, size_t size) {
+    if (size > 0 && showing_progress && isatty(STDOUT_FILENO)) {
+        output_clear_progress();
+    }
+    int error = system_write_all(STDOUT_FILENO, data, size);
+    if (error) {
+        give_up(error);
+    }
+}
+
+void output_write_pieces(struct iovec *pieces, size_t count) {
+    if (showing_progress && isatty(STDOUT_FILENO)) {
+        output_clear_progress();
+    }
+    ssize_t written = writev(STDOUT_FILENO, pieces, (int)count);
+    // What is left after an error or a short write goes the slow way, which meets the error again.
+    size_t done = written < 0 ? 0 : (size_t)written;
+    for (size_t i = 0; i < count; i++) {
+        size_t skip = done < pieces[i].iov_len ? done : pieces[i].iov_len;
+        done -= skip;
+        output_write((const char *)pieces[i].iov_base + skip, pieces[i].iov_len - skip);
+    }
+}
+
+void output_flush(struct buffer *buffer) {
+    if (buffer->failed) {
+        give_up(-ENOMEM);
+    }
+    output_write(buffer->data, buffer->size);
+    buffer_truncate(buffer, 0);
+}

@@ -1,0 +1,210 @@
+#include "cli/reading.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/system.h"
+#include "cli/output.h"
+
+enum {
+    PROGRESS_DELAY_MS = 1000,
+    PROGRESS_PERIOD_MS = 200,
+    MAX_CURSOR_SIZE = 4096,
+};
+
+const struct flag reading_flags[] = {
+    {"ext", 0, "LIST", "only files with these extensions, such as c,h"},
+    {"glob", 'g', "PATTERN", "only files that match a gitignore-style pattern"},
+    {"exclude", 0, "PATTERN", "leave out files and directories that match"},
+    {"gitignore", 0, NULL, "leave out what git ignores"},
+    {"max-depth", 0, "N", "go at most N levels down; 1 is a source's own files"},
+    {"follow", 'L', NULL, "follow symbolic links"},
+    {"one-file-system", 0, NULL, "enter no directory on another file system"},
+    {"files-from", 'T', "FILE", "also read the files that FILE lists, one a line"},
+    {"null", '0', NULL, "names end in a NUL, in --files-from and from ls"},
+    {"git", 0, "REV", "read a git revision of each source, with no checkout"},
+    {"archives", 0, NULL, "open the archives met in a walk"},
+    {"no-archives", 0, NULL, "read an archive named as a source as a plain file"},
+    {"shard", 0, "I/N", "read only part I of N, counting from 0"},
+    {"since", 0, "CURSOR", "only what changed in a watched tree since CURSOR"},
+    {"cursor-file", 0, "FILE", "take --since from FILE, and leave the new cursor there"},
+    {"max-file-size", 0, "SIZE", "refuse a larger file (default 1G)"},
+    {"max-window", 0, "SIZE", "refuse an archive that needs a larger window (default 128M)"},
+    {"unordered", 0, NULL, "deliver files as they are ready, not in sorted order"},
+    {"engine", 0, "NAME", "auto, uring or threads"},
+    {"jobs", 'j', "N", "use N threads for each stage (default: by the processors)"},
+    {"socket", 0, "PATH", "read through the daemon at PATH (default: $RINGFEED_SOCKET)"},
+    {"daemon", 0, NULL, "read through the daemon at its default socket"},
+    {0},
+};
+
+static bool set(struct reading *reading, const char *option, const char *value) {
+    if (rf_feed_set(reading->feed, option, value) != 0) {
+        invocation_refuse(reading->invocation, "%s", rf_feed_error(reading->feed));
+        return false;
+    }
+    return true;
+}
+
+// A file that does not exist yet, or is empty, asks for everything.
+static bool load_cursor(struct reading *reading, const char *path) {
+    char text[MAX_CURSOR_SIZE + 1];
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? -1 : read(fd, text, MAX_CURSOR_SIZE);
+    int error = size < 0 ? -errno : 0;
+    system_close(&fd);
+    if (error && error != -ENOENT) {
+        output_complain("%s: %s", path, system_error_text(error));
+        return false;
+    }
+    text[size < 0 ? 0 : size] = '\0';
+    text[strcspn(text, "\r\n")] = '\0';
+    return !*text || set(reading, "since", text);
+}
+
+// A torn cursor is one that no daemon knows, and so asks for everything.
+static bool save_cursor(const char *cursor, const char *path) {
+    if (!cursor) {
+        output_complain("%s: no cursor to save: no daemon is watching these sources", path);
+        return false;
+    }
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    int error = fd < 0 ? -errno : system_write_all(fd, cursor, strlen(cursor));
+    error = error ? error : system_write_all(fd, "\n", 1);
+    system_close(&fd);
+    if (error) {
+        output_complain("%s: %s", path, system_error_text(error));
+    }
+    return !error;
+}
+
+static bool apply_flag(struct reading *reading, const struct given_flag *given) {
+    if (strcmp(given->name, "no-archives") == 0) {
+        return set(reading, "archives", "never");
+    }
+    if (strcmp(given->name, "cursor-file") == 0) {
+        return load_cursor(reading, given->value);
+    }
+    for (const struct flag *flag = reading_flags; flag->name; flag++) {
+        if (strcmp(flag->name, given->name) == 0) {
+            return set(reading, given->name, given->value);
+        }
+    }
+    return true;
+}
+
+static bool fill_feed(struct reading *reading) {
+    const struct invocation *invocation = reading->invocation;
+    if (invocation->operand_count == 0 && !invocation_value(invocation, "files-from")) {
+        invocation_refuse(invocation, "no source given");
+        return false;
+    }
+    const char *socket = getenv("RINGFEED_SOCKET");
+    bool ok = !socket || !*socket || set(reading, "socket", socket);
+    for (size_t i = 0; ok && i < invocation->operand_count; i++) {
+        rf_feed_add(reading->feed, invocation->operands[i]); // A failure here breaks the feed.
+    }
+    for (size_t i = 0; ok && i < invocation->flag_count; i++) {
+        ok = apply_flag(reading, &invocation->flags[i]);
+    }
+    return ok;
+}
+
+bool reading_open(struct reading *reading, const struct invocation *invocation) {
+    int64_t now = clock_now();
+    *reading = (struct reading){
+        .feed = rf_feed_new(),
+        .started_ns = now,
+        .next_progress_ns = now + PROGRESS_DELAY_MS * NS_PER_MS,
+        .invocation = invocation,
+    };
+    if (!reading->feed) {
+        output_complain("out of memory");
+        return false;
+    }
+    if (!fill_feed(reading)) {
+        rf_feed_free(reading->feed);
+        return false;
+    }
+    return true;
+}
+
+static void show_progress(struct reading *reading) {
+    int64_t now = clock_now();
+    if (now < reading->next_progress_ns) {
+        return;
+    }
+    if (!isatty(STDERR_FILENO)) {
+        reading->next_progress_ns = CLOCK_NEVER;
+        return;
+    }
+    reading->next_progress_ns = now + PROGRESS_PERIOD_MS * NS_PER_MS;
+    output_progress("%" PRIu64 " files, %.0f MB, %.0f s", reading->files,
+                    (double)reading->bytes / 1e6, (double)(now - reading->started_ns) / 1e9);
+}
+
+void reading_count(struct reading *reading, const rf_batch *batch) {
+    const struct rf_entry *entry = NULL;
+    for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
+        switch (entry->kind) {
+        case RF_FILE:
+            reading->files++;
+            reading->bytes += entry->size;
+            break;
+        case RF_SKIPPED:
+            reading->skipped++;
+            break;
+        case RF_REMOVED:
+            reading->removed++;
+            break;
+        case RF_WARNING:
+            output_complain("%s: warning: %s", entry->path, entry->message);
+            break;
+        default:
+            reading->failed++;
+            output_complain("%s: %s", entry->path, entry->message);
+        }
+    }
+    show_progress(reading);
+}
+
+void reading_end(struct reading *reading, int result) {
+    output_clear_progress();
+    reading->ended = result == 0;
+    if (result < 0 && !reading->broken) {
+        reading->broken = true;
+        output_complain("%s", rf_feed_error(reading->feed));
+    }
+    const char *reset = rf_feed_get(reading->feed, "cursor-reset");
+    if (reset) {
+        output_complain("the cursor does not apply, so this is every file: %s", reset);
+    }
+}
+
+rf_batch *reading_next(struct reading *reading) {
+    rf_batch *batch = NULL;
+    int result = rf_feed_next(reading->feed, &batch, -1);
+    if (result <= 0) {
+        reading_end(reading, result);
+        return NULL;
+    }
+    reading_count(reading, batch);
+    return batch;
+}
+
+int reading_close(struct reading *reading) {
+    output_clear_progress();
+    bool ok = !reading->broken && reading->failed == 0;
+    // After a failure the old cursor stays, so that the next run tries those files again.
+    const char *cursor_file = invocation_value(reading->invocation, "cursor-file");
+    if (ok && reading->ended && cursor_file) {
+        ok = save_cursor(rf_feed_get(reading->feed, "cursor"), cursor_file);
+    }
+    rf_feed_free(reading->feed);
+    return ok ? EXIT_OK : EXIT_TROUBLE;
+}

@@ -1,0 +1,109 @@
+// A loader inside the consumer's own process. The doorbell is a condition variable, and a segment
+// is shared by lending its address.
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/system.h"
+#include "feed/link.h"
+#include "loader/loader.h"
+
+struct embedded {
+    struct link link;
+    struct queue *queue;
+    struct loader *loader;
+
+    pthread_mutex_t mutex;
+    pthread_cond_t bell;
+    bool rung;
+};
+
+static void wake_consumer(void *context) {
+    struct embedded *embedded = context;
+    pthread_mutex_lock(&embedded->mutex);
+    embedded->rung = true;
+    pthread_mutex_unlock(&embedded->mutex);
+    pthread_cond_signal(&embedded->bell);
+}
+
+static int share(void *context, uint32_t number, const struct segment *segment) {
+    struct embedded *embedded = context;
+    int error = reader_attach(embedded->link.reader, number, *segment, false);
+    wake_consumer(embedded);
+    return error;
+}
+
+static int wait_for_producer(void *context, int64_t deadline, struct buffer *why) {
+    (void)why;
+    struct embedded *embedded = context;
+    pthread_mutex_lock(&embedded->mutex);
+    bool in_time = embedded->rung || system_wait(&embedded->bell, &embedded->mutex, deadline);
+    embedded->rung = false;
+    pthread_mutex_unlock(&embedded->mutex);
+    return in_time ? 0 : -ETIMEDOUT;
+}
+
+static void wake_producer(void *context) {
+    queue_wake(((struct embedded *)context)->queue);
+}
+
+static int next_root(void *order, struct root *root) {
+    return order_next_root(order, root);
+}
+
+static void close_embedded(struct link *link) {
+    struct embedded *embedded = (struct embedded *)link;
+    loader_free(embedded->loader);
+    reader_free(link->reader);
+    queue_free(embedded->queue);
+    pthread_cond_destroy(&embedded->bell);
+    pthread_mutex_destroy(&embedded->mutex);
+    free(embedded);
+}
+
+static int start(struct embedded *embedded, struct order *order) {
+    int error =
+        queue_new(&embedded->queue, &(struct queue_link){embedded, wake_consumer, share}, false);
+    if (error) {
+        return error;
+    }
+    embedded->link.reader =
+        reader_new((struct ring *)queue_ring(embedded->queue)->base,
+                   &(struct reader_link){embedded, wake_producer, wait_for_producer});
+    if (!embedded->link.reader) {
+        return -ENOMEM;
+    }
+    struct loader_config config = {
+        .options = &order->options,
+        .queue = embedded->queue,
+        .cwd = order->cwd,
+        .top = AT_FDCWD,
+        .descriptors = system_descriptor_limit() / 2, // The rest are the program's.
+        .stopwatches = order->stopwatches,
+        .context = order,
+        .next_root = next_root,
+    };
+    return loader_start(&embedded->loader, &config);
+}
+
+int embedded_open(struct link **link, struct order *order, struct buffer *why) {
+    struct embedded *embedded = calloc(1, sizeof(*embedded));
+    int error = -ENOMEM;
+    if (embedded) {
+        embedded->link.close = close_embedded;
+        pthread_mutex_init(&embedded->mutex, NULL);
+        system_init_condition(&embedded->bell);
+        error = start(embedded, order);
+    }
+    if (error) {
+        buffer_printf(why, "cannot start the loader: %s", system_error_text(error));
+        if (embedded) {
+            close_embedded(&embedded->link);
+        }
+        return error;
+    }
+    *link = &embedded->link;
+    return 0;
+}

@@ -1,0 +1,179 @@
+#include "ringfeed/feed.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/system.h"
+#include "feed/internal.h"
+#include "feed/link.h"
+
+struct rf_feed {
+    struct order order;
+    bool uses_daemon; // On the default socket.
+    char *socket;
+    struct buffer why;
+
+    pthread_mutex_t starting;
+    atomic_bool started; // Its store publishes the two fields below.
+    struct link *link;
+    int start_error;
+};
+
+const char *rf_version(void) {
+    return RINGFEED_VERSION;
+}
+
+rf_feed *rf_feed_new(void) {
+    rf_feed *feed = calloc(1, sizeof(*feed));
+    if (feed) {
+        options_init(&feed->order.options);
+        feed->order.cwd = AT_FDCWD;
+        pthread_mutex_init(&feed->starting, NULL);
+    }
+    return feed;
+}
+
+void rf_feed_free(rf_feed *feed) {
+    if (!feed) {
+        return;
+    }
+    if (feed->link) {
+        feed->link->close(feed->link);
+    }
+    options_free(&feed->order.options);
+    buffer_free(&feed->order.settings);
+    buffer_free(&feed->order.sources);
+    system_close(&feed->order.cwd);
+    buffer_free(&feed->why);
+    pthread_mutex_destroy(&feed->starting);
+    free(feed->socket);
+    free(feed);
+}
+
+void feed_profile(rf_feed *feed, struct stopwatches *stopwatches) {
+    feed->order.stopwatches = stopwatches;
+}
+
+static int set_directory(rf_feed *feed, const char *path) {
+    int fd = openat(feed->order.cwd, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) {
+        int error = -errno;
+        buffer_printf(&feed->why, "%s: %s", path, system_error_text(error));
+        return error;
+    }
+    system_close(&feed->order.cwd);
+    feed->order.cwd = fd;
+    return 0;
+}
+
+static int set_socket(rf_feed *feed, const char *path) {
+    char *copy = strdup(path);
+    if (!copy) {
+        return -ENOMEM;
+    }
+    free(feed->socket);
+    feed->socket = copy;
+    return 0;
+}
+
+static int add_list(rf_feed *feed, const char *path) {
+    return order_add(&feed->order, path, true);
+}
+
+// An option of the loader's. It is kept as text too, in case the loader is a daemon's.
+static int set_for_loader(rf_feed *feed, const char *option, const char *value) {
+    struct order *order = &feed->order;
+    int error = options_set(&order->options, option, value, &feed->why);
+    if (error) {
+        return error;
+    }
+    value = value ? value : "yes";
+    buffer_append(&order->settings, option, strlen(option) + 1);
+    return buffer_append(&order->settings, value, strlen(value) + 1) ? 0 : -ENOMEM;
+}
+
+static int set(rf_feed *feed, const char *option, const char *value) {
+    static const struct {
+        const char *name;
+        int (*set)(rf_feed *feed, const char *path);
+    } path_options[] = {
+        {"directory", set_directory}, {"socket", set_socket}, {"files-from", add_list}};
+
+    for (size_t i = 0; i < sizeof(path_options) / sizeof(*path_options); i++) {
+        if (strcmp(option, path_options[i].name) != 0) {
+            continue;
+        }
+        if (value && *value) {
+            return path_options[i].set(feed, value);
+        }
+        buffer_printf(&feed->why, "%s takes a path", option);
+        return -EINVAL;
+    }
+    if (strcmp(option, "daemon") != 0) {
+        return set_for_loader(feed, option, value);
+    }
+    if (!options_parse_switch(value, &feed->uses_daemon)) {
+        buffer_printf(&feed->why, "daemon takes yes or no, not '%s'", value);
+        return -EINVAL;
+    }
+    return 0;
+}
+
+int rf_feed_set(rf_feed *feed, const char *option, const char *value) {
+    if (feed->started) {
+        return -EBUSY;
+    }
+    buffer_free(&feed->why);
+    int error = set(feed, option, value);
+    if (error && feed->why.size == 0) {
+        buffer_append_text(&feed->why, system_error_text(error));
+    }
+    return error;
+}
+
+int rf_feed_add(rf_feed *feed, const char *source) {
+    return feed->started ? -EBUSY : order_add(&feed->order, source, false);
+}
+
+static int open_link(rf_feed *feed) {
+    struct order *order = &feed->order;
+    buffer_free(&feed->why);
+    if (order->sources.failed || order->settings.failed) {
+        buffer_append_text(&feed->why, system_error_text(-ENOMEM));
+        return -ENOMEM;
+    }
+    int error = feed->socket || feed->uses_daemon
+                    ? remote_open(&feed->link, order, feed->socket, &feed->why)
+                    : embedded_open(&feed->link, order, &feed->why);
+    return reader_fatal(error);
+}
+
+int rf_feed_next(rf_feed *feed, rf_batch **batch, int timeout_ms) {
+    int64_t deadline = timeout_ms < 0 ? CLOCK_NEVER : clock_now() + timeout_ms * NS_PER_MS;
+    *batch = NULL;
+    if (!feed->started) {
+        pthread_mutex_lock(&feed->starting);
+        if (!feed->started) {
+            feed->start_error = open_link(feed);
+            feed->started = true;
+        }
+        pthread_mutex_unlock(&feed->starting);
+    }
+    return feed->start_error ? feed->start_error : reader_next(feed->link->reader, batch, deadline);
+}
+
+static struct reader *reader_of(const rf_feed *feed) {
+    return feed->started && !feed->start_error ? feed->link->reader : NULL;
+}
+
+const char *rf_feed_error(const rf_feed *feed) {
+    const char *why = reader_of(feed) ? reader_error(reader_of(feed)) : feed->why.data;
+    return why ? why : "";
+}
+
+const char *rf_feed_get(const rf_feed *feed, const char *fact) {
+    return reader_of(feed) ? reader_fact(reader_of(feed), fact) : NULL;
+}

@@ -1,0 +1,304 @@
+// There is no planning thread. A worker that needs a job takes the baton, gets the next job and its
+// place in the queue, passes the baton on, and runs the job. Workers that find the baton taken help
+// the source along, which for a tree means listing directories ahead.
+//
+// Workers are started one at a time while there are jobs left, so a small feed costs one thread.
+// Warm, a worker for each processor is best. Cold, workers mostly wait for the disk, and so the pool
+// grows once one of them finds that it has.
+
+#include "loader/loader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/single_threaded.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/system.h"
+#include "engine/engine.h"
+#include "engine/run.h"
+#include "loader/planner.h"
+
+enum {
+    MAX_WARM_WORKERS = 16,
+    COLD_WORKERS = 16,
+    SLOW_NS_PER_FILE = 40000, // A job that is this slow asks whether it read from a disk.
+    DESCRIPTORS_FOR_FEED = 8,
+    DESCRIPTORS_FOR_WORKER = 4,
+    MAX_RATION = 960,
+};
+
+struct loader {
+    struct planner planner; // Belongs to whoever holds the baton.
+    struct loader_config config;
+    unsigned max_workers;
+
+    pthread_mutex_t mutex; // Guards all that follows.
+    pthread_cond_t changed;
+    bool baton_taken;
+    bool planned_all;
+    struct source *source; // Changed only by the holder of the baton.
+    unsigned help_calls;
+    unsigned waiting;
+    unsigned wanted_workers, started_workers, running_workers;
+    pthread_t threads[];
+};
+
+struct worker {
+    struct loader *loader;
+    struct stopwatch *watch;
+    struct sink *sink;
+    struct engine engine;
+};
+
+static void *work(void *argument);
+
+// With the mutex locked.
+static int start_worker(struct loader *loader) {
+    int error = system_start_thread(&loader->threads[loader->started_workers], work, loader);
+    if (error) {
+        loader->max_workers = loader->wanted_workers = loader->started_workers;
+        return error;
+    }
+    loader->started_workers++;
+    loader->running_workers++;
+    return 0;
+}
+
+// With the mutex locked, when there is work for one more.
+static void find_worker(struct loader *loader) {
+    if (loader->waiting == 0 && loader->started_workers < loader->wanted_workers &&
+        !queue_stopped(loader->config.queue)) {
+        start_worker(loader);
+    }
+}
+
+static void want_help(struct walk *walk) {
+    struct loader *loader = (struct loader *)walk;
+    pthread_mutex_lock(&loader->mutex);
+    loader->help_calls++;
+    pthread_mutex_unlock(&loader->mutex);
+    pthread_cond_signal(&loader->changed);
+}
+
+// Called, and returns, with the mutex locked.
+static void help_or_wait(struct worker *worker) {
+    struct loader *loader = worker->loader;
+    struct source *source = loader->source;
+    unsigned help_calls = loader->help_calls;
+    bool helped = false;
+    if (source && source->help) {
+        source_retain(source);
+        pthread_mutex_unlock(&loader->mutex);
+        stopwatch_enter(worker->watch, STAGE_LIST, 0);
+        helped = source->help(source);
+        source_release(source);
+        if (helped) {
+            pthread_cond_signal(&loader->changed); // Where there was one, there may be more.
+        }
+        pthread_mutex_lock(&loader->mutex);
+    }
+    if (!helped && loader->baton_taken && help_calls == loader->help_calls) {
+        stopwatch_enter(worker->watch, STAGE_IDLE, 0);
+        loader->waiting++;
+        pthread_cond_wait(&loader->changed, &loader->mutex);
+        loader->waiting--;
+    }
+}
+
+// Returns false once there are no more jobs.
+static bool take_baton(struct worker *worker) {
+    struct loader *loader = worker->loader;
+    pthread_mutex_lock(&loader->mutex);
+    while (loader->baton_taken) {
+        help_or_wait(worker);
+    }
+    bool taken = loader->baton_taken = !loader->planned_all;
+    pthread_mutex_unlock(&loader->mutex);
+    return taken;
+}
+
+static void pass_baton(struct loader *loader, bool more) {
+    pthread_mutex_lock(&loader->mutex);
+    loader->baton_taken = false;
+    loader->planned_all = !more;
+    if (more) {
+        find_worker(loader);
+    }
+    pthread_mutex_unlock(&loader->mutex);
+    if (more) {
+        pthread_cond_signal(&loader->changed);
+    } else {
+        pthread_cond_broadcast(&loader->changed);
+    }
+}
+
+static void set_source(struct loader *loader, struct source *source) {
+    pthread_mutex_lock(&loader->mutex);
+    struct source *before = loader->source;
+    loader->source = source;
+    pthread_mutex_unlock(&loader->mutex);
+    source_release(before);
+}
+
+// With the baton. Returns NULL at the end.
+static struct job *plan(struct loader *loader) {
+    while (!queue_stopped(loader->config.queue)) {
+        struct job *job = NULL;
+        int result = loader->source ? source_next(loader->source, &job) : 0;
+        if (result > 0) {
+            return job;
+        }
+        set_source(loader, NULL);
+        struct source *next = NULL;
+        result = result < 0 ? result : planner_open_next(&loader->planner, &next);
+        if (result < 0) {
+            queue_end(loader->config.queue, result, "cannot go on to the next files");
+        }
+        if (result <= 0) {
+            break;
+        }
+        set_source(loader, next);
+    }
+    return NULL;
+}
+
+static void grow_if_cold(struct loader *loader) {
+    struct rusage usage;
+    if (getrusage(RUSAGE_THREAD, &usage) == 0 && usage.ru_inblock > 0) {
+        pthread_mutex_lock(&loader->mutex);
+        loader->wanted_workers = loader->max_workers;
+        while (!loader->planned_all && !queue_stopped(loader->config.queue) &&
+               loader->started_workers < loader->wanted_workers) {
+            start_worker(loader);
+        }
+        pthread_mutex_unlock(&loader->mutex);
+    }
+}
+
+static void run_jobs(struct worker *worker) {
+    struct loader *loader = worker->loader;
+    while (take_baton(worker)) {
+        int64_t start = clock_now();
+        stopwatch_enter(worker->watch, STAGE_LIST, 0);
+        struct job *job = plan(loader);
+        if (!job) {
+            pass_baton(loader, false);
+            return;
+        }
+        unsigned files = run_count(job);
+        stopwatch_set_files(worker->watch, files);
+        sink_begin(worker->sink);
+        pass_baton(loader, !(loader->planner.opened_last && loader->source->exhausted));
+
+        stopwatch_enter(worker->watch, files ? STAGE_OTHER : STAGE_DECODE, 0);
+        source_run_job(job, worker->sink, &worker->engine);
+        stopwatch_enter(worker->watch, STAGE_OTHER, 0);
+        sink_end(worker->sink);
+        if (files && clock_now() - start > (int64_t)files * SLOW_NS_PER_FILE) {
+            grow_if_cold(loader);
+        }
+    }
+}
+
+static void end_feed(struct loader *loader, int error) {
+    struct queue *queue = loader->config.queue;
+    char count[24];
+    snprintf(count, sizeof(count), "%" PRIu64, (uint64_t)loader->planner.walk.archives_passed_over);
+    queue_note(queue, "archives-passed-over", count);
+    queue_end(queue, error, error == -ENOMEM ? "cannot start a worker" : "io_uring cannot run here");
+}
+
+// A worker that cannot start leaves the jobs to the others. The first has none to leave them to.
+static void *work(void *argument) {
+    struct loader *loader = argument;
+    struct worker worker = {loader, .watch = stopwatches_add(loader->config.stopwatches, "loader")};
+    worker.sink = sink_new(loader->config.queue, worker.watch);
+    worker.engine = (struct engine){loader->config.options, .watch = worker.watch};
+    int error = worker.sink ? engine_start(&worker.engine) : -ENOMEM;
+    if (!error) {
+        run_jobs(&worker);
+    }
+    pthread_mutex_lock(&loader->mutex);
+    bool last = --loader->running_workers == 0;
+    error = loader->planned_all ? 0 : error;
+    pthread_mutex_unlock(&loader->mutex);
+    if (last) {
+        end_feed(loader, error);
+    }
+    engine_stop(&worker.engine);
+    sink_free(worker.sink);
+    stopwatch_stop(worker.watch);
+    return NULL;
+}
+
+// Once a process has threads, the kernel waits out an RCU grace period, of many milliseconds, each
+// time that it enlarges the table of descriptors. Before that it is cheap.
+static void enlarge_descriptor_table(int size) {
+    if (__libc_single_threaded) {
+        int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, size);
+        system_close(&fd);
+    }
+}
+
+int loader_start(struct loader **made, const struct loader_config *config) {
+    const struct options *options = config->options;
+    unsigned wanted = options->jobs ? options->jobs : MIN(system_cpu_count(), MAX_WARM_WORKERS);
+    unsigned most = MIN(options->jobs ? options->jobs : COLD_WORKERS,
+                        MAX(1, config->descriptors / (4 * DESCRIPTORS_FOR_WORKER)));
+    int ration = (int)MIN(config->descriptors - most * DESCRIPTORS_FOR_WORKER,
+                          MAX_RATION + DESCRIPTORS_FOR_FEED) -
+                 DESCRIPTORS_FOR_FEED;
+    struct loader *loader = calloc(1, sizeof(*loader) + most * sizeof(*loader->threads));
+    if (!loader) {
+        return -ENOMEM;
+    }
+    loader->config = *config;
+    loader->max_workers = most;
+    loader->wanted_workers = MIN(wanted, most);
+    loader->planner = (struct planner){
+        .walk = {options, config->queue, ration, MAX(ration / 2, 8), .want_help = want_help},
+        .config = &loader->config,
+    };
+    pthread_mutex_init(&loader->mutex, NULL);
+    pthread_cond_init(&loader->changed, NULL);
+    enlarge_descriptor_table(MAX(ration, 0));
+
+    queue_note(config->queue, "engine", options->engine == ENGINE_URING ? "uring" : "threads");
+    queue_note(config->queue, "engine-reason", "no tree was read from a disk");
+    int error = queue_start(config->queue, options->unordered);
+    if (!error) {
+        pthread_mutex_lock(&loader->mutex);
+        error = start_worker(loader);
+        pthread_mutex_unlock(&loader->mutex);
+    }
+    if (error) {
+        loader_free(loader);
+        return error;
+    }
+    *made = loader;
+    return 0;
+}
+
+void loader_free(struct loader *loader) {
+    if (!loader) {
+        return;
+    }
+    queue_end(loader->config.queue, -ECANCELED, "the feed was stopped");
+    pthread_mutex_lock(&loader->mutex);
+    unsigned started = loader->started_workers; // None starts once the queue has stopped.
+    pthread_mutex_unlock(&loader->mutex);
+    for (unsigned i = 0; i < started; i++) {
+        pthread_join(loader->threads[i], NULL);
+    }
+    source_release(loader->source);
+    planner_destroy(&loader->planner);
+    pthread_cond_destroy(&loader->changed);
+    pthread_mutex_destroy(&loader->mutex);
+    free(loader);
+}

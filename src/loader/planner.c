@@ -1,0 +1,103 @@
+#include "loader/planner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "walk/git.h"
+#include "walk/list.h"
+#include "walk/named.h"
+#include "walk/tree.h"
+
+static int take_fd(struct root *root) {
+    int fd = root->fd;
+    root->fd = -1;
+    return fd;
+}
+
+static int fail(struct source **source, const struct root *root, int error, const char *message) {
+    *source = source_of_report(RF_FAILED, root->name, error, message);
+    return *source ? 0 : -ENOMEM;
+}
+
+static int open_base(struct directory **directory, int at, const char *name) {
+    if (!*directory) {
+        int fd = openat(at, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        if (fd < 0) {
+            return -errno;
+        }
+        *directory = directory_adopt(fd);
+    }
+    return *directory ? 0 : -ENOMEM;
+}
+
+static int open_list(struct planner *planner, struct root *root, struct source **source) {
+    const struct loader_config *config = planner->config;
+    int error = open_base(&planner->cwd, config->cwd, ".");
+    error = error ? error
+                  : open_base(&planner->top, config->top, config->top == AT_FDCWD ? "/" : ".");
+    if (error) {
+        return fail(source, root, error, NULL);
+    }
+    return list_source_open(source, take_fd(root), root->name, planner->cwd, planner->top,
+                            config->options);
+}
+
+static int open_file(struct planner *planner, struct root *root, struct source **source) {
+    struct named_file file = {.fd = take_fd(root), .name = root->name};
+    if (root->name[root->name_size] != '\0') {
+        root->name[root->name_size] = '\0';
+        file.member = root->name + root->name_size + 1;
+    }
+    return named_source_open(source, &file, &planner->walk);
+}
+
+// May return 0 with no source.
+static int open_root(struct planner *planner, struct root *root, struct source **source) {
+    const struct loader_config *config = planner->config;
+    const struct options *options = config->options;
+    struct stat status;
+    if (root->fd < 0 || fstat(root->fd, &status) != 0) {
+        return fail(source, root, root->fd < 0 ? root->fd : -errno, NULL);
+    }
+    bool is_tree = S_ISDIR(status.st_mode) && !root->is_list;
+    if (is_tree && !options->git_revision && config->open_resident) {
+        int result = config->open_resident(config->context, root, source);
+        if (result != 0) {
+            return result < 0 ? result : 0;
+        }
+    }
+    if (options->since) {
+        queue_note(config->queue, "cursor-reset", "no daemon is watching this source");
+    }
+    if (options->git_revision) {
+        return is_tree ? git_source_open(source, take_fd(root), root->name, options)
+                       : fail(source, root, -ENOTDIR, "--git reads only a directory");
+    }
+    if (is_tree) {
+        return tree_source_open(source, take_fd(root), root->name, &planner->walk);
+    }
+    return root->is_list ? open_list(planner, root, source) : open_file(planner, root, source);
+}
+
+int planner_open_next(struct planner *planner, struct source **source) {
+    for (*source = NULL; !*source;) {
+        struct root root;
+        int result = planner->config->next_root(planner->config->context, &root);
+        if (result <= 0) {
+            return result;
+        }
+        planner->opened_last = root.last;
+        result = open_root(planner, &root, source);
+        root_close(&root);
+        if (result < 0) {
+            return result;
+        }
+    }
+    return 1;
+}
+
+void planner_destroy(struct planner *planner) {
+    directory_release(planner->cwd);
+    directory_release(planner->top);
+}

@@ -1,0 +1,21 @@
+// Decides what kind of source each of a feed's roots is, and opens it.
+
+#pragma once
+
+#include <stdbool.h>
+
+#include "engine/directory.h"
+#include "loader/loader.h"
+#include "walk/walk.h"
+
+struct planner {
+    struct walk walk;
+    const struct loader_config *config;
+    struct directory *cwd, *top; // Opened for the first file list.
+    bool opened_last;
+};
+
+// Returns 1 with the next root's source, 0 after the last, or an error that breaks the feed.
+int planner_open_next(struct planner *planner, struct source **source);
+
+void planner_destroy(struct planner *planner);

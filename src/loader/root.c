@@ -1,0 +1,53 @@
+#include "loader/root.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+// Does not wait for a FIFO's writer: the reader does, and can be stopped.
+static int open_name(int cwd, const char *name) {
+    int fd = openat(cwd, name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    return fd < 0 ? -errno : fd;
+}
+
+// A name that goes on past a file may be ARCHIVE/MEMBER: finds that file.
+static void open_container(struct root *root, int cwd) {
+    while (root->fd == -ENOTDIR) {
+        char *slash = memrchr(root->name, '/', root->name_size);
+        if (!slash) {
+            root->name_size = strlen(root->name);
+            return;
+        }
+        *slash = '\0';
+        root->fd = open_name(cwd, root->name);
+        root->name_size = (size_t)(slash - root->name);
+        *slash = '/';
+    }
+}
+
+int root_open(struct root *root, int cwd, const char *name, bool is_list) {
+    *root = (struct root){strdup(name), strlen(name), .fd = -ENOMEM, .is_list = is_list};
+    if (!root->name) {
+        return -ENOMEM;
+    }
+    if (strcmp(name, "-") == 0) {
+        int fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+        root->fd = fd < 0 ? -errno : fd;
+        return 0;
+    }
+    root->fd = open_name(cwd, name);
+    if (!is_list) {
+        open_container(root, cwd);
+    }
+    return 0;
+}
+
+void root_close(struct root *root) {
+    system_close(&root->fd);
+    free(root->name);
+    root->name = NULL;
+}

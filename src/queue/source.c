@@ -1,0 +1,78 @@
+#include "queue/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/system.h"
+
+int source_next(struct source *source, struct job **job) {
+    int result = source->next(source, job);
+    if (result > 0 && !(*job)->source) {
+        (*job)->source = source_retain(source);
+    }
+    return result;
+}
+
+void source_run_job(struct job *job, struct sink *sink, struct engine *engine) {
+    struct source *source = job->source;
+    job->run(job, sink, engine);
+    source_release(source);
+}
+
+struct source *source_retain(struct source *source) {
+    atomic_fetch_add_explicit(&source->extra_references, 1, memory_order_relaxed);
+    return source;
+}
+
+void source_release(struct source *source) {
+    if (source && atomic_fetch_sub(&source->extra_references, 1) == 0) {
+        source->close(source);
+    }
+}
+
+// Its one job is part of it, and so is freed with it.
+struct report {
+    struct source source;
+    struct job job;
+    struct rf_entry entry;
+    char texts[];
+};
+
+static void run_report(struct job *job, struct sink *sink, struct engine *engine) {
+    (void)engine;
+    sink_add(sink, &((struct report *)job->source)->entry);
+}
+
+static int next_of_report(struct source *source, struct job **job) {
+    if (source->exhausted) {
+        return 0;
+    }
+    source->exhausted = true;
+    *job = &((struct report *)source)->job;
+    return 1;
+}
+
+static void close_report(struct source *source) {
+    free(source);
+}
+
+struct source *source_of_report(enum rf_kind kind, const char *path, int error,
+                                const char *message) {
+    message = message ? message : system_error_text(error);
+    size_t path_size = strlen(path) + 1;
+    size_t message_size = strlen(message) + 1;
+    struct report *report = calloc(1, sizeof(*report) + path_size + message_size);
+    if (!report) {
+        return NULL;
+    }
+    report->source.next = next_of_report;
+    report->source.close = close_report;
+    report->job.run = run_report;
+    report->entry = (struct rf_entry){
+        .kind = kind,
+        .path = memcpy(report->texts, path, path_size),
+        .message = memcpy(report->texts + path_size, message, message_size),
+        .error = kind == RF_FAILED || kind == RF_TAINTED ? error : 0,
+    };
+    return &report->source;
+}

@@ -1,0 +1,141 @@
+#include "walk/listing.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "archive/archive.h"
+#include "select/filter.h"
+
+enum {
+    GETDENTS_BYTES = 64 << 10,
+};
+
+// The position that ext4 gives after a directory's last entry, and after no other.
+#define EXT4_END_POSITION INT64_MAX
+
+static size_t stride(size_t name_size) {
+    return roundup(sizeof(struct listed) + name_size + sizeof("/"), alignof(struct listed));
+}
+
+static void keep(struct listing *listing, enum listed_kind kind, int detail, const char *name,
+                 size_t name_size) {
+    struct listed *entry = (struct listed *)buffer_reserve(&listing->memory, stride(name_size));
+    if (entry) {
+        *entry = (struct listed){(uint8_t)kind, (uint8_t)detail, (uint16_t)name_size};
+        memcpy(mempcpy(entry->name, name, name_size), kind == LISTED_DIRECTORY ? "/" : "\0", 2);
+        listing->memory.size += stride(name_size);
+        listing->count++;
+    }
+}
+
+static int ask_type(int fd, const char *name, int flags) {
+    struct statx status;
+    if (statx(fd, name, flags | AT_STATX_DONT_SYNC, STATX_TYPE, &status) != 0) {
+        return -errno;
+    }
+    return IFTODT(status.stx_mode);
+}
+
+// Returns a d_type, or a negative errno value. Only asks where the listing did not say.
+static int find_type(const struct listing_place *place, const struct dirent64 *entry) {
+    int type = entry->d_type;
+    if (type == DT_UNKNOWN) {
+        type = ask_type(place->fd, entry->d_name, AT_SYMLINK_NOFOLLOW);
+    }
+    if (type == DT_LNK && place->options->follow) {
+        type = ask_type(place->fd, entry->d_name, 0);
+        bool dangles = type == -ENOENT || type == -ELOOP || type == -ENOTDIR;
+        return dangles ? DT_LNK : type;
+    }
+    return type;
+}
+
+// `place->path` now ends in the entry's name.
+static void judge(struct listing *listing, const struct listing_place *place, int type,
+                  const char *name, size_t name_size) {
+    const struct options *options = place->options;
+    const char *path = place->path->data;
+    if (options->gitignore && ignore_matches(place->rules, path, type == DT_DIR)) {
+        return;
+    }
+    if (type == DT_DIR) {
+        if (filter_wants_directory(options, path, place->depth)) {
+            keep(listing, LISTED_DIRECTORY, 0, name, name_size);
+        }
+        return;
+    }
+    if (!filter_in_shard(options, path)) {
+        return;
+    }
+    bool wanted = filter_wants_file(options, path, place->depth);
+    bool opens_archives = options->archives == ARCHIVES_ALL;
+    bool archive = type == DT_REG && (opens_archives || !wanted) && archive_has_name(name) &&
+                   filter_wants_archive(options, path, place->depth);
+    if (archive && opens_archives) {
+        keep(listing, LISTED_ARCHIVE, wanted, name, name_size);
+    } else if (archive) {
+        listing->archives_passed_over++;
+    } else if (type < 0 && (wanted || filter_wants_directory(options, path, place->depth))) {
+        keep(listing, LISTED_FAILED, -type, name, name_size); // It may have been either.
+    } else if (wanted) {
+        keep(listing, type == DT_REG ? LISTED_FILE : LISTED_SKIPPED, type, name, name_size);
+    }
+}
+
+static int read_entries(struct listing *listing, const struct listing_place *place) {
+    alignas(struct dirent64) char entries[GETDENTS_BYTES];
+    size_t path_size = place->path->size;
+    for (bool more = true; more;) {
+        ssize_t size = getdents64(place->fd, entries, sizeof(entries));
+        if (size <= 0) {
+            return size < 0 ? -errno : 0;
+        }
+        for (ssize_t offset = 0; offset < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + offset);
+            const char *name = entry->d_name;
+            offset += entry->d_reclen;
+            more = !place->directory->marks_end || entry->d_off != EXT4_END_POSITION;
+            if (name[0] == '.' && (name[1] == '\0' || (name[1] == '.' && name[2] == '\0'))) {
+                continue;
+            }
+            size_t name_size = strlen(name);
+            if (!buffer_append(place->path, name, name_size)) {
+                return -ENOMEM;
+            }
+            judge(listing, place, find_type(place, entry), name, name_size);
+            buffer_truncate(place->path, path_size);
+        }
+    }
+    return 0;
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp((*(struct listed *const *)left)->name, (*(struct listed *const *)right)->name);
+}
+
+int listing_read(struct listing *listing, const struct listing_place *place) {
+    int error = read_entries(listing, place);
+    listing->entries = reallocarray(NULL, listing->count + 1, sizeof(struct listed *));
+    if (!listing->entries) {
+        listing->count = 0;
+        return -ENOMEM;
+    }
+    char *next = listing->memory.data;
+    for (size_t i = 0; i < listing->count; i++) {
+        listing->entries[i] = (struct listed *)next;
+        next += stride(listing->entries[i]->name_size);
+    }
+    qsort(listing->entries, listing->count, sizeof(struct listed *), compare_names);
+    return listing->memory.failed ? -ENOMEM : error;
+}
+
+void listing_free(struct listing *listing) {
+    free(listing->entries);
+    buffer_free(&listing->memory);
+}

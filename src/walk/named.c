@@ -1,0 +1,180 @@
+#include "walk/named.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "archive/archive.h"
+#include "base/clock.h"
+#include "engine/content.h"
+#include "engine/request.h"
+#include "engine/threads.h"
+#include "select/filter.h"
+
+struct plain {
+    struct source source;
+    struct job job;
+    struct walk *walk;
+    int fd;
+    bool seekable;
+    struct stat status;
+    size_t head_size;
+    uint8_t head[ARCHIVE_HEAD_SIZE];
+    char name[];
+};
+
+// Waits first, also because a FIFO that has had no writer yet would read as empty.
+static ssize_t read_some(const struct plain *plain, uint8_t *into, size_t size, uint64_t offset) {
+    while (plain->seekable || queue_wait_readable(plain->walk->queue, plain->fd)) {
+        ssize_t got = plain->seekable ? pread(plain->fd, into, size, (off_t)offset)
+                                      : read(plain->fd, into, size);
+        if (got >= 0) {
+            return got;
+        }
+        if (errno != EINTR && (errno != EAGAIN || plain->seekable)) {
+            return -errno;
+        }
+    }
+    return -ECANCELED;
+}
+
+static int read_head(struct plain *plain) {
+    while (plain->head_size < sizeof(plain->head)) {
+        ssize_t got = read_some(plain, plain->head + plain->head_size,
+                                sizeof(plain->head) - plain->head_size, plain->head_size);
+        if (got <= 0) {
+            return (int)got;
+        }
+        plain->head_size += (size_t)got;
+    }
+    return 0;
+}
+
+struct stream {
+    struct content content;
+    const struct plain *plain;
+};
+
+static ssize_t read_stream(struct content *content, uint8_t *into, size_t size, uint64_t offset) {
+    const struct plain *plain = ((struct stream *)content)->plain;
+    // A terminal gives its end only once, and a short head has met it.
+    return plain->head_size < sizeof(plain->head) ? 0 : read_some(plain, into, size, offset);
+}
+
+// A stream has no size but by reading it, so it is read even if its content is not wanted.
+static void load_stream(const struct plain *plain, struct sink *sink) {
+    const struct options *options = plain->walk->options;
+    struct stream stream = {
+        {read_stream, NULL, false, options->max_file_size, plain->head, plain->head_size}, plain};
+    struct rf_entry entry = {.path = plain->name};
+    int error = content_load(&stream.content, sink, &entry);
+    if (error) {
+        content_report(sink, plain->name, error, options->max_file_size);
+        return;
+    }
+    if (options->stat) {
+        entry.mode = S_IFREG | (plain->status.st_mode & ACCESSPERMS);
+        entry.mtime_ns = clock_join(plain->status.st_mtim.tv_sec, plain->status.st_mtim.tv_nsec);
+    }
+    entry.data = options->content ? entry.data : NULL;
+    sink_add(sink, &entry);
+}
+
+static void run_plain(struct job *job, struct sink *sink, struct engine *engine) {
+    (void)engine;
+    const struct plain *plain = (struct plain *)job->source;
+    if (plain->seekable) {
+        struct request request = {.entry.path = plain->name};
+        threads_load_open(&request, plain->fd, plain->walk->options, sink);
+    } else {
+        load_stream(plain, sink);
+    }
+}
+
+static int next_of_plain(struct source *source, struct job **job) {
+    if (source->exhausted) {
+        return 0;
+    }
+    source->exhausted = true;
+    *job = &((struct plain *)source)->job;
+    return 1;
+}
+
+static void close_plain(struct source *source) {
+    struct plain *plain = (struct plain *)source;
+    close(plain->fd);
+    free(plain);
+}
+
+// Returns 1 if the file has become an archive's source, 0 if it is a plain file, or an error.
+static int sniff(struct source **source, struct plain *plain, const struct named_file *file) {
+    const struct options *options = plain->walk->options;
+    if (fstat(plain->fd, &plain->status) != 0) {
+        return -errno;
+    }
+    bool regular = S_ISREG(plain->status.st_mode);
+    if (file->met_in_walk && !regular) {
+        return -ENODEV;
+    }
+    // Standard input may be a file that has been read in part.
+    plain->seekable = regular && (file->met_in_walk || lseek(plain->fd, 0, SEEK_CUR) == 0);
+    int error = read_head(plain);
+    if (error || options->archives == ARCHIVES_NONE) {
+        return error;
+    }
+    struct archive_input input = {
+        .fd = plain->fd,
+        .seekable = plain->seekable,
+        .head = plain->head,
+        .head_size = plain->head_size,
+        .name = file->name,
+        .member = file->member,
+        .sharded = file->met_in_walk,
+    };
+    return archive_open(source, &input, options);
+}
+
+static int report(struct source **source, const struct named_file *file, int error) {
+    char *path = NULL;
+    if (file->member && asprintf(&path, "%s/%s", file->name, file->member) < 0) {
+        return -ENOMEM;
+    }
+    *source = source_of_report(RF_FAILED, path ? path : file->name, error, NULL);
+    free(path);
+    return *source ? 0 : -ENOMEM;
+}
+
+int named_source_open(struct source **source, const struct named_file *file, struct walk *walk) {
+    *source = NULL;
+    size_t name_size = strlen(file->name) + 1;
+    struct plain *plain = calloc(1, sizeof(*plain) + name_size);
+    if (!plain) {
+        close(file->fd);
+        return -ENOMEM;
+    }
+    plain->source.next = next_of_plain;
+    plain->source.close = close_plain;
+    plain->job.run = run_plain;
+    plain->walk = walk;
+    plain->fd = file->fd;
+    memcpy(plain->name, file->name, name_size);
+
+    int result = sniff(source, plain, file);
+    if (result > 0) {
+        free(plain);
+        return 0;
+    }
+    result = result == 0 && file->member ? -ENOTDIR : result;
+    // By its last name alone, a file is in the same shard wherever it is mounted.
+    bool wanted = file->met_in_walk ? !file->only_archive
+                                    : filter_in_shard(walk->options, basename(file->name));
+    if (result == 0 && wanted) {
+        *source = &plain->source;
+        return 0;
+    }
+    close_plain(&plain->source);
+    return result ? report(source, file, result) : 0;
+}

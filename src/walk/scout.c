@@ -1,0 +1,250 @@
+#include "walk/scout.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_DIRECTORIES_AHEAD = 256,
+    MAX_ENTRIES_AHEAD = 1 << 15,
+};
+
+static void link_before(struct node *node, struct node *later) {
+    node->later = later;
+    node->earlier = later->earlier;
+    node->earlier->later = later->earlier = node;
+}
+
+void scout_init(struct scout *scout, struct walk *walk, struct directory *root) {
+    *scout = (struct scout){.walk = walk, .root.directory = root};
+    scout->list.earlier = scout->list.later = &scout->list;
+    link_before(&scout->root, &scout->list);
+    pthread_mutex_init(&scout->mutex, NULL);
+    pthread_cond_init(&scout->listed, NULL);
+}
+
+// Keeps the first thing that went wrong. With no text, the message is that of `error`.
+static void find_fault(struct node *node, enum rf_kind verdict, int error, const char *text) {
+    if (node->verdict == RF_FILE) {
+        node->verdict = verdict;
+        node->error = error;
+        if (text) {
+            buffer_append_text(&node->message, text);
+        }
+    }
+}
+
+// Writes the path from the source to `node`, with a slash after each name.
+static bool write_path(const struct node *node, struct buffer *path) {
+    size_t size = 0;
+    for (const struct node *step = node; step->entry; step = step->parent) {
+        size += step->entry->name_size + 1U;
+    }
+    if (!buffer_reserve(path, size)) {
+        return false;
+    }
+    buffer_truncate(path, size);
+    for (const struct node *step = node; step->entry; step = step->parent) {
+        size -= step->entry->name_size + 1U;
+        memcpy(path->data + size, step->entry->name, step->entry->name_size + 1U);
+    }
+    return true;
+}
+
+// Whether the walk may enter, as far as mounts and cycles of links go.
+static bool may_enter(const struct scout *scout, struct node *node, int fd) {
+    const struct options *options = scout->walk->options;
+    struct stat status;
+    if (!options->follow && !options->one_file_system) {
+        return true;
+    }
+    if (fstat(fd, &status) != 0) {
+        find_fault(node, RF_FAILED, -errno, NULL);
+        return false;
+    }
+    node->device = status.st_dev;
+    node->inode = status.st_ino;
+    if (options->one_file_system && node->device != scout->root.device) {
+        find_fault(node, RF_SKIPPED, 0, "on another file system");
+        return false;
+    }
+    for (const struct node *above = node->parent; above && options->follow; above = above->parent) {
+        if (above->device == node->device && above->inode == node->inode) {
+            find_fault(node, RF_WARNING, 0, "a cycle: it leads to a directory that holds it");
+            return false;
+        }
+    }
+    return true;
+}
+
+// `path` is the directory's, without its slash.
+static void read_rules(struct node *node, int fd, const char *path) {
+    struct buffer why = {0};
+    struct ignore *outer = NULL;
+    int error = 0;
+    if (node->parent) {
+        outer = ignore_retain(node->parent->rules);
+    } else {
+        error = ignore_open(&outer, fd, &why);
+    }
+    if (error) {
+        find_fault(node, RF_FAILED, error, why.data);
+    }
+    error = ignore_read(&node->rules, outer, fd, path, &why);
+    if (error) {
+        find_fault(node, RF_FAILED, error, why.data);
+    }
+    ignore_release(outer);
+    buffer_free(&why);
+}
+
+// Returns how many there are.
+static size_t make_children(struct node *node) {
+    struct listing *listing = &node->listing;
+    size_t count = 0;
+    for (size_t i = 0; i < listing->count; i++) {
+        count += listing->entries[i]->kind == LISTED_DIRECTORY;
+    }
+    node->children = count ? calloc(count, sizeof(*node->children)) : NULL;
+    if (!node->children) {
+        if (count > 0) {
+            find_fault(node, RF_FAILED, -ENOMEM, NULL);
+            listing->count = 0;
+        }
+        return 0;
+    }
+    struct node *child = node->children;
+    for (size_t i = 0; i < listing->count; i++) {
+        if (listing->entries[i]->kind == LISTED_DIRECTORY) {
+            *child++ = (struct node){node, listing->entries[i], .depth = node->depth + 1};
+        }
+    }
+    return count;
+}
+
+// Returns a descriptor to list it with, or a negative errno value. `path` lacks its last slash.
+static int open_node(struct scout *scout, struct node *node, const struct buffer *path) {
+    if (!node->parent) {
+        return node->directory->fd;
+    }
+    if (node->depth > WALK_MAX_DEPTH) {
+        find_fault(node, RF_FAILED, -ENAMETOOLONG, "nested deeper than the limit of 4096 levels");
+        return -ENAMETOOLONG;
+    }
+    const char *name = path->data + path->size - 1 - node->entry->name_size;
+    return directory_open(&node->directory, node->parent->directory, name,
+                          scout->walk->options->follow, &scout->walk->ration);
+}
+
+static int list(struct scout *scout, struct node *node, struct buffer *path) {
+    const struct options *options = scout->walk->options;
+    if (!write_path(node, path)) {
+        return -ENOMEM;
+    }
+    char *slash = node->parent ? path->data + path->size - 1 : path->data;
+    *slash = '\0';
+    int fd = open_node(scout, node, path);
+    if (fd < 0) {
+        return fd;
+    }
+    int error = 0;
+    if (may_enter(scout, node, fd)) {
+        if (options->gitignore) {
+            read_rules(node, fd, path->data);
+        }
+        *slash = node->parent ? '/' : '\0';
+        struct listing_place place = {options, node->directory, fd, node->rules, path,
+                                      node->depth + 1};
+        error = listing_read(&node->listing, &place);
+    }
+    directory_give_back(node->directory, fd);
+    return error;
+}
+
+// Called, and returns, with the mutex locked.
+static void claim_and_list(struct scout *scout, struct node *node) {
+    node->state = NODE_LISTING;
+    scout->directories_ahead++;
+    pthread_mutex_unlock(&scout->mutex);
+
+    struct buffer path = {0};
+    int error = list(scout, node, &path);
+    buffer_free(&path);
+    if (error) {
+        find_fault(node, RF_FAILED, error, NULL);
+    }
+    size_t children = make_children(node);
+
+    pthread_mutex_lock(&scout->mutex);
+    for (size_t i = 0; i < children; i++) {
+        link_before(&node->children[i], node);
+    }
+    node->earlier->later = node->later;
+    node->later->earlier = node->earlier;
+    node->state = NODE_LISTED;
+    scout->entries_ahead += node->listing.count;
+    pthread_cond_signal(&scout->listed);
+    if (children > 1) {
+        pthread_mutex_unlock(&scout->mutex);
+        scout->walk->want_help(scout->walk);
+        pthread_mutex_lock(&scout->mutex);
+    }
+}
+
+static bool list_ahead(struct scout *scout) {
+    if (scout->directories_ahead >= MAX_DIRECTORIES_AHEAD ||
+        scout->entries_ahead >= MAX_ENTRIES_AHEAD ||
+        atomic_load(&scout->walk->ration) <= scout->walk->ration_spare) {
+        return false;
+    }
+    for (struct node *node = scout->list.later; node != &scout->list; node = node->later) {
+        if (node->state == NODE_UNLISTED) {
+            claim_and_list(scout, node);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool scout_help(struct scout *scout) {
+    pthread_mutex_lock(&scout->mutex);
+    bool helped = list_ahead(scout);
+    pthread_mutex_unlock(&scout->mutex);
+    return helped;
+}
+
+void scout_await(struct scout *scout, struct node *node) {
+    pthread_mutex_lock(&scout->mutex);
+    while (node->state != NODE_LISTED) {
+        if (node->state == NODE_UNLISTED) {
+            claim_and_list(scout, node);
+        } else if (!list_ahead(scout)) {
+            pthread_cond_wait(&scout->listed, &scout->mutex);
+        }
+    }
+    scout->directories_ahead--;
+    scout->entries_ahead -= node->listing.count;
+    pthread_mutex_unlock(&scout->mutex);
+}
+
+void scout_clear(struct node *node) {
+    directory_release(node->directory);
+    ignore_release(node->rules);
+    listing_free(&node->listing);
+    buffer_free(&node->message);
+    free(node->children);
+}
+
+void scout_destroy(struct scout *scout, struct node *node) {
+    while (node) {
+        if (node->next_entry == node->listing.count) {
+            scout_clear(node);
+            node = node->parent;
+        } else if (node->listing.entries[node->next_entry++]->kind == LISTED_DIRECTORY) {
+            node = &node->children[node->next_child++];
+        }
+    }
+    pthread_cond_destroy(&scout->listed);
+    pthread_mutex_destroy(&scout->mutex);
+}

@@ -1,0 +1,24 @@
+// What all the walks of one feed share.
+
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "queue/queue.h"
+#include "select/options.h"
+
+enum {
+    WALK_MAX_DEPTH = 4096,
+};
+
+struct walk {
+    const struct options *options;
+    const struct queue *queue;
+    atomic_int ration; // How many more directories may keep a descriptor.
+    int ration_spare;  // Directories are listed ahead only while more than this is left.
+    _Atomic uint64_t archives_passed_over;
+
+    // Called when there are new directories that source->help() could list.
+    void (*want_help)(struct walk *walk);
+};

@@ -1,0 +1,86 @@
+"""Fixtures for the end-to-end tests, which run the command named by $RINGFEED."""
+
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+RINGFEED = os.path.abspath(os.environ.get("RINGFEED", ROOT / "build" / "ringfeed"))
+os.environ.pop("RINGFEED_SOCKET", None)
+
+
+class Ringfeed:
+    """Runs `ringfeed COMMAND FLAGS... ARGUMENTS...`, and checks its exit status."""
+
+    path = RINGFEED
+
+    def __init__(self, *flags):
+        self.flags = list(flags)
+
+    def argv(self, command, *arguments):
+        return [self.path, command, *self.flags, *map(os.fspath, arguments)]
+
+    def __call__(self, command, *arguments, status=0, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 300, **options}
+        result = subprocess.run(self.argv(command, *arguments), check=False, **options)
+        assert status is None or result.returncode == status, result.stderr
+        return result
+
+
+@pytest.fixture
+def ringfeed():
+    """The command, embedded, with the engine left to it."""
+    return Ringfeed()
+
+
+@pytest.fixture(scope="session")
+def uring_refusal():
+    """Why io_uring cannot run here, or None."""
+    result = Ringfeed()("ls", "--engine", "uring", __file__, status=None)
+    return result.stderr.decode() if b"io_uring cannot run" in result.stderr else None
+
+
+@pytest.fixture(scope="session")
+def daemon_socket():
+    """The socket of a plain daemon that all tests share. It must stop cleanly afterwards."""
+    with tempfile.TemporaryDirectory() as directory:
+        path = os.path.join(directory, "socket")
+        daemon = subprocess.Popen([RINGFEED, "serve", "--socket", path])
+        try:
+            while True:
+                assert daemon.poll() is None, "the daemon did not start"
+                with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as probe:
+                    if probe.connect_ex(path) == 0:
+                        break
+                time.sleep(0.01)
+            yield path
+        finally:
+            daemon.terminate()
+        assert daemon.wait() == 0
+
+
+@pytest.fixture(params=["uring", "threads"])
+def engine(request, uring_refusal):
+    """Each engine's name."""
+    if request.param == "uring" and uring_refusal:
+        pytest.skip(uring_refusal)
+    return request.param
+
+
+@pytest.fixture(params=["embedded", "daemon"])
+def route(request):
+    """The flags for each way to a loader."""
+    if request.param == "embedded":
+        return []
+    return ["--socket", request.getfixturevalue("daemon_socket")]
+
+
+@pytest.fixture
+def each_way(engine, route):
+    """The command on each engine, embedded and through the daemon."""
+    return Ringfeed("--engine", engine, *route)
