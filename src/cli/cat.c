@@ -6,10 +6,6 @@
 #include "cli/output.h"
 #include "cli/reading.h"
 
-enum {
-    TAR_END_SIZE = 1024,
-};
-
 static const char zeros[TAR_END_SIZE];
 
 // Output that has been gathered for one writev().

@@ -1,1 +1,2 @@
-target_sources(ringfeed_objects PRIVATE git.c git_blobs.c git_process.c input.c)
+target_sources(ringfeed_objects PRIVATE
+  listing.c named.c scout.c tree.c list.c input.c git.c git_blobs.c git_process.c)

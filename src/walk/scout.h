@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "ringfeed/feed.h"
 #include "walk/listing.h"
 #include "walk/walk.h"
 
