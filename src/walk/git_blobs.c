@@ -84,7 +84,7 @@ void git_blobs_free(struct git_blobs *blobs) {
 static char *read_line(struct input *input, const struct sink *sink) {
     size_t size = 0;
     char *line = NULL;
-    while (!(line = input_take(input, '\n', false, &size)) && input_read(input, sink)) {
+    while (!(line = input_take(input, '\n', false, &size)) && input_fill(input, sink)) {
     }
     return line;
 }
@@ -197,7 +197,7 @@ static bool read_content(struct input *input, const struct sink *sink, uint8_t *
     for (size_t done = 0; done < size;) {
         size_t ready = 0;
         const char *bytes = input_peek(input, &ready);
-        if (ready == 0 && !input_read(input, sink)) {
+        if (ready == 0 && !input_fill(input, sink)) {
             return false;
         }
         ready = ready < size - done ? ready : size - done;

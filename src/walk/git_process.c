@@ -207,6 +207,6 @@ int git_process_finish(struct git_process *process, struct buffer *why) {
     process->pid = 0;
     system_close(&process->socket);
     system_close(&process->messages);
-    input_free(&process->output);
+    input_destroy(&process->output);
     return error;
 }

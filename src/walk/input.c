@@ -21,7 +21,7 @@ void input_init(struct input *input, int fd) {
     sem_init(&input->wait.over, 0, 0);
 }
 
-void input_free(struct input *input) {
+void input_destroy(struct input *input) {
     buffer_free(&input->bytes);
     sem_destroy(&input->wait.over);
 }
@@ -76,7 +76,7 @@ static void read_once(struct input *input) {
     }
 }
 
-bool input_read(struct input *input, const struct sink *sink) {
+bool input_fill(struct input *input, const struct sink *sink) {
     if (!input->ended && !sink_wait_readable(sink, input->fd)) {
         end_with(input, -ECANCELED);
     }

@@ -31,7 +31,7 @@ struct input {
 };
 
 void input_init(struct input *input, int fd);
-void input_free(struct input *input);
+void input_destroy(struct input *input);
 
 // The bytes that are read and not yet taken.
 const char *input_peek(const struct input *input, size_t *size);
@@ -41,7 +41,7 @@ const char *input_peek(const struct input *input, size_t *size);
 char *input_take(struct input *input, char separator, bool lenient, size_t *size);
 
 // For a job: waits, and reads more. Returns false if no more will come.
-bool input_read(struct input *input, const struct sink *sink);
+bool input_fill(struct input *input, const struct sink *sink);
 
 // For a source's next(): reads more, or sets `ended`. Returns false if that would have to wait;
 // next() then hands out what it has, or else input_wait_job().

@@ -171,7 +171,7 @@ static int next_job(struct source *source, struct job **job) {
 static void close_source(struct source *source) {
     struct list *list = (struct list *)source;
     close(list->input.fd);
-    input_free(&list->input);
+    input_destroy(&list->input);
     directory_release(list->cwd);
     directory_release(list->root);
     free(list);
