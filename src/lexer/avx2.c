@@ -30,7 +30,8 @@ VECTOR const uint8_t *skip_text(const uint8_t *at, const uint8_t *end) {
 #include "lexer/scalar.h"
 
 enum {
-    SHORTEST_RUN = READ_AHEAD + 16, // Fewer bytes than this are faster by the scalar rules.
+    SHORTEST_RUN = READ_AHEAD + 16, // Fewer bytes left than this go to the scalar rules.
+    GOOD_RUN = 128,                 // A shorter run costs more than it saves.
     MOST_PATIENCE = 1024,
 };
 
@@ -102,7 +103,7 @@ size_t lexer_avx2_next(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8
         if (hard < lexer->size && lexer_classes[lexer->source[hard]] & CLASS_QUOTE) {
             quote = lexer->source[hard];
         }
-        patience = hard - from < SHORTEST_RUN ? smaller(2 * patience + 16, MOST_PATIENCE) : 0;
+        patience = hard - from < GOOD_RUN ? smaller(2 * patience + 4, MOST_PATIENCE) : 0;
         if (!take_scalar(lexer, &out, hard + patience) || capacity - out.count < GROUP) {
             return out.count;
         }
