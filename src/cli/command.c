@@ -45,7 +45,8 @@ static const struct flag *find_flag(const struct grammar *grammar, int code) {
 }
 
 static void add_flags(struct grammar *grammar, const struct flag *flags) {
-    for (const struct flag *flag = flags; flag && flag->name && grammar->count < MAX_FLAGS; flag++) {
+    for (const struct flag *flag = flags; flag && flag->name && grammar->count < MAX_FLAGS;
+         flag++) {
         grammar->long_options[grammar->count] =
             (struct option){flag->name, flag->value ? required_argument : no_argument, NULL,
                             FIRST_LONG_CODE + (int)grammar->count};

@@ -24,7 +24,8 @@ static void advance(struct place *place, const struct rf_entry *file, uint32_t o
     }
     for (; place->offset < offset; place->offset++) {
         uint8_t byte = text[place->offset];
-        bool crlf = byte == '\r' && place->offset + 1 < file->size && text[place->offset + 1] == '\n';
+        bool crlf =
+            byte == '\r' && place->offset + 1 < file->size && text[place->offset + 1] == '\n';
         if (byte == '\n' || (byte == '\r' && !crlf)) {
             place->line++;
             place->column = 1;

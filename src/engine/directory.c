@@ -99,8 +99,8 @@ int directory_open(struct directory **child, struct directory *parent, const cha
         return at;
     }
     bool crossed = false;
-    int fd =
-        directory_open_entry(at, name, O_RDONLY | O_DIRECTORY | (follow ? 0 : O_NOFOLLOW), &crossed);
+    int fd = directory_open_entry(at, name, O_RDONLY | O_DIRECTORY | (follow ? 0 : O_NOFOLLOW),
+                                  &crossed);
     directory_give_back(parent, at);
     if (fd < 0) {
         return fd;

@@ -4,8 +4,8 @@
 // of it is read straight into the queue's memory.
 //
 // The steps are not linked into a chain for each file. Reads that are submitted together are merged
-// by the block layer and linked ones never are, so a cold disk gets a quarter of the requests; warm,
-// the two cost the same.
+// by the block layer and linked ones never are, so a cold disk gets a quarter of the requests;
+// warm, the two cost the same.
 //
 // Whatever goes wrong with a file, it is loaded again by the thread engine, which names the cause.
 
@@ -26,7 +26,7 @@
 enum {
     WAVE_FILES = 32,
     STAT_WAVE_FILES = 256,
-    CELL_BYTES = 48 << 10,
+    CELL_BYTES = 32 << 10,
     // Spreads the cells' first bytes, which are the ones in use, over the cache's sets.
     CELL_STRIDE = CELL_BYTES + 4096,
     STALL_SECONDS = 1,

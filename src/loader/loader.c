@@ -3,8 +3,8 @@
 // the source along, which for a tree means listing directories ahead.
 //
 // Workers are started one at a time while there are jobs left, so a small feed costs one thread.
-// Warm, a worker for each processor is best. Cold, workers mostly wait for the disk, and so the pool
-// grows once one of them finds that it has.
+// Warm, a worker for each processor is best. Cold, workers mostly wait for the disk, and so the
+// pool grows once one of them finds that it has.
 
 #include "loader/loader.h"
 
@@ -26,8 +26,9 @@
 
 enum {
     MAX_WARM_WORKERS = 16,
-    COLD_WORKERS = 16,
-    SLOW_NS_PER_FILE = 40000, // A job that is this slow asks whether it read from a disk.
+    COLD_WORKERS = 12,
+    SLOW_JOB_MS = 4,    // A job that is this slow asks whether it read from a disk,
+    COLD_SECTORS = 200, // and this much says that it did.
     DESCRIPTORS_FOR_FEED = 8,
     DESCRIPTORS_FOR_WORKER = 4,
     MAX_RATION = 960,
@@ -54,6 +55,7 @@ struct worker {
     struct stopwatch *watch;
     struct sink *sink;
     struct engine engine;
+    long sectors_read;
 };
 
 static void *work(void *argument);
@@ -70,12 +72,10 @@ static int start_worker(struct loader *loader) {
     return 0;
 }
 
-// With the mutex locked, when there is work for one more.
-static void find_worker(struct loader *loader) {
-    if (loader->waiting == 0 && loader->started_workers < loader->wanted_workers &&
-        !queue_stopped(loader->config.queue)) {
-        start_worker(loader);
-    }
+// With the mutex locked.
+static bool can_start_worker(const struct loader *loader) {
+    return loader->started_workers < loader->wanted_workers && !loader->planned_all &&
+           !queue_stopped(loader->config.queue);
 }
 
 static void want_help(struct walk *walk) {
@@ -127,8 +127,8 @@ static void pass_baton(struct loader *loader, bool more) {
     pthread_mutex_lock(&loader->mutex);
     loader->baton_taken = false;
     loader->planned_all = !more;
-    if (more) {
-        find_worker(loader);
+    if (loader->waiting == 0 && can_start_worker(loader)) {
+        start_worker(loader);
     }
     pthread_mutex_unlock(&loader->mutex);
     if (more) {
@@ -168,13 +168,18 @@ static struct job *plan(struct loader *loader) {
     return NULL;
 }
 
-static void grow_if_cold(struct loader *loader) {
-    struct rusage usage;
-    if (getrusage(RUSAGE_THREAD, &usage) == 0 && usage.ru_inblock > 0) {
+// After a slow job. A few evicted pages do not make a cold tree, so the pool grows by two workers
+// for each job that read much from a disk.
+static void grow_if_cold(struct worker *worker) {
+    struct loader *loader = worker->loader;
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    bool cold = usage.ru_inblock - worker->sectors_read >= COLD_SECTORS;
+    worker->sectors_read = usage.ru_inblock;
+    if (cold) {
         pthread_mutex_lock(&loader->mutex);
-        loader->wanted_workers = loader->max_workers;
-        while (!loader->planned_all && !queue_stopped(loader->config.queue) &&
-               loader->started_workers < loader->wanted_workers) {
+        loader->wanted_workers = MIN(loader->wanted_workers + 2, loader->max_workers);
+        while (can_start_worker(loader)) {
             start_worker(loader);
         }
         pthread_mutex_unlock(&loader->mutex);
@@ -200,8 +205,8 @@ static void run_jobs(struct worker *worker) {
         source_run_job(job, worker->sink, &worker->engine);
         stopwatch_enter(worker->watch, STAGE_OTHER, 0);
         sink_end(worker->sink);
-        if (files && clock_now() - start > (int64_t)files * SLOW_NS_PER_FILE) {
-            grow_if_cold(loader);
+        if (files && clock_now() - start > SLOW_JOB_MS * NS_PER_MS) {
+            grow_if_cold(worker);
         }
     }
 }
@@ -209,9 +214,12 @@ static void run_jobs(struct worker *worker) {
 static void end_feed(struct loader *loader, int error) {
     struct queue *queue = loader->config.queue;
     char count[24];
-    snprintf(count, sizeof(count), "%" PRIu64, (uint64_t)loader->planner.walk.archives_passed_over);
+    const _Atomic uint64_t *by_resident = loader->config.archives_passed_over;
+    snprintf(count, sizeof(count), "%" PRIu64,
+             loader->planner.walk.archives_passed_over + (by_resident ? *by_resident : 0));
     queue_note(queue, "archives-passed-over", count);
-    queue_end(queue, error, error == -ENOMEM ? "cannot start a worker" : "io_uring cannot run here");
+    queue_end(queue, error,
+              error == -ENOMEM ? "cannot start a worker" : "io_uring cannot run here");
 }
 
 // A worker that cannot start leaves the jobs to the others. The first has none to leave them to.
@@ -249,7 +257,7 @@ static void enlarge_descriptor_table(int size) {
 int loader_start(struct loader **made, const struct loader_config *config) {
     const struct options *options = config->options;
     unsigned wanted = options->jobs ? options->jobs : MIN(system_cpu_count(), MAX_WARM_WORKERS);
-    unsigned most = MIN(options->jobs ? options->jobs : COLD_WORKERS,
+    unsigned most = MIN(options->jobs ? options->jobs : MAX(wanted, COLD_WORKERS),
                         MAX(1, config->descriptors / (4 * DESCRIPTORS_FOR_WORKER)));
     int ration = (int)MIN(config->descriptors - most * DESCRIPTORS_FOR_WORKER,
                           MAX_RATION + DESCRIPTORS_FOR_FEED) -

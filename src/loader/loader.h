@@ -30,9 +30,11 @@ struct loader_config {
     // Optional: offered each directory that is not read through git. Returns 1 with a source that
     // serves it from memory, 0 to have it walked, or -ENOMEM. `root` is only lent.
     int (*open_resident)(void *context, const struct root *root, struct source **source);
+    const _Atomic uint64_t *archives_passed_over; // Optional: by those sources.
 };
 
-// Returns 0 or a negative errno value. What goes wrong later reaches the consumer through the queue.
+// Returns 0 or a negative errno value. What goes wrong later reaches the consumer through the
+// queue.
 int loader_start(struct loader **loader, const struct loader_config *config);
 
 // Stops the feed if it has not ended, and waits for the workers. Accepts NULL.

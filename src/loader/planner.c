@@ -34,8 +34,8 @@ static int open_base(struct directory **directory, int at, const char *name) {
 static int open_list(struct planner *planner, struct root *root, struct source **source) {
     const struct loader_config *config = planner->config;
     int error = open_base(&planner->cwd, config->cwd, ".");
-    error = error ? error
-                  : open_base(&planner->top, config->top, config->top == AT_FDCWD ? "/" : ".");
+    error =
+        error ? error : open_base(&planner->top, config->top, config->top == AT_FDCWD ? "/" : ".");
     if (error) {
         return fail(source, root, error, NULL);
     }

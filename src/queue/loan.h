@@ -21,7 +21,11 @@ struct loan {
     size_t offset;
 
     // The rest is the queue's own.
-    enum { LOAN_FREE, LOAN_AHEAD, LOAN_OUT } state;
+    enum {
+        LOAN_FREE,
+        LOAN_AHEAD,
+        LOAN_OUT
+    } state;
     struct extent extent;
     struct segment own[2]; // For content that the arena had no room for, and for such a table.
     struct ring_slip slip;

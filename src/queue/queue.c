@@ -352,6 +352,7 @@ static void publish(struct queue *queue, struct turn *turn) {
 // Sends out all whose turn has come, unlocks the queue, and wakes whoever can now go on.
 static void advance_and_unlock(struct queue *queue, struct turn *changed) {
     uint64_t before = queue->batches;
+    bool was_first = changed == queue->first_turn;
     if (queue->unordered) {
         publish(queue, changed);
     }
@@ -373,9 +374,10 @@ static void advance_and_unlock(struct queue *queue, struct turn *changed) {
         atomic_store(&queue->ring->ready_count, (uint32_t)queue->batches);
         starved = atomic_exchange(&queue->ring->starving, 0);
     }
-    // Behind a closed window, the sleepers are the consumer's to wake.
-    bool wake_workers =
-        queue->sleepers > 0 && window_is_open(queue, atomic_load(&queue->ring->starving));
+    // A later job's progress lets nobody on, and behind a closed window the sleepers are the
+    // consumer's to wake.
+    bool wake_workers = queue->sleepers > 0 && (was_first || queue->unordered) &&
+                        window_is_open(queue, atomic_load(&queue->ring->starving));
     pthread_mutex_unlock(&queue->mutex);
     if (starved) {
         queue->link.wake(queue->link.context);

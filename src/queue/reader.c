@@ -273,7 +273,8 @@ int reader_next(struct reader *reader, rf_batch **batch, int64_t deadline) {
     pthread_mutex_lock(&reader->mutex);
     int result = try_next(reader, batch);
     for (bool in_time = true; result == -ETIMEDOUT && in_time;) {
-        in_time = reader->listening ? system_wait(&reader->changed, &reader->mutex, deadline) : listen_to_link(reader, deadline);
+        in_time = reader->listening ? system_wait(&reader->changed, &reader->mutex, deadline)
+                                    : listen_to_link(reader, deadline);
         result = try_next(reader, batch);
     }
     pthread_mutex_unlock(&reader->mutex);

@@ -33,8 +33,8 @@ struct reader *reader_new(struct ring *ring, const struct reader_link *link);
 // Frees the batches still held, and unmaps the segments that it owns. Accepts NULL.
 void reader_free(struct reader *reader);
 
-// Gives the reader a segment that the producer has shared. With `owned` the reader destroys it, also
-// on failure. Any thread may call it, link.wait() included.
+// Gives the reader a segment that the producer has shared. With `owned` the reader destroys it,
+// also on failure. Any thread may call it, link.wait() included.
 int reader_attach(struct reader *reader, uint32_t number, struct segment segment, bool owned);
 
 // rf_feed_next().

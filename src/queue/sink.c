@@ -77,8 +77,9 @@ static bool write_table(struct sink *sink) {
     if (!sink->loan) {
         sink->loan = queue_borrow(sink->queue, sink->turn, table_size(sink), sink->watch);
     }
-    uint8_t *table =
-        sink->loan ? queue_place_table(sink->queue, sink->loan, sink->used, table_size(sink)) : NULL;
+    uint8_t *table = sink->loan
+                         ? queue_place_table(sink->queue, sink->loan, sink->used, table_size(sink))
+                         : NULL;
     if (table) {
         table = mempcpy(table, sink->records.data, sink->records.size);
         memcpy(table, sink->texts.data, sink->texts.size);

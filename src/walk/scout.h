@@ -19,7 +19,11 @@ struct node {
     struct node *parent;
     const struct listed *entry; // In the parent's listing. NULL for the root.
     unsigned depth;
-    enum { NODE_UNLISTED, NODE_LISTING, NODE_LISTED } state;
+    enum {
+        NODE_UNLISTED,
+        NODE_LISTING,
+        NODE_LISTED
+    } state;
     struct node *earlier, *later; // In the list, until it is listed.
 
     struct directory *directory;
