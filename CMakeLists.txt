@@ -5,6 +5,8 @@ project(ringfeed VERSION 0.1.0 LANGUAGES C ASM
 option(RINGFEED_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RINGFEED_BENCH "Build the benchmarks" OFF)
 option(RINGFEED_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(RINGFEED_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(RINGFEED_STATIC_DEPENDENCIES "Link the command with static libraries, to start faster" ON)
 option(RINGFEED_WERROR "Treat warnings as errors" OFF)
 set(RINGFEED_SANITIZE "" CACHE STRING "A value for -fsanitize=")
 
@@ -24,6 +26,8 @@ target_link_libraries(ringfeed_dependencies INTERFACE Threads::Threads)
 
 add_library(ringfeed_objects OBJECT)
 set_target_properties(ringfeed_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# The shared library exports only rf_*, so no call inside it can be redirected.
+target_compile_options(ringfeed_objects PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>)
 target_include_directories(ringfeed_objects PUBLIC include src)
 target_compile_definitions(ringfeed_objects PRIVATE RINGFEED_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ringfeed_objects PUBLIC ringfeed_dependencies)
@@ -33,7 +37,15 @@ add_library(ringfeed_internal STATIC)
 target_link_libraries(ringfeed_internal PUBLIC ringfeed_objects)
 
 ringfeed_add_subdirectories(src)
+include(cmake/Library.cmake)
+include(cmake/Startup.cmake)
 
+if(RINGFEED_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()
 if(RINGFEED_TESTS)
   enable_testing()
   include(cmake/Testing.cmake)

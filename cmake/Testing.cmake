@@ -9,6 +9,8 @@ function(ringfeed_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
+add_custom_target(ringfeed_fuzzers)
+
 # ringfeed_fuzzer(NAME SOURCE...): a libFuzzer program, built as fuzz/NAME under RINGFEED_FUZZ.
 function(ringfeed_fuzzer name)
   if(RINGFEED_FUZZ)
@@ -17,5 +19,6 @@ function(ringfeed_fuzzer name)
     target_link_libraries(${name} PRIVATE ringfeed_internal)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+    add_dependencies(ringfeed_fuzzers ${name})
   endif()
 endfunction()

@@ -7,6 +7,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra)
+add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
 if(RINGFEED_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -8,7 +8,7 @@ tools=${RINGFEED_TOOLS:-$root/build-tools}
 oracle=${RINGFEED_ORACLE:-$tools/oracle}
 
 library_packages=(liburing-dev libzstd-dev libarchive-dev libisal-dev libsqlite3-dev libxxhash-dev
-    zlib1g-dev liblz4-dev liblzma-dev libbz2-dev)
+    zlib1g-dev liblz4-dev liblzma-dev libbz2-dev nettle-dev)
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config "${library_packages[@]}")
 test_packages=(libcmocka-dev python3 python3-pytest git strace zstd lz4 xz-utils bzip2 zip
     libarchive-tools sqlite3)

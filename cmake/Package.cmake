@@ -1,0 +1,27 @@
+# The Debian package. scripts/make-deb builds it.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The ringfeed authors")
+set(CPACK_PACKAGE_DESCRIPTION
+    "A command, a daemon and a C library that read trees and archives of small files\n"
+    "through io_uring into shared memory, with a vectorized Dart lexer.")
+list(JOIN CPACK_PACKAGE_DESCRIPTION "" CPACK_PACKAGE_DESCRIPTION)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS git)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/debian/triggers)
+
+if(CMAKE_CROSSCOMPILING)
+  # dpkg-shlibdeps knows only installed packages. tests/packaging holds this list to its answer.
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS
+      "libarchive13, libc6 (>= 2.36), libisal2, libsqlite3-0, liburing2 (>= 2.3), libzstd1")
+else()
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
+
+include(CPack)

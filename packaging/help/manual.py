@@ -1,0 +1,67 @@
+"""Writes manual pages in roff."""
+
+from helptext import Flag, Help, Item
+
+ENVIRONMENT = [
+    Item("RINGFEED_SOCKET", "The daemon's socket, as with --socket."),
+    Item("XDG_RUNTIME_DIR", "Holds the default socket, ringfeed.sock."),
+]
+
+
+def escape(text: str) -> str:
+    text = text.replace("\\", r"\e").replace("-", r"\-")
+    return rf"\&{text}" if text.startswith((".", "'")) else text
+
+
+def entry(part: Flag | Item) -> list[str]:
+    if isinstance(part, Item):
+        term = rf"\fB{escape(part.term)}\fR"
+    else:
+        term = ", ".join(rf"\fB{escape(spelling)}\fR" for spelling in part.spellings)
+        term += rf" \fI{escape(part.value)}\fR" if part.value else ""
+    return [".TP", term, escape(part.help)]
+
+
+def section(heading: str, items: list[Item]) -> list[str]:
+    return [f".SH {heading}", *(line for item in items for line in entry(item))]
+
+
+def opening(name: str, number: int, summary: str, version: str) -> list[str]:
+    # No date, so that two builds give the same bytes.
+    title = f'.TH {name.upper()} {number} "" "{version}"'
+    return [title, ".SH NAME", rf"{escape(name)} \- {escape(summary)}"]
+
+
+def page_name(command: Help) -> str:
+    return f"ringfeed-{command.name}" if command.name else "ringfeed"
+
+
+def command_page(command: Help, others: list[Help], version: str) -> str:
+    lines = opening(page_name(command), 1, command.summary.rstrip("."), version)
+    lines += [".SH SYNOPSIS", escape(command.usage), ".SH DESCRIPTION"]
+    in_paragraph = False
+    for part in command.parts:
+        if not isinstance(part, str):
+            lines += entry(part)
+        elif part.endswith(":"):
+            lines.append(f".SS {escape(part[:-1])}")
+        elif part:
+            if not in_paragraph and not lines[-1].startswith(".S"):
+                lines.append(".PP")
+            lines.append(escape(part))
+        in_paragraph = isinstance(part, str) and part != ""
+    if not command.name:
+        lines += section("ENVIRONMENT", ENVIRONMENT)
+    lines.append(".SH SEE ALSO")
+    lines += [f".BR {escape(page_name(other))} (1)," for other in others]
+    return "\n".join([*lines, ".BR libringfeed (3)", ""])
+
+
+def library_page(headers: dict[str, str], version: str) -> str:
+    """The headers document each call, so the page is made of them."""
+    lines = opening("libringfeed", 3, "read many small files from memory, and lex Dart", version)
+    lines += [".SH SYNOPSIS", escape("cc program.c $(pkg-config --cflags --libs ringfeed)")]
+    lines.append(".SH DESCRIPTION")
+    for name, text in headers.items():
+        lines += [f".SS #include <ringfeed/{name}>", ".nf", *map(escape, text.splitlines()), ".fi"]
+    return "\n".join([*lines, ".SH SEE ALSO", ".BR ringfeed (1)", ""])
