@@ -1,0 +1,107 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/profile.h"
+
+#define BAR_WIDTH 20
+// An open, a read and a close.
+#define SYSCALLS_PER_FILE 3
+
+struct duration {
+    char text[24];
+};
+
+// Three figures, in the unit that suits.
+static struct duration duration(double ns) {
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    unsigned unit = 0;
+    for (; ns >= 999.5 && unit < 3; unit++) {
+        ns /= 1000;
+    }
+    int decimals = unit == 0 ? 0 : (ns < 99.95) + (ns < 9.995);
+    struct duration result;
+    snprintf(result.text, sizeof result.text, "%.*f %s", decimals, ns, units[unit]);
+    return result;
+}
+
+static void print_stage(struct buffer *out, const struct profile *profile, enum stage stage) {
+    static const double percentiles[] = {0.5, 0.9, 0.99};
+    const struct stage_time *time = &profile->stages[stage].time;
+    double share = profile->stages[stage].share;
+    buffer_printf(out, "%-10s %8s %8s", profile_stage_names[stage], duration(time->wall_ns).text,
+                  duration(profile_cpu_ns(time)).text);
+    buffer_printf(out, " %8s",
+                  profile->files ? duration((double)time->wall_ns / profile->files).text : "-");
+    for (size_t i = 0; i < sizeof percentiles / sizeof *percentiles; i++) {
+        int64_t ns = stage_time_percentile(time, percentiles[i]);
+        buffer_printf(out, " %8s", time->files ? duration(ns).text : "-");
+    }
+    buffer_printf(out, " %7.2fx %4.0f%%", profile_best_speedup(share), 100 * share);
+    for (unsigned i = 0; i + 0.5 <= share * BAR_WIDTH; i++) {
+        buffer_append_text(out, i == 0 ? " #" : "#");
+    }
+    buffer_append_text(out, "\n");
+}
+
+static void print_stages(struct buffer *out, const struct profile *profile) {
+    buffer_printf(out, "\n%-10s %8s %8s %8s %8s %8s %8s %8s %5s\n", "stage", "time", "on CPU",
+                  "a file", "p50", "p90", "p99", "if free", "share");
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+        if (profile->stages[stage].time.wall_ns > 0) {
+            print_stage(out, profile, stage);
+        }
+    }
+}
+
+static bool has_column(const struct profile *profile, enum stage stage) {
+    return profile->stages[stage].time.wall_ns > 0 || stage == STAGE_IDLE;
+}
+
+static void print_threads(struct buffer *out, const struct profile *profile) {
+    buffer_printf(out, "\n%-10s", "thread");
+    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+        if (has_column(profile, stage)) {
+            buffer_printf(out, " %6s", profile_stage_names[stage]);
+        }
+    }
+    for (const struct stopwatch *thread = profile->threads.first; thread; thread = thread->next) {
+        buffer_printf(out, "\n%-10s", thread->role);
+        for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+            if (has_column(profile, stage)) {
+                double ns = profile_thread_ns(profile, thread, stage);
+                buffer_printf(out, " %*.0f%%", stage == STAGE_QUEUE_WAIT ? 9 : 5,
+                              100 * ns / profile->wall_ns);
+            }
+        }
+    }
+    buffer_append_text(out, "\n");
+}
+
+static void print_host(struct buffer *out, const struct host *host) {
+    buffer_printf(out, "Syscall:     %s when empty, so %s of a plain open, read and close\n",
+                  duration(host->syscall_ns).text,
+                  duration(SYSCALLS_PER_FILE * host->syscall_ns).text);
+    buffer_append_text(out, host->mitigation_count ? "Mitigations:" : "Mitigations: none reported");
+    for (unsigned i = 0; i < host->mitigation_count; i++) {
+        buffer_printf(out, "%s %s", i ? "," : "", host->mitigations[i].name);
+    }
+    buffer_append_text(out, "\n");
+}
+
+void profile_print_text(struct buffer *out, const struct profile *profile) {
+    buffer_printf(out,
+                  "%" PRIu64 " files, %" PRIu64 " bytes, %" PRIu64
+                  " tokens in %s (engine %s, lexer %s, cores %u)\n",
+                  profile->files, profile->bytes, profile->tokens, duration(profile->wall_ns).text,
+                  profile->engine, profile->lexer, profile->host.cores);
+    print_stages(out, profile);
+    print_threads(out, profile);
+    if (profile->cached < 0) {
+        buffer_append_text(out, "\nCached:      unknown");
+    } else {
+        buffer_printf(out, "\nCached:      %.0f%%", 100 * profile->cached);
+    }
+    buffer_printf(out, " (%.1f MB came from the disk)\n", (double)profile->disk_bytes / 1e6);
+    print_host(out, &profile->host);
+    buffer_printf(out, "Advice:      %s\n", profile->advice);
+}
