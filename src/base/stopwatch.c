@@ -12,6 +12,8 @@
 // can hardly have left the processor, so only longer ones read it.
 #define LONG_STAGE_NS 30000
 
+static _Thread_local struct stopwatch *running;
+
 static unsigned bucket_of(uint64_t ns) {
     if (ns < BUCKETS_PER_DOUBLING) {
         return ns;
@@ -30,12 +32,16 @@ static int64_t bucket_middle(unsigned bucket) {
     return (leading << shift) + (INT64_C(1) << shift) / 2;
 }
 
-void stage_time_record(struct stage_time *time, int64_t wall_ns, unsigned files) {
-    time->wall_ns += wall_ns;
+static void count_files(struct stage_time *time, int64_t wall_ns, unsigned files) {
     if (files > 0) {
         time->files += files;
         time->buckets[bucket_of(wall_ns / files)] += files;
     }
+}
+
+void stage_time_record(struct stage_time *time, int64_t wall_ns, unsigned files) {
+    time->wall_ns += wall_ns;
+    count_files(time, wall_ns, files);
 }
 
 void stage_time_add(struct stage_time *sum, const struct stage_time *time) {
@@ -75,7 +81,12 @@ struct stopwatch *stopwatches_add(struct stopwatches *all, const char *role) {
     watch->lag_ns = processor_lag(watch->started_ns);
     // The list is walked only after its threads are joined, so it may be broken for a moment.
     watch->next = atomic_exchange(&all->first, watch);
+    running = watch;
     return watch;
+}
+
+struct stopwatch *stopwatch_of_thread(void) {
+    return running;
 }
 
 void stopwatches_free(struct stopwatches *all) {
@@ -106,8 +117,23 @@ enum stage stopwatch_switch(struct stopwatch *watch, enum stage stage, unsigned 
     return ended;
 }
 
+void stopwatch_lap(struct stopwatch *watch, enum stage stage, unsigned files) {
+    if (!watch || files == 0) {
+        return;
+    }
+    if (watch->stage == stage) {
+        stopwatch_switch(watch, stage, 0);
+    }
+    struct stage_time *time = &watch->stages[stage];
+    if (time->wall_ns > time->lapped_ns) {
+        count_files(time, time->wall_ns - time->lapped_ns, files);
+        time->lapped_ns = time->wall_ns;
+    }
+}
+
 void stopwatch_stop(struct stopwatch *watch) {
     if (watch) {
+        running = NULL;
         stopwatch_switch(watch, STAGE_OTHER, 0);
         watch->stopped_ns = watch->entered_ns;
     }

@@ -29,6 +29,7 @@ enum stage {
 struct stage_time {
     int64_t wall_ns;
     int64_t off_cpu_ns; // The part of `wall_ns` spent asleep, or waiting for a processor.
+    int64_t lapped_ns;  // `wall_ns` at the last stopwatch_lap().
     uint64_t files;
     uint64_t buckets[STAGE_BUCKETS]; // Files, by the time that each took.
 };
@@ -73,6 +74,13 @@ static inline void stopwatch_set_files(struct stopwatch *watch, unsigned files) 
         watch->files = files;
     }
 }
+
+// For a stage that comes in pieces, each entered with 0 files: shares the time that it took since
+// the last lap, if any, among `files` files. Accepts NULL.
+void stopwatch_lap(struct stopwatch *watch, enum stage stage, unsigned files);
+
+// The calling thread's running stopwatch, or NULL: for code too far down to be handed one.
+struct stopwatch *stopwatch_of_thread(void);
 
 // Ends the last stage. Call it on the thread that started the stopwatch. Accepts NULL.
 void stopwatch_stop(struct stopwatch *watch);
