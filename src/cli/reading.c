@@ -188,7 +188,11 @@ void reading_end(struct reading *reading, int result) {
 
 rf_batch *reading_next(struct reading *reading) {
     rf_batch *batch = NULL;
-    int result = rf_feed_next(reading->feed, &batch, -1);
+    int result = 0;
+    // Progress goes on through a stall, such as a pipe's or a huge file's.
+    while ((result = rf_feed_next(reading->feed, &batch, PROGRESS_DELAY_MS)) == -ETIMEDOUT) {
+        show_progress(reading);
+    }
     if (result <= 0) {
         reading_end(reading, result);
         return NULL;

@@ -1,0 +1,1 @@
+ringfeed_test(base_test base_test.c)

@@ -1,0 +1,6 @@
+ringfeed_test(feed_test feed_test.c)
+
+# tests/cli runs it, embedded and through a daemon.
+add_executable(count_lines ${PROJECT_SOURCE_DIR}/examples/count_lines.c)
+target_link_libraries(count_lines PRIVATE ringfeed_internal)
+set_target_properties(count_lines PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,1 @@
+ringfeed_test(queue_test queue_test.c)
