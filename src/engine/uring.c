@@ -8,6 +8,8 @@
 // warm, the two cost the same.
 //
 // Whatever goes wrong with a file, it is loaded again by the thread engine, which names the cause.
+// That engine also takes each file of a file system that is not known to be local: the ring repeats
+// a short read by itself, and on FUSE with direct_io it does so from the old offset.
 
 #include "engine/uring.h"
 
@@ -167,8 +169,9 @@ static unsigned prepare_closes(struct uring *uring) {
 void uring_free(struct uring *uring) {
     if (uring && !uring->broken) {
         // The kernel takes a ring down in the background, and its files would stay open till then.
-        prepare_closes(uring);
+        stopwatch_enter(uring->watch, STAGE_CLOSE, prepare_closes(uring));
         complete(uring);
+        stopwatch_enter(uring->watch, STAGE_OTHER, 0);
     }
     if (uring) {
         io_uring_queue_exit(&uring->ring);
@@ -201,7 +204,7 @@ static void open_wave(struct uring *uring, const struct request *requests, unsig
         const struct request *request = &requests[i];
         struct slot *slot = &uring->slots[i];
         *slot = (struct slot){.opened = -ECANCELED, .read = -ECANCELED, .described = -ECANCELED};
-        if (request->entry.kind == RF_FILE && options->content) {
+        if (request->entry.kind == RF_FILE && options->content && request->local) {
             // A file on another mount may be on a file system with other rules for short reads.
             slot->how.flags = (unsigned)request_open_flags(request);
             slot->how.resolve = RESOLVE_NO_XDEV;

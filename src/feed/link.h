@@ -38,5 +38,4 @@ struct link {
 int embedded_open(struct link **link, struct order *order, struct buffer *why);
 
 // A NULL `socket` is the default one.
-int remote_open(struct link **link, struct order *order, const char *socket, struct buffer *why)
-    __attribute__((weak));
+int remote_open(struct link **link, struct order *order, const char *socket, struct buffer *why);

@@ -89,6 +89,7 @@ static bool write_table(struct sink *sink) {
 
 void sink_flush(struct sink *sink) {
     uint32_t count = (uint32_t)(sink->records.size / sizeof(struct ring_record));
+    stopwatch_lap(sink->watch, STAGE_DECODE, count);
     if ((count > 0 || sink->records.failed) && !write_table(sink)) {
         break_feed(sink);
         count = 0;

@@ -14,7 +14,7 @@ static void sizes_take_the_suffixes_that_people_type(void **state) {
     static const struct {
         const char *text;
         uint64_t size;
-    } cases[] = {{"0", 0},         {"12B", 12},        {"64k", 65536},     {"64KB", 65536},
+    } cases[] = {{"0", 0},          {"12B", 12},        {"64k", 65536},    {"64KB", 65536},
                  {"1MiB", 1 << 20}, {"2G", 2ULL << 30}, {"3t", 3ULL << 40}};
     for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
         uint64_t size = 1;
