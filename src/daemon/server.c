@@ -78,9 +78,46 @@ static void ration_descriptors(struct server *server, unsigned count, unsigned m
 }
 
 static void describe(void *context, struct buffer *status) {
-    (void)context;
-    buffer_printf(status, "version%c%s%c", 0, rf_version(), 0);
-    buffer_printf(status, "pid%c%d%c", 0, getpid(), 0);
+    struct server *server = context;
+    message_add_pair(status, "version", rf_version());
+    message_add_pair(status, "socket", server->listener.address.sun_path);
+    message_add_number(status, "pid", getpid());
+    message_add_number(status, "uptime_seconds",
+                       (clock_now() - server->started_ns) / NS_PER_SECOND);
+    message_add_number(status, "clients", server->client_count - 1);
+    message_add_number(status, "max_clients", server->max_clients);
+    message_add_number(status, "requests", server->host.requests);
+    message_add_number(status, "resident_requests", server->host.resident_requests);
+    message_add_number(status, "refusals", server->host.refusals);
+    if (server->host.resident) {
+        resident_describe(server->host.resident, status);
+    }
+}
+
+static void announce(void *context) {
+    const struct server *server = context;
+    log_line(LOG_INFO, "listening on %s", server->listener.address.sun_path);
+    systemd_notify("READY=1");
+}
+
+// Clients are taken at once, but readiness waits until the watched trees have been read.
+static int start_serving(struct server *server, const struct server_config *config) {
+    unsigned descriptors = claim_descriptors(server->signals);
+    if (config->watch_count == 0) {
+        ration_descriptors(server, descriptors, config->max_clients);
+        announce(server);
+        return 0;
+    }
+    struct resident_config resident = {
+        .paths = config->watched,
+        .count = config->watch_count,
+        .memory = config->memory,
+        .descriptors = descriptors / 4,
+        .loaded = announce,
+        .context = server,
+    };
+    ration_descriptors(server, descriptors - resident.descriptors, config->max_clients);
+    return resident_start(&server->host.resident, &resident);
 }
 
 static void *serve_client(void *argument) {
@@ -220,6 +257,7 @@ static int open_events(struct server *server) {
 int server_run(const struct server_config *config) {
     struct server server = {
         .host = {.context = &server, .describe = describe},
+        .listener.fd = -1,
         .signals = -1,
         .departures = -1,
         .started_ns = clock_now(),
@@ -227,21 +265,21 @@ int server_run(const struct server_config *config) {
     struct buffer why = {0};
     int error = 0;
     if ((error = open_events(&server)) ||
-        (error = listener_open(&server.listener, config->socket, &why))) {
+        (error = listener_open(&server.listener, config->socket, &why)) ||
+        (error = start_serving(&server, config))) {
         log_line(LOG_ERR, "%s", why.size > 0 ? why.data : system_error_text(error));
         goto out;
     }
-    ration_descriptors(&server, claim_descriptors(server.signals), config->max_clients);
-
-    log_line(LOG_INFO, "listening on %s", server.listener.address.sun_path);
-    systemd_notify("READY=1");
     serve(&server);
 
     systemd_notify("STOPPING=1");
     listener_close(&server.listener);
+    resident_stop(server.host.resident);
     stop_clients(&server);
+    resident_free(server.host.resident);
     log_line(LOG_INFO, "stopped after %" PRIu64 " requests", (uint64_t)server.host.requests);
 out:
+    listener_close(&server.listener);
     system_close(&server.signals);
     system_close(&server.departures);
     buffer_free(&why);

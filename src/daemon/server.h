@@ -13,6 +13,9 @@ enum {
 struct server_config {
     const char *socket; // NULL for the default.
     unsigned max_clients;
+    char **watched; // Absolute paths.
+    size_t watch_count;
+    uint64_t memory;
 };
 
 // Takes over the process's signals and limits, and serves until SIGTERM, SIGINT or SIGHUP. Returns

@@ -9,6 +9,7 @@
 #include "base/system.h"
 #include "daemon/inbox.h"
 #include "daemon/log.h"
+#include "daemon/visit.h"
 #include "loader/loader.h"
 #include "protocol/request.h"
 
@@ -17,6 +18,7 @@ struct session {
     int socket;
     struct request request;
     struct inbox inbox;
+    struct visit visit;
     struct loader_config config;
     struct loader *loader;
     struct buffer why;
@@ -39,7 +41,7 @@ static int share_segment(void *context, uint32_t number, const struct segment *s
     return send_segment(context, MESSAGE_SEGMENT, number, segment);
 }
 
-static int next_root(void *context, struct root *root) {
+static int fetch_root(void *context, struct root *root) {
     struct session *session = context;
     unsigned wanted = 0;
     int result = inbox_take(&session->inbox, root, &wanted);
@@ -51,6 +53,22 @@ static int next_root(void *context, struct root *root) {
             root_close(root);
             return error;
         }
+    }
+    return result;
+}
+
+static int next_root(void *context, struct root *root) {
+    struct session *session = context;
+    return session->host->resident ? visit_next_root(&session->visit, root)
+                                   : fetch_root(session, root);
+}
+
+static int open_resident(void *context, const struct root *root, struct source **source) {
+    struct session *session = context;
+    bool counted = session->visit.any_resident;
+    int result = visit_open(&session->visit, root, source);
+    if (result > 0 && !counted) {
+        atomic_fetch_add(&session->host->resident_requests, 1);
     }
     return result;
 }
@@ -180,14 +198,23 @@ void session_run(struct session_host *host, int socket, pid_t client, unsigned d
         .descriptors = descriptors,
         .context = session,
         .next_root = next_root,
+        .open_resident = open_resident,
+        .archives_passed_over = &session->visit.shares.archives_passed_over,
     };
+    session->visit = (struct visit){
+        .resident = host->resident,
+        .config = &session->config,
+        .client = client,
+        .context = session,
+        .fetch_root = fetch_root,
+    };
+    visit_init(&session->visit);
 
     say_goodbye(session, client, converse(session));
 
     loader_free(session->loader);
-    if (session->config.queue) {
-        queue_free(session->config.queue);
-    }
+    visit_free(&session->visit);
+    queue_free(session->config.queue);
     system_close(&session->config.cwd);
     system_close(&session->config.top);
     inbox_free(&session->inbox);

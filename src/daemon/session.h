@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "daemon/resident.h"
 
 enum {
     // What a session needs beside its loader's: socket, ring, arena, directories, waiting roots.
@@ -21,8 +22,9 @@ struct session_host {
     // Appends "name NUL value NUL ...".
     void (*describe)(void *context, struct buffer *status);
 
+    struct resident *resident; // NULL if nothing is watched.
     atomic_bool stopping;
-    atomic_uint_least64_t requests, refusals;
+    atomic_uint_least64_t requests, resident_requests, refusals;
 };
 
 // Serves a client until it hangs up, or until `socket` is shut down for reading. Leaves `socket`

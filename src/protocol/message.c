@@ -1,6 +1,7 @@
 #include "protocol/message.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -159,6 +160,14 @@ void message_close(struct message *message) {
     while (message->fd_count > 0) {
         system_close(&message->fds[--message->fd_count]);
     }
+}
+
+void message_add_pair(struct buffer *pairs, const char *name, const char *value) {
+    buffer_printf(pairs, "%s%c%s%c", name, '\0', value, '\0');
+}
+
+void message_add_number(struct buffer *pairs, const char *name, uint64_t value) {
+    buffer_printf(pairs, "%s%c%" PRIu64 "%c", name, '\0', value, '\0');
 }
 
 bool message_next_pair(const char **at, const char *end, const char **name, const char **value) {

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
+
 #define PROTOCOL_MAGIC "ringfeed"
 
 enum {
@@ -81,6 +83,10 @@ int message_receive(int socket, struct message *message, struct packet *packet, 
 
 // Closes those descriptors that the caller has not replaced with -1.
 void message_close(struct message *message);
+
+// These append one "name NUL value NUL".
+void message_add_pair(struct buffer *pairs, const char *name, const char *value);
+void message_add_number(struct buffer *pairs, const char *name, uint64_t value);
 
 // Steps through "name NUL value NUL ...". Returns false unless a whole pair starts at `*at`.
 bool message_next_pair(const char **at, const char *end, const char **name, const char **value);

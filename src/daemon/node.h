@@ -1,0 +1,90 @@
+// A name in a watched tree, and what was there when the daemon last looked.
+//
+// A directory and a file of the same name are two nodes, since they sort differently. A node whose
+// file has gone stays as a tombstone, for "since". A stamp is a reading of the forest's clock.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "daemon/chain.h"
+#include "daemon/store.h"
+
+enum node_state {
+    NODE_ABSENT,
+    NODE_PRESENT,   // A directory or a regular file.
+    NODE_SKIPPED,   // A link or a special file.
+    NODE_FORBIDDEN, // A directory that may not be listed.
+    NODE_OPAQUE,    // Cannot be held: a request that meets it is read from disk.
+};
+
+// What the next refresh is to do with a node.
+enum node_marks {
+    MARK_CHANGED = 1, // An event names it: read it again.
+    MARK_SUSPECT = 2, // Events may have been missed: read it again if its status has changed.
+    MARK_BELOW = 4,   // Something under it is marked.
+    MARK_LISTED = 8,  // The listing being merged has it.
+};
+
+// What is true of a node, and in its `summary`, of it or of anything under it.
+enum node_traits {
+    TRAIT_POLLED = 1, // No event can be counted on: every request checks it.
+    TRAIT_LINK = 2,
+    TRAIT_ARCHIVE = 4, // It has an archive's name.
+    TRAIT_OPAQUE = 8,
+    TRAIT_MOUNTS_BELOW = 16, // Only in a summary: something under it is a mount point.
+};
+
+struct node_status {
+    uint64_t device, inode, size;
+    int64_t mtime_ns, ctime_ns;
+    uint32_t mode;
+    uint32_t mount; // Its ID, or 0 before Linux 5.8.
+};
+
+struct node {
+    struct node *parent;
+    struct hook by_watch; // The key is its inotify watch descriptor.
+    struct node_status status;
+    uint64_t changed; // The stamp of the last change to it, or under it.
+
+    union {
+        struct {
+            struct holding content;
+            uint64_t born; // The stamp at which it first was a regular file, or 0.
+        };
+        struct {
+            struct hook by_inode;
+            struct node **children; // The first `sorted` are in output order; the rest are new.
+            uint32_t count, sorted, capacity;
+        };
+    };
+
+    uint8_t state, marks, traits, summary;
+    bool is_directory;
+    bool held; // A regular file whose content, if it has any, is in `content`.
+    bool racy; // It was read so soon after a write that another might leave the same times.
+    char name[];
+};
+
+// Returns an absent node, or NULL when memory runs out.
+struct node *node_new(struct node *parent, const char *name, bool is_directory);
+
+// Frees one node, which must be absent and have no children.
+void node_free(struct node *node);
+
+// Finds a child among the sorted ones, or else appends a new one. Returns NULL if memory runs out.
+struct node *node_child(struct node *directory, const char *name, bool is_directory);
+
+// Sorts the new children in, joining those of the same name.
+void node_sort_children(struct node *directory);
+
+// Frees the children that are absent, have none of their own, and were no file after `horizon`.
+void node_prune_children(struct node *directory, uint64_t horizon);
+
+// Whether a .gitignore in a directory above this one has changed after a stamp.
+bool node_outer_ignore_file_changed(const struct node *node, uint64_t since);
+
+// Marks a node, and the way to it.
+void node_mark(struct node *node, enum node_marks mark);

@@ -1,0 +1,8 @@
+// Looks at the marked nodes of a tree again, and makes them what the disk has.
+
+#pragma once
+
+#include "daemon/forest.h"
+
+// Stamps what has changed with `now`. With `polling` it also checks the nodes that are polled.
+void refresh_tree(struct forest *forest, struct tree *tree, uint64_t now, bool polling);

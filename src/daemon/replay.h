@@ -1,0 +1,14 @@
+// A source that gives what a walk would, from a snapshot: the same filters, in the same order.
+
+#pragma once
+
+#include "daemon/parcel.h"
+#include "daemon/snapshot.h"
+#include "loader/root.h"
+#include "queue/source.h"
+#include "select/options.h"
+
+// Takes the snapshot of the directory `root`, also on failure. `options` and `shares` outlive the
+// source. Returns 0 or a negative errno value.
+int replay_open(struct source **source, struct snapshot *snapshot, const struct root *root,
+                const struct options *options, struct shares *shares);

@@ -1,0 +1,99 @@
+#include "daemon/snapshot.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct taking {
+    struct snapshot *snapshot;
+    const struct snapshot_scope *scope;
+    uint64_t device;
+};
+
+static uint32_t place_of_slab(const struct taking *taking, struct slab *slab) {
+    struct buffer *slabs = &taking->snapshot->slabs;
+    if (slab->snapshot != taking->scope->serial && buffer_append(slabs, &slab, sizeof(slab))) {
+        slab_retain(slab);
+        slab->snapshot = taking->scope->serial;
+        slab->place = (uint32_t)(slabs->size / sizeof(slab) - 1);
+    }
+    return slab->place;
+}
+
+static void add_item(const struct taking *taking, const struct node *node, enum item_kind kind,
+                     unsigned depth) {
+    struct snapshot *snapshot = taking->snapshot;
+    struct snapshot_item item = {
+        .size = node->status.size,
+        .mtime_ns = node->status.mtime_ns,
+        .name = snapshot->names.size,
+        .mode = node->status.mode,
+        .depth = (uint16_t)depth,
+        .kind = kind,
+        .foreign = node->state == NODE_PRESENT && node->status.device != taking->device,
+    };
+    if (kind == ITEM_HELD && item.size > 0) {
+        item.offset = node->content.offset;
+        item.slab = place_of_slab(taking, node->content.slab);
+    }
+    buffer_append(&snapshot->names, node->name, strlen(node->name) + 1);
+    buffer_append(&snapshot->items, &item, sizeof(item));
+}
+
+static void add_file(const struct taking *taking, const struct node *file, unsigned depth) {
+    const struct snapshot_scope *scope = taking->scope;
+    if (file->state == NODE_PRESENT) {
+        add_item(taking, file, file->held ? ITEM_HELD : ITEM_ON_DISK, depth);
+    } else if (scope->changes_only && file->born && file->born <= scope->since) {
+        add_item(taking, file, ITEM_REMOVED, depth);
+    }
+    if (file->state == NODE_SKIPPED) {
+        add_item(taking, file, ITEM_SKIPPED, depth);
+    }
+    if (scope->changes_only && strcmp(file->name, ".gitignore") == 0) {
+        taking->snapshot->ignore_file_changed = true;
+    }
+}
+
+static void add_children(const struct taking *taking, const struct node *directory,
+                         unsigned depth) {
+    const struct snapshot_scope *scope = taking->scope;
+    for (uint32_t i = 0; i < directory->sorted && depth <= scope->max_depth; i++) {
+        const struct node *child = directory->children[i];
+        if (scope->changes_only ? child->changed <= scope->since : child->state == NODE_ABSENT) {
+            continue;
+        }
+        if (!child->is_directory) {
+            add_file(taking, child, depth);
+            continue;
+        }
+        if (child->state == NODE_FORBIDDEN) {
+            add_item(taking, child, ITEM_FORBIDDEN, depth);
+        }
+        add_item(taking, child, ITEM_DIRECTORY, depth);
+        add_children(taking, child, depth + 1);
+    }
+}
+
+int snapshot_take(struct snapshot *snapshot, const struct node *top,
+                  const struct snapshot_scope *scope) {
+    *snapshot = (struct snapshot){0};
+    if (!scope->changes_only || top->changed > scope->since) {
+        add_children(&(struct taking){snapshot, scope, top->status.device}, top, 1);
+    }
+    if (snapshot->items.failed || snapshot->names.failed || snapshot->slabs.failed) {
+        snapshot_free(snapshot);
+        return -ENOMEM;
+    }
+    return 0;
+}
+
+void snapshot_free(struct snapshot *snapshot) {
+    struct slab **slabs = (struct slab **)snapshot->slabs.data;
+    for (size_t i = 0; i < snapshot->slabs.size / sizeof(*slabs); i++) {
+        slab_release(slabs[i]);
+    }
+    buffer_free(&snapshot->items);
+    buffer_free(&snapshot->names);
+    buffer_free(&snapshot->slabs);
+    snapshot->ignore_file_changed = false;
+}
