@@ -47,6 +47,7 @@ int directory_open_entry(int at, const char *name, int flags, bool *crossed) {
     return *crossed ? open_plainly(at, name, flags) : fd;
 }
 
+// overlayfs is not among the local ones: it passes a read on to a layer, which may be FUSE.
 static void learn_file_system(struct directory *directory, int fd) {
     struct statfs status;
     switch (fstatfs(fd, &status) == 0 ? (unsigned)status.f_type : 0) {
@@ -58,7 +59,6 @@ static void learn_file_system(struct directory *directory, int fd) {
     case BTRFS_SUPER_MAGIC:
     case EROFS_SUPER_MAGIC_V1:
     case F2FS_SUPER_MAGIC:
-    case OVERLAYFS_SUPER_MAGIC:
     case RAMFS_MAGIC:
     case SQUASHFS_MAGIC:
     case TMPFS_MAGIC:

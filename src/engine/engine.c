@@ -18,40 +18,69 @@ void engine_stop(struct engine *engine) {
     engine->uring = NULL;
 }
 
-// Makes a ring if `auto` should use one, and returns the reason for the choice.
-static const char *choose(struct engine *engine) {
-    const struct options *options = engine->options;
-    if (options->engine != ENGINE_AUTO) {
-        return "it was asked for";
+struct choice {
+    bool ring;
+    const char *reason;
+    const char *refusal; // Set if io_uring was wanted, and is not used.
+};
+
+// See uring.c for why the ring reads only local files.
+static bool suits_ring(const struct request *requests, size_t count) {
+    bool any_file = false;
+    for (size_t i = 0; i < count; i++) {
+        if (requests[i].local) {
+            return true;
+        }
+        any_file |= requests[i].entry.kind == RF_FILE;
     }
-    if (options->stat || !options->content) {
-        return options->stat ? "io_uring hands every statx to a kernel thread" : "no file is read";
+    return !any_file;
+}
+
+// Makes the ring, the first time that `auto` wants one.
+static struct choice choose(struct engine *engine, const struct request *requests, size_t count) {
+    const struct options *options = engine->options;
+    if (options->engine != ENGINE_THREADS && options->content && !suits_ring(requests, count)) {
+        return (struct choice){false, "io_uring is not used",
+                               "its short reads are not safe on this file system"};
+    }
+    if (options->engine != ENGINE_AUTO) {
+        return (struct choice){options->engine == ENGINE_URING, "it was asked for", NULL};
+    }
+    if (options->stat) {
+        return (struct choice){false, "io_uring hands every statx to a kernel thread", NULL};
+    }
+    if (!options->content) {
+        return (struct choice){false, "no file is read", NULL};
     }
     if (!engine->uring && !engine->refusal) {
         engine->refusal = uring_new(&engine->uring, options, engine->watch);
     }
-    return engine->uring ? "it is faster, and allowed here" : "io_uring is refused here";
+    if (engine->refusal) {
+        return (struct choice){false, "io_uring is refused here",
+                               system_error_text(engine->refusal)};
+    }
+    return (struct choice){true, "it is faster, and allowed here", NULL};
 }
 
-static void note_choice(struct engine *engine, const char *reason, struct sink *sink) {
+static void note_choice(const struct choice *choice, struct sink *sink) {
     char text[256];
-    snprintf(text, sizeof(text), "%s%s%s", reason, engine->refusal ? ": " : "",
-             engine->refusal ? system_error_text(engine->refusal) : "");
-    sink_note(sink, "engine", engine->uring ? "uring" : "threads");
+    snprintf(text, sizeof(text), "%s%s%s", choice->reason, choice->refusal ? ": " : "",
+             choice->refusal ? choice->refusal : "");
+    sink_note(sink, "engine", choice->ring ? "uring" : "threads");
     sink_note(sink, "engine-reason", text);
-    if (engine->refusal) {
-        sink_note(sink, "uring-refused", system_error_text(engine->refusal));
+    if (choice->refusal) {
+        sink_note(sink, "uring-refused", choice->refusal);
     }
-    engine->noted = reason;
 }
 
 void engine_load(struct engine *engine, const struct request *requests, size_t count,
                  struct sink *sink) {
-    const char *reason = choose(engine);
-    if (reason != engine->noted) {
-        note_choice(engine, reason, sink);
+    struct choice choice = choose(engine, requests, count);
+    if (choice.reason != engine->noted) {
+        engine->noted = choice.reason;
+        note_choice(&choice, sink);
     }
-    if (engine->uring && (engine->options->content || engine->options->stat)) {
+    if (choice.ring && (engine->options->content || engine->options->stat)) {
         uring_load(engine->uring, requests, count, sink);
         return;
     }

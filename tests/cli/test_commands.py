@@ -23,7 +23,7 @@ def tree(tmp_path, monkeypatch):
 
 def test_lex_totals_count_dart_files_and_their_comments(each_way, engine, tree):
     totals = json.loads(each_way("lex", "--json", tree).stdout)
-    assert totals["engine"] == engine
+    assert totals["engine"] == engine or "this file system" in totals["engine_reason"]
     counts = ["files", "bytes", "tokens", "files_with_errors", "failed", "skipped"]
     assert [totals[key] for key in counts] == [2, 23, 10, 0, 0, 0]
 
