@@ -27,7 +27,6 @@ struct archive_source {
     const struct codec *codec;
     struct source *indexed; // The reader that hands out the jobs, or NULL if `job` is the only one.
     struct job job;
-    bool started;
 };
 
 bool archive_has_name(const char *name) {
@@ -113,7 +112,7 @@ static void run(struct job *job, struct sink *sink, struct engine *engine) {
     int result = 0;
     if (archive->format == FORMAT_UNREADABLE) {
         sink_report(sink, RF_FAILED, name, -EBADMSG,
-                    "it is damaged, or no archive despite its name; --archives=never reads it as a "
+                    "it is damaged, or no archive despite its name; --no-archives reads it as a "
                     "plain file");
     } else if (archive->format == FORMAT_ZIP || archive->format == FORMAT_SQLITE) {
         result = deliver_spooled(archive, sink);
@@ -127,17 +126,19 @@ static void run(struct job *job, struct sink *sink, struct engine *engine) {
 
 static int next_only_job(struct source *source, struct job **job) {
     struct archive_source *archive = (struct archive_source *)source;
-    if (archive->started) {
+    if (source->exhausted) {
         return 0;
     }
-    archive->started = true;
+    source->exhausted = true;
     *job = &archive->job;
     return 1;
 }
 
 static int next_indexed_job(struct source *source, struct job **job) {
     struct source *indexed = ((struct archive_source *)source)->indexed;
-    return indexed->next(indexed, job);
+    int result = indexed->next(indexed, job);
+    source->exhausted = indexed->exhausted;
+    return result;
 }
 
 static void free_archive(struct archive_source *archive) {

@@ -51,24 +51,28 @@ static bool starts_with(const uint8_t *head, size_t size, const char *magic, siz
     return size >= magic_size && memcmp(head, magic, magic_size) == 0;
 }
 
+// "BZh" alone is too likely in other files: the level and a block's magic follow it.
+static bool could_be_bzip2(const uint8_t *head, size_t size) {
+    size_t rest = MIN(size, 10) - MIN(size, 4);
+    return codec_matches(&codec_bzip2, head, size) &&
+           (rest == 0 || memcmp(head + 4, "1AY&SY", rest) == 0 ||
+            memcmp(head + 4, "\x17rE8P\x90", rest) == 0);
+}
+
 // Whether this text is what would be left of an archive cut within its first bytes.
 static bool is_stump(const uint8_t *head, size_t size) {
-    static const char *const starts[] = {"PK", "(", "BZh91AY&SY", "SQLite format 3", "./"};
+    static const char *const starts[] = {"PK", "(", "SQLite format 3"};
     for (size_t i = 0; i < sizeof(starts) / sizeof(*starts); i++) {
         if (size <= strlen(starts[i]) && memcmp(head, starts[i], size) == 0) {
             return true;
         }
     }
-    return false;
+    return could_be_bzip2(head, size);
 }
 
 enum format format_detect(const char *name, const uint8_t *head, size_t size) {
     enum format promised = format_of_name(name);
     bool has_block = size >= TAR_BLOCK_SIZE;
-    if (size > 10 && starts_with(head, size, "BZh", 3) && memcmp(head + 4, "1AY&SY", 6) == 0 &&
-        promised) {
-        return FORMAT_COMPRESSED;
-    }
     if (format_is_text(head, size)) {
         return promised && is_stump(head, size) ? FORMAT_UNREADABLE : FORMAT_NONE;
     }
@@ -76,7 +80,7 @@ enum format format_detect(const char *name, const uint8_t *head, size_t size) {
         return FORMAT_TAR; // First, since a member's name may look like any magic.
     }
     const struct codec *codec = codec_detect(head, size);
-    if (codec && (codec != &codec_bzip2 || (size > 4 && (head[4] == '1' || head[4] == 0x17)))) {
+    if (codec && (codec != &codec_bzip2 || could_be_bzip2(head, size))) {
         return FORMAT_COMPRESSED;
     }
     if (starts_with(head, size, "PK\3\4", 4) || starts_with(head, size, "PK\5\6", 4) ||

@@ -32,6 +32,7 @@ struct pack {
     ZSTD_DCtx *context;
     struct cursor cursor;
     size_t next_page;
+    size_t jobs_given;
     struct buffer page;
     struct pack_groups groups;
 
@@ -323,6 +324,22 @@ static int next_in_pages(struct pack *pack, struct job **job) {
     return result;
 }
 
+// One file is read sooner if the loader starts no thread for a job that will not come.
+static bool has_more_in_scope(struct pack *pack) {
+    struct pack_groups groups = pack->groups;
+    for (struct pack_group group; pack_groups_next(&groups, &group);) {
+        if (wants_group(pack->origin, &group)) {
+            return true;
+        }
+    }
+    for (size_t i = pack->next_page; i < pack->index.page_count; i++) {
+        if (wants_page(pack->origin, &pack->index.pages[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int next(struct source *source, struct job **job) {
     struct pack *pack = (struct pack *)source;
     struct origin *origin = pack->origin;
@@ -340,6 +357,8 @@ static int next(struct source *source, struct job **job) {
     if (pack->stage == IN_PAGES) {
         int result = next_in_pages(pack, job);
         if (result != 0) {
+            source->exhausted =
+                origin->scope && pack->jobs_given++ == 0 && !has_more_in_scope(pack);
             return result;
         }
         pack->stage = AT_END;

@@ -22,8 +22,7 @@ struct pipeline_stages {
     void *context;
 };
 
-int pipeline_new(struct pipeline **pipeline, const struct pipeline_stages *stages,
-                 unsigned threads);
+int pipeline_new(struct pipeline **out, const struct pipeline_stages *stages, unsigned threads);
 
 // Drops the tasks that were not collected. Accepts NULL.
 void pipeline_free(struct pipeline *pipeline);

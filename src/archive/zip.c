@@ -33,38 +33,64 @@ struct zip_job {
     struct roster roster;
 };
 
+// One member as a zip of its own, for libarchive.
+struct excerpt {
+    uint8_t header[LOCAL_HEADER_SIZE + 1 + 20]; // With a name of one letter, and zip64's sizes.
+    bool header_given;
+    struct cursor *cursor;
+};
+
+// The stored header may leave the sizes to a data descriptor, and libarchive needs them first.
+static void write_header(uint8_t *header, const struct zip_entry *entry) {
+    memcpy(header, "PK\3\4", 4);
+    bytes_store(header + 6, entry->flags & ~ZIP_HAS_DESCRIPTOR, 2);
+    bytes_store(header + 8, entry->method, 2);
+    bytes_store(header + 14, entry->crc, 4);
+    bytes_store(header + 18, UINT64_MAX, 8); // Both sizes are in the extra field.
+    bytes_store(header + 26, 1, 2);
+    bytes_store(header + 28, 20, 2);
+    memcpy(header + LOCAL_HEADER_SIZE, "x\1\0\x10\0", 5);
+    bytes_store(header + LOCAL_HEADER_SIZE + 5, entry->member.size, 8);
+    bytes_store(header + LOCAL_HEADER_SIZE + 13, entry->stored_size, 8);
+}
+
 static la_ssize_t give_bytes(struct archive *parser, void *context, const void **data) {
     (void)parser;
-    struct cursor *cursor = context;
-    int error = cursor_need(cursor, 1);
-    size_t size = cursor->size;
-    *data = cursor->data;
-    cursor_skip(cursor, size);
+    struct excerpt *excerpt = context;
+    if (!excerpt->header_given) {
+        excerpt->header_given = true;
+        *data = excerpt->header;
+        return sizeof(excerpt->header);
+    }
+    int error = cursor_need(excerpt->cursor, 1);
+    size_t size = excerpt->cursor->size;
+    *data = excerpt->cursor->data;
+    cursor_skip(excerpt->cursor, size);
     return error && error != -ENODATA ? -1 : (la_ssize_t)size;
 }
 
-// The rarer methods (bzip2, LZMA, xz, zstd, PPMd) are left to libarchive, which reads the member at
-// the cursor as if it were the first of a zip in a pipe.
+// The rarer methods are left to libarchive: bzip2, LZMA, xz, zstd and PPMd.
 static int extract_with_libarchive(struct cursor *cursor, const struct zip_entry *entry,
                                    uint8_t *out) {
     struct archive *parser = archive_read_new();
     if (!parser) {
         return -ENOMEM;
     }
+    struct excerpt excerpt = {.cursor = cursor};
+    write_header(excerpt.header, entry);
     struct archive_entry *header = NULL;
-    ssize_t count = -1;
+    size_t size = entry->member.size;
     size_t done = 0;
-    cursor_seek(cursor, entry->offset);
     archive_read_support_format_zip_streamable(parser);
-    if (archive_read_open(parser, cursor, NULL, give_bytes, NULL) == ARCHIVE_OK &&
-        archive_read_next_header(parser, &header) >= ARCHIVE_WARN) {
-        while (done < entry->member.size &&
-               (count = archive_read_data(parser, out + done, entry->member.size - done)) > 0) {
+    if (archive_read_open(parser, &excerpt, NULL, give_bytes, NULL) == ARCHIVE_OK &&
+        archive_read_next_header(parser, &header) == ARCHIVE_OK) {
+        for (ssize_t count;
+             done < size && (count = archive_read_data(parser, out + done, size - done)) > 0;) {
             done += (size_t)count;
         }
     }
     archive_read_free(parser);
-    return done == entry->member.size ? 0 : -EBADMSG;
+    return done == size ? 0 : -EBADMSG;
 }
 
 // Moves the cursor to the member's data. The directory has no checksum, so the local header is the

@@ -47,6 +47,14 @@ static const uint8_t *find_end_record(const uint8_t *tail, size_t size) {
     return last;
 }
 
+// A zip may follow a program that extracts it. If what it follows is the start of a zip, though, it
+// is a stored member of that one, whose own directory has been cut off.
+static int check_prefix(struct input *input) {
+    char magic[4];
+    int error = input_read_all(input, magic, sizeof(magic), 0);
+    return error || memcmp(magic, "PK\3\4", sizeof(magic)) != 0 ? error : -ENODATA;
+}
+
 int zip_directory_open(struct zip_directory *directory, struct input *input) {
     *directory = (struct zip_directory){.cursor = cursor_on(input, READ_SIZE)};
     struct cursor *cursor = &directory->cursor;
@@ -85,8 +93,7 @@ int zip_directory_open(struct zip_directory *directory, struct input *input) {
     directory->room_left = offset;
     cursor_seek(cursor, directory->start);
     cursor->end = end;
-    // An empty zip at the end of this file is a stored member of one that was cut short.
-    return size == 0 && directory->shift > 0 ? -ENODATA : 0;
+    return directory->shift > 0 ? check_prefix(input) : 0;
 }
 
 void zip_directory_free(struct zip_directory *directory) {

@@ -19,6 +19,7 @@ enum zip_method {
 
 enum zip_flag {
     ZIP_ENCRYPTED = 1 << 0,
+    ZIP_HAS_DESCRIPTOR = 1 << 3,
 };
 
 struct zip_entry {

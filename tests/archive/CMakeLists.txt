@@ -1,0 +1,7 @@
+ringfeed_test(archive_decoder_test decoder_test.c)
+ringfeed_test(archive_feed_test feed_test.c)
+ringfeed_test(archive_tar_header_test tar_header_test.c)
+
+ringfeed_fuzzer(archive_fuzzer archive_fuzzer.c)
+ringfeed_fuzzer(pack_index_fuzzer pack_index_fuzzer.c)
+ringfeed_fuzzer(seek_table_fuzzer seek_table_fuzzer.c)
