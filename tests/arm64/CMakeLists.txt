@@ -6,6 +6,9 @@ endif()
 add_executable(lex_files ${PROJECT_SOURCE_DIR}/bench/arm64/lex_files.c)
 target_link_libraries(lex_files PRIVATE ringfeed_internal)
 
+# For guest-test.
+add_executable(cache_first_page cache_first_page.c)
+
 ringfeed_test(arm64_abi_test abi_test.c checked_call.S)
 target_include_directories(arm64_abi_test PRIVATE ${PROJECT_SOURCE_DIR}/asm)
 # Lazy binding would branch indirectly into the pages on which the test enforces BTI.
