@@ -1,0 +1,109 @@
+"""Turns keyword arguments into the library's options."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, TypeAlias, TypedDict
+
+from ringfeed import _native
+
+Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Sources: TypeAlias = Path | Iterable[Path]
+
+
+class Options(TypedDict, total=False):
+    """The command's long flags, with `_` for `-`, and `on_error`. None means not given."""
+
+    ext: str | Iterable[str] | None
+    glob: str | Iterable[str] | None
+    exclude: str | Iterable[str] | None
+    max_depth: int | None
+    follow: bool | None
+    one_file_system: bool | None
+    gitignore: bool | None
+    files_from: Path | None
+    null: bool | None
+    git: str | None
+    archives: bool | Literal["never"] | None
+    shard: tuple[int, int] | str | None
+    since: str | None
+    directory: Path | None
+    max_file_size: int | str | None
+    max_window: int | str | None
+    unordered: bool | None
+    engine: Literal["auto", "uring", "threads"] | None
+    jobs: int | None
+    socket: Path | None
+    daemon: bool | None
+    on_error: Callable[[OSError], object] | None
+
+
+_REPEATABLE = {"ext", "glob", "exclude"}
+_PATHS = {"directory", "files_from", "socket"}
+
+
+def list_sources(source: Sources) -> list[bytes]:
+    if isinstance(source, str | bytes | os.PathLike):
+        return [os.fsencode(source)]
+    return [os.fsencode(path) for path in source]
+
+
+def _encode(name: str, value: object) -> bytes:
+    if isinstance(value, str | bytes | os.PathLike):
+        return os.fsencode(value)
+    if name == "shard" and isinstance(value, tuple | list):
+        return "/".join(map(str, value)).encode()
+    if name not in _REPEATABLE | _PATHS:
+        if isinstance(value, bool):
+            return b"yes" if value else b"no"
+        if hasattr(value, "__index__"):
+            return b"%d" % value.__index__()
+    raise TypeError(f"{name} cannot be {value!r}")
+
+
+def _set(feed: _native.Feed, name: str, value: object) -> None:
+    encoded = _encode(name, value)
+    try:
+        feed.set(name.replace("_", "-"), encoded)
+    except OSError as error:
+        if error.errno == errno.EINVAL:
+            raise ValueError(error.strerror) from None
+        if name in _PATHS and error.errno:
+            raise OSError(error.errno, os.strerror(error.errno), os.fsdecode(encoded)) from None
+        raise
+
+
+def _values(name: str, value: object) -> list[object]:
+    if name not in _REPEATABLE or isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        return [value]
+    values = list(value)
+    # The library would take no filter at all to mean every file.
+    if not values and name != "exclude":
+        raise ValueError(f"{name} is empty: pass None to select every file")
+    return values
+
+
+def make_feed(
+    source: Sources, options: Mapping[str, object], content: bool, stat: bool
+) -> _native.Feed:
+    """Returns a feed that has not started."""
+    for name in options:
+        if name not in Options.__annotations__:
+            raise TypeError(f"unknown option {name!r}")
+    given = {name: value for name, value in options.items() if value is not None}
+    if not callable(given.pop("on_error", print)):
+        raise TypeError("on_error must be callable")
+    if "socket" not in given and given.get("daemon", True) and os.environ.get("RINGFEED_SOCKET"):
+        given.pop("daemon", None)
+        given["socket"] = os.environ["RINGFEED_SOCKET"]
+
+    feed = _native.Feed()
+    # The directory is opened now, so that a later os.chdir() cannot move a relative source.
+    for name, value in {"directory": ".", "content": content, "stat": stat, **given}.items():
+        for item in _values(name, value):
+            _set(feed, name, item)
+    for path in list_sources(source):
+        feed.add(path)
+    return feed

@@ -1,0 +1,111 @@
+"""Reading file by file, and what that shares with reading in batches."""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING
+
+from ringfeed import _native
+from ringfeed._options import Options, Sources, make_feed
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+
+class TaintedError(OSError):
+    """Files already delivered from the archive `filename` came from data that failed a checksum."""
+
+
+class FeedWarning(UserWarning):
+    """Something odd that lost nothing, such as garbage after a gzip stream."""
+
+
+class Reader:
+    """One pass over some sources. It closes itself at the end, or when it is collected."""
+
+    skipped: int
+    """How many links and special files have been passed over."""
+    removed: list[str]
+    """With `since`: the files that are gone. Complete at the end."""
+
+    def __init__(self, source: Sources, options: Options, *, content: bool, stat: bool) -> None:
+        self.skipped = 0
+        self.removed = []
+        self._on_error = options.get("on_error")
+        self._facts: dict[str, str | None] | None = None
+        self._feed = make_feed(source, options, content, stat)
+
+    @property
+    def engine(self) -> str | None:
+        """At the end: what read the files."""
+        return self._fact("engine")
+
+    @property
+    def cursor(self) -> str | None:
+        """At the end: what to pass as `since` next time. None unless a daemon watches the tree."""
+        return self._fact("cursor")
+
+    @property
+    def cursor_reset(self) -> bool:
+        """At the end: whether `since` could not be used, so that every file was delivered."""
+        return self._fact("cursor-reset") not in (None, "no")
+
+    def close(self) -> None:
+        """Stops reading. What was delivered stays valid. Any thread may call this."""
+        self._feed.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def _fact(self, name: str) -> str | None:
+        if self._facts is None:
+            raise RuntimeError(f"{name.replace('-', '_')} is known only once all has been read")
+        return self._facts[name]
+
+    def _finish(self) -> None:
+        self._facts = {name: self._feed.get(name) for name in ("engine", "cursor", "cursor-reset")}
+        self.close()
+
+    def _handle(self, notice: _native.Notice) -> None:
+        kind, number, path, message = notice
+        if kind == _native.RF_SKIPPED:
+            self.skipped += 1
+        elif kind == _native.RF_REMOVED:
+            self.removed.append(path)
+        elif kind == _native.RF_WARNING:
+            warnings.warn(f"{message}: {path!r}", FeedWarning, stacklevel=3)
+        else:
+            error = (TaintedError if kind == _native.RF_TAINTED else OSError)(number, message, path)
+            if self._on_error is None:
+                raise error
+            self._on_error(error)
+
+
+class FileReader(Reader):
+    """An iterator of `(path, content)`, made by `read`."""
+
+    def __next__(self) -> tuple[str, bytes]:
+        while self._facts is None:
+            entry = self._feed.next_entry()
+            if entry is None:
+                self._finish()
+            elif len(entry) == 2:
+                return entry
+            else:
+                self._handle(entry)
+        raise StopIteration
+
+
+def read(source: Sources, **options: Unpack[Options]) -> FileReader:
+    """Iterates over `(path, content)` for each file of a directory, file, archive or pack.
+
+    `source` may also be a list of those. A file that cannot be read raises OSError with its name,
+    unless `on_error` is given to receive that error. Either way, reading can go on.
+    """
+    return FileReader(source, options, content=True, stat=False)
