@@ -11,7 +11,7 @@ library_packages=(liburing-dev libzstd-dev libarchive-dev libisal-dev libsqlite3
     zlib1g-dev liblz4-dev liblzma-dev libbz2-dev nettle-dev)
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config "${library_packages[@]}")
 test_packages=(libcmocka-dev python3 python3-pytest git strace zstd lz4 xz-utils bzip2 zip
-    libarchive-tools sqlite3)
+    libarchive-tools sqlite3 e2fsprogs)
 bench_packages=(g++ libbenchmark-dev re2c python3)
 
 say() {

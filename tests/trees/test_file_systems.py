@@ -1,7 +1,9 @@
 """File systems that list, read or cache in their own ways. Mounting them needs root."""
 
 import contextlib
+import ctypes
 import json
+import mmap
 import os
 import random
 import stat
@@ -104,6 +106,13 @@ def test_short_reads_lose_nothing_when_reached_from_a_local_tree(each_way, fuse,
     assert each_way("cat", "-L", local).stdout == b"a" + DATA[:100]
 
 
+def test_short_reads_lose_nothing_under_an_overlay(each_way, fuse, tmp_path):
+    files = odd_files()
+    layers = f"lowerdir={fuse(files)}:{make_tree(tmp_path / 'empty', {})}"
+    with mounted(tmp_path / "view", "-t", "overlay", "-o", layers, "overlay") as root:
+        assert each_way("cat", root).stdout == b"".join(file.data for file in files.values())
+
+
 def test_a_file_that_hides_its_size_is_still_held_to_the_limit(each_way, fuse):
     root = fuse({"a": Node(data=DATA, stated_size=0), "b": Node(data=b"b")})
     result = each_way("cat", "--max-file-size", "600K", root, status=2)
@@ -157,8 +166,11 @@ def keep_only_the_first_page(path):
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_RANDOM)  # No read-ahead.
         file.read(1)
-    pages = subprocess.check_output(["fincore", "--noheadings", "--output=PAGES", path])
-    assert int(pages) == 1
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as view:
+            start = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(view)))
+            cached = ctypes.create_string_buffer(len(view) // mmap.PAGESIZE + 1)
+            assert ctypes.CDLL(None).mincore(start, ctypes.c_size_t(len(view)), cached) == 0
+    assert cached.raw.rstrip(b"\0") == b"\1"
 
 
 @pytest.mark.parametrize("overlay", [False, True], ids=["ext4", "overlayfs"])
