@@ -39,17 +39,15 @@ def page_name(command: Help) -> str:
 def command_page(command: Help, others: list[Help], version: str) -> str:
     lines = opening(page_name(command), 1, command.summary.rstrip("."), version)
     lines += [".SH SYNOPSIS", escape(command.usage), ".SH DESCRIPTION"]
-    in_paragraph = False
     for part in command.parts:
         if not isinstance(part, str):
             lines += entry(part)
         elif part.endswith(":"):
             lines.append(f".SS {escape(part[:-1])}")
         elif part:
-            if not in_paragraph and not lines[-1].startswith(".S"):
+            if not lines[-1].startswith(".S"):
                 lines.append(".PP")
             lines.append(escape(part))
-        in_paragraph = isinstance(part, str) and part != ""
     if not command.name:
         lines += section("ENVIRONMENT", ENVIRONMENT)
     lines.append(".SH SEE ALSO")

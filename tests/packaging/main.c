@@ -4,7 +4,9 @@
 #include <ringfeed/lexer.h>
 #include <stdio.h>
 
-enum { CAPACITY = 256 };
+enum {
+    CAPACITY = 256
+};
 
 static long count_tokens(rf_lexer *lexer, const struct rf_entry *entry) {
     uint32_t start[CAPACITY], length[CAPACITY];
