@@ -11,6 +11,10 @@
 
 #include "base/clock.h"
 
+enum {
+    THREAD_STACK_BYTES = 1 << 20, // Whatever `ulimit -s` says. Listing alone takes 64 KiB.
+};
+
 void system_close(int *fd) {
     if (*fd >= 0) {
         close(*fd);
@@ -58,7 +62,11 @@ int system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(thread, NULL, run, argument);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    int error = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return -error;
 }

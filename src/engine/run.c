@@ -10,9 +10,11 @@
 
 enum {
     FILES_WITH_CONTENT = 128,
-    FILES_WITHOUT = 512,
+    FILES_WITHOUT = 1024,
+    FILES_FOR_RING_STAT = 16384, // The kernel's own threads share these out.
+    REQUESTS_AT_ONCE = 1024,
     MAX_DIRECTORIES = 48, // Each stays open until the run ends.
-    MAX_TEXT = 256 << 10,
+    MAX_TEXT = 2 << 20,
 };
 
 // Texts are named by offset, since the buffer moves as it grows.
@@ -65,7 +67,7 @@ static struct request make_request(const struct run *run, const struct item *ite
 // where it stopped.
 static unsigned load_some(const struct run *run, unsigned first, struct sink *sink,
                           struct engine *engine) {
-    struct request requests[FILES_WITHOUT];
+    struct request requests[REQUESTS_AT_ONCE];
     const struct directory *borrowed = NULL;
     int borrowed_fd = -1;
     unsigned end = first;
@@ -80,7 +82,7 @@ static unsigned load_some(const struct run *run, unsigned first, struct sink *si
             borrowed = directory;
         }
         requests[end - first] = make_request(run, &run->items[end], at);
-    } while (++end < run->count);
+    } while (++end < run->count && end - first < REQUESTS_AT_ONCE);
     engine_load(engine, requests, end - first, sink);
     if (borrowed) {
         directory_give_back(borrowed, borrowed_fd);
@@ -98,7 +100,11 @@ static void run_job(struct job *job, struct sink *sink, struct engine *engine) {
 }
 
 struct run *run_new(const struct options *options) {
-    unsigned capacity = options->content ? FILES_WITH_CONTENT : FILES_WITHOUT;
+    unsigned capacity = FILES_WITH_CONTENT;
+    if (!options->content) {
+        bool ring_stat = options->stat && options->engine == ENGINE_URING;
+        capacity = ring_stat ? FILES_FOR_RING_STAT : FILES_WITHOUT;
+    }
     struct run *run = malloc(sizeof(*run) + capacity * sizeof(*run->items));
     if (run) {
         *run = (struct run){.job.run = run_job, .capacity = capacity};

@@ -27,7 +27,7 @@
 
 enum {
     WAVE_FILES = 32,
-    STAT_WAVE_FILES = 256,
+    STAT_WAVE_FILES = 1024,
     CELL_BYTES = 32 << 10,
     // Spreads the cells' first bytes, which are the ones in use, over the cache's sets.
     CELL_STRIDE = CELL_BYTES + 4096,
