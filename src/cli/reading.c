@@ -189,8 +189,9 @@ void reading_end(struct reading *reading, int result) {
 rf_batch *reading_next(struct reading *reading) {
     rf_batch *batch = NULL;
     int result = 0;
-    // Progress goes on through a stall, such as a pipe's or a huge file's.
-    while ((result = rf_feed_next(reading->feed, &batch, PROGRESS_DELAY_MS)) == -ETIMEDOUT) {
+    // Once there is progress to show, it goes on through a stall, such as a pipe's.
+    int timeout_ms = reading->files > 0 ? PROGRESS_DELAY_MS : -1;
+    while ((result = rf_feed_next(reading->feed, &batch, timeout_ms)) == -ETIMEDOUT) {
         show_progress(reading);
     }
     if (result <= 0) {

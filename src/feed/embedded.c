@@ -82,6 +82,7 @@ static int start(struct embedded *embedded, struct order *order) {
         .top = AT_FDCWD,
         .descriptors = system_descriptor_limit() / 2, // The rest are the program's.
         .stopwatches = order->stopwatches,
+        .caller_may_work = order->patient,
         .context = order,
         .next_root = next_root,
     };

@@ -157,6 +157,7 @@ int rf_feed_next(rf_feed *feed, rf_batch **batch, int timeout_ms) {
     if (!feed->started) {
         pthread_mutex_lock(&feed->starting);
         if (!feed->started) {
+            feed->order.patient = timeout_ms < 0;
             feed->start_error = open_link(feed);
             feed->started = true;
         }

@@ -17,6 +17,7 @@ struct order {
     size_t sources_read;
     int cwd; // Where relative names start: an O_PATH descriptor, or AT_FDCWD.
     bool has_list;
+    bool patient; // The call that starts the feed has no timeout.
     struct stopwatches *stopwatches;
 };
 

@@ -35,7 +35,8 @@ enum {
 };
 
 struct loader {
-    struct planner planner; // Belongs to whoever holds the baton.
+    struct planner planner;  // Belongs to whoever holds the baton.
+    struct job *handed_over; // Likewise: planned by the caller, and left to a worker.
     struct loader_config config;
     unsigned max_workers;
 
@@ -56,6 +57,7 @@ struct worker {
     struct sink *sink;
     struct engine engine;
     long sectors_read;
+    bool is_caller; // It runs one job at most: then it has to go and consume.
 };
 
 static void *work(void *argument);
@@ -148,6 +150,11 @@ static void set_source(struct loader *loader, struct source *source) {
 
 // With the baton. Returns NULL at the end.
 static struct job *plan(struct loader *loader) {
+    if (loader->handed_over) {
+        struct job *job = loader->handed_over;
+        loader->handed_over = NULL;
+        return job;
+    }
     while (!queue_stopped(loader->config.queue)) {
         struct job *job = NULL;
         int result = loader->source ? source_next(loader->source, &job) : 0;
@@ -186,6 +193,21 @@ static void grow_if_cold(struct worker *worker) {
     }
 }
 
+// With the baton. If no thread starts, the feed breaks, and then the job is safe for anyone to run.
+static bool hand_over(struct loader *loader, struct job *job) {
+    pthread_mutex_lock(&loader->mutex);
+    int error = start_worker(loader);
+    if (!error) {
+        loader->handed_over = job;
+        loader->baton_taken = false;
+    }
+    pthread_mutex_unlock(&loader->mutex);
+    if (error) {
+        queue_end(loader->config.queue, error, "cannot start a worker");
+    }
+    return !error;
+}
+
 static void run_jobs(struct worker *worker) {
     struct loader *loader = worker->loader;
     while (take_baton(worker)) {
@@ -197,6 +219,9 @@ static void run_jobs(struct worker *worker) {
             return;
         }
         unsigned files = run_count(job);
+        if (worker->is_caller && files == 0 && hand_over(loader, job)) {
+            return;
+        }
         stopwatch_set_files(worker->watch, files);
         sink_begin(worker->sink);
         pass_baton(loader, !(loader->planner.opened_last && loader->source->exhausted));
@@ -205,6 +230,9 @@ static void run_jobs(struct worker *worker) {
         source_run_job(job, worker->sink, &worker->engine);
         stopwatch_enter(worker->watch, STAGE_OTHER, 0);
         sink_end(worker->sink);
+        if (worker->is_caller) {
+            return;
+        }
         if (files && clock_now() - start > SLOW_JOB_MS * NS_PER_MS) {
             grow_if_cold(worker);
         }
@@ -218,19 +246,24 @@ static void end_feed(struct loader *loader, int error) {
     snprintf(count, sizeof(count), "%" PRIu64,
              loader->planner.walk.archives_passed_over + (by_resident ? *by_resident : 0));
     queue_note(queue, "archives-passed-over", count);
-    queue_end(queue, error,
-              error == -ENOMEM ? "cannot start a worker" : "io_uring cannot run here");
+    bool no_worker = error == -ENOMEM || error == -EAGAIN;
+    queue_end(queue, error, no_worker ? "cannot start a worker" : "io_uring cannot run here");
 }
 
 // A worker that cannot start leaves the jobs to the others. The first has none to leave them to.
-static void *work(void *argument) {
-    struct loader *loader = argument;
-    struct worker worker = {loader, .watch = stopwatches_add(loader->config.stopwatches, "loader")};
-    worker.sink = sink_new(loader->config.queue, worker.watch);
-    worker.engine = (struct engine){loader->config.options, .watch = worker.watch};
+static void serve(struct loader *loader, bool is_caller) {
+    struct stopwatch *watch = stopwatches_add(loader->config.stopwatches, "loader");
+    struct worker worker = {
+        .loader = loader,
+        .watch = watch,
+        .sink = sink_new(loader->config.queue, watch),
+        .engine = {.options = loader->config.options, .watch = watch},
+        .is_caller = is_caller,
+    };
     int error = worker.sink ? engine_start(&worker.engine) : -ENOMEM;
     if (!error) {
         run_jobs(&worker);
+        error = -EAGAIN; // Should jobs be left with nobody to run them.
     }
     pthread_mutex_lock(&loader->mutex);
     bool last = --loader->running_workers == 0;
@@ -241,8 +274,19 @@ static void *work(void *argument) {
     }
     engine_stop(&worker.engine);
     sink_free(worker.sink);
-    stopwatch_stop(worker.watch);
+    stopwatch_stop(watch);
+}
+
+static void *work(void *loader) {
+    serve(loader, false);
     return NULL;
+}
+
+// A thread takes longer to start than a small directory does to list. A run without content is
+// too small to fill the queue, so the consumer itself can run one.
+static bool can_start_on_caller(const struct loader_config *config) {
+    return config->caller_may_work && __libc_single_threaded && !config->stopwatches &&
+           !config->options->content && config->options->engine != ENGINE_URING;
 }
 
 // Once a process has threads, the kernel waits out an RCU grace period, of many milliseconds, each
@@ -280,7 +324,10 @@ int loader_start(struct loader **made, const struct loader_config *config) {
     queue_note(config->queue, "engine", options->engine == ENGINE_URING ? "uring" : "threads");
     queue_note(config->queue, "engine-reason", "no tree was read from a disk");
     int error = queue_start(config->queue, options->unordered);
-    if (!error) {
+    if (!error && can_start_on_caller(config)) {
+        loader->running_workers = 1;
+        serve(loader, true);
+    } else if (!error) {
         pthread_mutex_lock(&loader->mutex);
         error = start_worker(loader);
         pthread_mutex_unlock(&loader->mutex);

@@ -20,6 +20,7 @@ struct loader_config {
     // How many descriptors the loader may have open. It needs 12, and is fastest with 1,000.
     unsigned descriptors;
     struct stopwatches *stopwatches; // NULL unless profiling.
+    bool caller_may_work;            // loader_start() may take as long as the first job does.
 
     void *context;
 

@@ -14,7 +14,7 @@
 
 enum {
     BATCH_BYTES = 1 << 20,
-    TABLE_BYTES = 192 << 10,  // A batch ends, at the next chance, once its table is this large.
+    TABLE_BYTES = 192 << 10, // A batch ends, at the next chance, once its table is this large.
     TABLE_SLACK = 384 << 10, // Borrowed beyond the content, so that the table nearly always fits.
     CONTENT_ALIGNMENT = 16,
 };

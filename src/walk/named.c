@@ -10,6 +10,7 @@
 #include "archive/archive.h"
 #include "base/clock.h"
 #include "engine/content.h"
+#include "engine/engine.h"
 #include "engine/request.h"
 #include "engine/threads.h"
 #include "select/filter.h"
@@ -84,7 +85,7 @@ static void load_stream(const struct plain *plain, struct sink *sink) {
 }
 
 static void run_plain(struct job *job, struct sink *sink, struct engine *engine) {
-    (void)engine;
+    stopwatch_enter(engine->watch, STAGE_READ, 1);
     const struct plain *plain = (struct plain *)job->source;
     if (plain->seekable) {
         struct request request = {.entry.path = plain->name};
