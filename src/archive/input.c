@@ -53,7 +53,7 @@ static ssize_t take_from_pipe(struct input *input, void *out, size_t size) {
     return count;
 }
 
-ssize_t input_read(struct input *input, void *out, size_t size, uint64_t offset) {
+static ssize_t read_some(struct input *input, void *out, size_t size, uint64_t offset) {
     if (!input->is_pipe) {
         ssize_t count = TEMP_FAILURE_RETRY(pread(input->fd, out, size, (off_t)offset));
         return count < 0 ? -errno : count;
@@ -71,6 +71,14 @@ ssize_t input_read(struct input *input, void *out, size_t size, uint64_t offset)
     size = MIN(size, input->size - offset);
     memcpy(out, input->latest.data + (offset - latest_offset), size);
     return (ssize_t)size;
+}
+
+ssize_t input_read(struct input *input, void *out, size_t size, uint64_t offset) {
+    struct stopwatch *watch = stopwatch_of_thread();
+    enum stage stage = stopwatch_enter(watch, STAGE_READ, 0);
+    ssize_t count = read_some(input, out, size, offset);
+    stopwatch_enter(watch, stage, 0);
+    return count;
 }
 
 int input_read_all(struct input *input, void *out, size_t size, uint64_t offset) {
