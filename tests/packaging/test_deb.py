@@ -110,7 +110,8 @@ def test_bash_completes_commands_and_values(installed):
 def test_the_manual_pages_are_well_formed(installed):
     pages = re.findall(r".*/man/.*\.gz", installed("dpkg", "--listfiles", "ringfeed"))
     assert len(pages) == len(COMMANDS) + 2
-    installed("mandoc", "-T", "lint", "-W", "error", *pages)
+    for page in pages:
+        installed("mandoc", "-T", "lint", "-W", "error", input=installed("zcat", page))
 
 
 @pytest.mark.parametrize("unit", ["service", "socket"])
