@@ -40,7 +40,7 @@ static int open_list(struct planner *planner, struct root *root, struct source *
         return fail(source, root, error, NULL);
     }
     return list_source_open(source, take_fd(root), root->name, planner->cwd, planner->top,
-                            config->options);
+                            &planner->walk);
 }
 
 static int open_file(struct planner *planner, struct root *root, struct source **source) {

@@ -96,16 +96,27 @@ bool filter_wants_archive(const struct options *options, const char *path, unsig
     return depth <= options->max_depth && !is_excluded(options, path, strlen(path), false);
 }
 
-bool filter_wants_member(const struct options *options, const char *path) {
-    unsigned depth = 1;
+// Does what a walk would have done on its way to `path`. Counts `*depth` only if that matters.
+static bool is_reachable(const struct options *options, const char *path, unsigned *depth) {
+    *depth = 1;
     if (options->excludes.count || options->max_depth != UINT_MAX) {
-        for (const char *at = path; (at = strchr(at, '/')); at++, depth++) {
+        for (const char *at = path; (at = strchr(at, '/')); at++, ++*depth) {
             if (is_excluded(options, path, at - path, true)) {
                 return false;
             }
         }
     }
-    return filter_wants_file(options, path, depth);
+    return true;
+}
+
+bool filter_wants_member(const struct options *options, const char *path) {
+    unsigned depth = 0;
+    return is_reachable(options, path, &depth) && filter_wants_file(options, path, depth);
+}
+
+bool filter_wants_listed_archive(const struct options *options, const char *path) {
+    unsigned depth = 0;
+    return is_reachable(options, path, &depth) && filter_wants_archive(options, path, depth);
 }
 
 // Machines that run different releases must agree on shards, so this never changes: 64-bit FNV-1a,

@@ -22,6 +22,7 @@ bool filter_wants_archive(const struct options *options, const char *path, unsig
 
 // For a flat list, such as an archive's members: judges the file and each directory above it.
 bool filter_wants_member(const struct options *options, const char *path);
+bool filter_wants_listed_archive(const struct options *options, const char *path);
 
 // Whether `path` belongs to this feed's shard. No other filter_ function looks at shards, so that a
 // source can share its work out by something cheaper, as a pack does by frames.

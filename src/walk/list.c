@@ -1,16 +1,21 @@
 #include "walk/list.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/archive.h"
+#include "engine/request.h"
 #include "engine/run.h"
 #include "select/filter.h"
 #include "select/text.h"
 #include "walk/input.h"
+#include "walk/named.h"
 
 enum {
     // In one next(), so that the feed can stop during an endless list of unwanted paths.
@@ -19,10 +24,12 @@ enum {
 
 struct list {
     struct source source;
+    struct walk *walk;
     const struct options *options;
     struct directory *cwd;
     struct directory *root;
     struct input input;
+    struct source *archive; // One that was listed, until it has given all its jobs.
     char separator;
     bool started; // Its encoding has been checked.
     bool finished;
@@ -83,27 +90,58 @@ static int shorten(struct directory **directory, char **name) {
     return 0;
 }
 
-// Filters and shards see "./a" and "/a" as a walk of "." or "/" would.
-static bool is_wanted(const struct options *options, const char *path) {
-    while (path[0] == '/' || (path[0] == '.' && path[1] == '/')) {
-        path++;
+// Returns false if it is no regular file, or cannot be opened: the engine will then say so.
+static bool open_archive(struct list *list, struct run *run, const struct directory *directory,
+                         const char *name, struct named_file *file) {
+    struct request request = {.follow = list->options->follow};
+    struct stat status;
+    int at = directory_borrow(directory);
+    bool regular = at >= 0 && fstatat(at, name, &status, request_statx_flags(&request)) == 0 &&
+                   S_ISREG(status.st_mode);
+    file->fd = regular ? openat(at, name, request_open_flags(&request) | O_CLOEXEC) : -1;
+    directory_give_back(directory, at);
+    if (file->fd >= 0 && named_source_open(&list->archive, file, list->walk) < 0) {
+        run_add_report(run, RF_FAILED, file->name, -ENOMEM, NULL);
     }
-    return filter_wants_member(options, path) && filter_in_shard(options, path);
+    return file->fd >= 0;
 }
 
-static void add_path(struct list *list, struct run *run, char *path, size_t size) {
+static void add_path(struct list *list, struct run *run, char *path, bool as_file,
+                     bool as_archive) {
     struct directory *directory = directory_retain(path[0] == '/' ? list->root : list->cwd);
+    struct named_file file = {.name = path, .met_in_walk = true, .only_archive = !as_file};
     char *name = path + strspn(path, "/");
     int error = shorten(&directory, &name);
     if (error) {
         run_add_report(run, RF_FAILED, path, error, NULL);
     } else if (*name == '\0') {
-        run_add_report(run, RF_SKIPPED, path, 0, "a directory");
-    } else {
+        run_add_report(run, RF_SKIPPED, path, 0, request_skip_reason(S_IFDIR));
+    } else if (!as_archive || !open_archive(list, run, directory, name, &file)) {
         unsigned flags = RUN_UNLISTED | (list->options->follow ? RUN_FOLLOW : 0);
-        run_add_file(run, directory, path, size, name - path, flags);
+        run_add_file(run, directory, path, strlen(path), name - path, flags);
     }
     directory_release(directory);
+}
+
+static void select_path(struct list *list, struct run *run, char *path) {
+    // Filters and shards see "./a" and "/a" as a walk of "." or "/" would.
+    const char *below = path;
+    while (below[0] == '/' || (below[0] == '.' && below[1] == '/')) {
+        below++;
+    }
+    const struct options *options = list->options;
+    if (!filter_in_shard(options, below)) {
+        return;
+    }
+    bool wanted = filter_wants_member(options, below);
+    bool opens_archives = options->archives == ARCHIVES_ALL;
+    bool archive = (opens_archives || !wanted) && archive_has_name(basename(path)) &&
+                   filter_wants_listed_archive(options, below);
+    if (archive && !opens_archives) {
+        list->walk->archives_passed_over++;
+    } else if (archive || wanted) {
+        add_path(list, run, path, wanted, archive);
+    }
 }
 
 static void add_record(struct list *list, struct run *run, char *record, size_t size) {
@@ -116,8 +154,8 @@ static void add_record(struct list *list, struct run *run, char *record, size_t 
         record[--size] = '\0';
     }
     bool blank = size == (is_line ? strspn(record, " \t") : 0);
-    if (!blank && is_wanted(list->options, record)) {
-        add_path(list, run, record, size);
+    if (!blank) {
+        select_path(list, run, record);
     }
 }
 
@@ -149,27 +187,42 @@ static bool advance(struct list *list, struct run *run) {
     return record || list->finished;
 }
 
-static int next_job(struct source *source, struct job **job) {
-    struct list *list = (struct list *)source;
+// Fills a run, up to the next archive.
+static int next_run(struct list *list, struct job **job) {
     struct run *run = run_new(list->options);
     if (!run) {
         return -ENOMEM;
     }
-    for (unsigned reads = 0; !list->finished && !run_is_full(run);) {
+    for (unsigned reads = 0; !list->finished && !list->archive && !run_is_full(run);) {
         if (!advance(list, run) && (reads++ == MAX_READS || !input_try_read(&list->input))) {
             break;
         }
     }
     int result = run_finish(run, job);
-    if (result == 0 && !list->finished) {
+    if (result == 0 && !list->finished && !list->archive) {
         *job = input_wait_job(&list->input);
         return 1;
     }
     return result;
 }
 
+static int next_job(struct source *source, struct job **job) {
+    struct list *list = (struct list *)source;
+    int result = 0;
+    while (result == 0 && !list->finished) {
+        if (!list->archive) {
+            result = next_run(list, job);
+        } else if ((result = source_next(list->archive, job)) == 0) {
+            source_release(list->archive);
+            list->archive = NULL;
+        }
+    }
+    return result;
+}
+
 static void close_source(struct source *source) {
     struct list *list = (struct list *)source;
+    source_release(list->archive);
     close(list->input.fd);
     input_destroy(&list->input);
     directory_release(list->cwd);
@@ -178,7 +231,7 @@ static void close_source(struct source *source) {
 }
 
 int list_source_open(struct source **source, int list, const char *name, struct directory *cwd,
-                     struct directory *root, const struct options *options) {
+                     struct directory *root, struct walk *walk) {
     size_t name_size = strlen(name) + 1;
     struct list *opened = calloc(1, sizeof(*opened) + name_size);
     if (!opened) {
@@ -187,10 +240,11 @@ int list_source_open(struct source **source, int list, const char *name, struct 
     }
     opened->source.next = next_job;
     opened->source.close = close_source;
-    opened->options = options;
+    opened->walk = walk;
+    opened->options = walk->options;
     opened->cwd = directory_retain(cwd);
     opened->root = directory_retain(root);
-    opened->separator = options->null_separated ? '\0' : '\n';
+    opened->separator = walk->options->null_separated ? '\0' : '\n';
     input_init(&opened->input, list);
     memcpy(opened->name, name, name_size);
     *source = &opened->source;

@@ -4,10 +4,10 @@
 
 #include "engine/directory.h"
 #include "queue/source.h"
-#include "select/options.h"
+#include "walk/walk.h"
 
 // Relative paths start from `cwd` and absolute ones from `root`; the source takes references of its
-// own to both. Takes ownership of `list`, which prints as `name`, and borrows `options`. Returns 0
+// own to both. Takes ownership of `list`, which prints as `name`, and borrows `walk`. Returns 0
 // or -ENOMEM: any other failure is an entry.
 int list_source_open(struct source **source, int list, const char *name, struct directory *cwd,
-                     struct directory *root, const struct options *options);
+                     struct directory *root, struct walk *walk);

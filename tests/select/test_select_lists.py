@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 
 import pytest
@@ -86,6 +87,18 @@ def test_directories_and_special_files_are_skipped_without_content_too(each_way,
     assert each_way("ls", "--files-from", "-", cwd=tree, input=text).stdout == b"a\n"
     result = each_way("ls", "--files-from", "-", cwd=tree, input=b"gone\na\n", status=2)
     assert result.stdout == b"a\n"
+
+
+def test_listed_archives_are_opened_or_counted_as_in_a_walk(each_way, tmp_path):
+    inside = make_tree(tmp_path / "inside", {"m.dart": "m", "notes": "?"})
+    root = make_tree(tmp_path / "root", {"a.dart": "a", "dir.zip/z.dart": "z"})
+    for name, form in [("p", "gztar"), ("q", "zip"), ("old/r", "zip")]:
+        shutil.make_archive(root / name, form, inside)
+    text = b"a.dart\np.tar.gz\nq.zip\nold/r.zip\ndir.zip\ndir.zip/z.dart\n"
+    flags = ["--archives", "--ext", "dart", "--exclude", "old"]
+    assert cat(each_way, root, text, *flags).stdout == b"ammz"
+    result = each_way("lex", "--files-from", "-", cwd=root, input=b"p.tar.gz\nq.zip")
+    assert b"2 archives" in result.stdout + result.stderr
 
 
 @pytest.fixture(scope="module")

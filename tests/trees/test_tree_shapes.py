@@ -68,6 +68,31 @@ def test_a_special_file_is_skipped_and_counted(each_way, tmp_path, kind):
         assert counts(each_way, *flags, tmp_path) == {"files": 1, "skipped": 2, "failed": 0}
 
 
+def test_what_is_swapped_or_removed_during_the_walk_holds_nothing_up(each_way, tmp_path):
+    # The reader stalls among the first files, long after the listing and long before the last.
+    make_tree(tmp_path, {"0": bytes(200_000), "z": "end"})
+    for i in range(1, 400):
+        os.link(tmp_path / "0", tmp_path / str(i))
+    names = ["fifo", "held-fifo", "link", "removed", "socket", "subdirectory"]
+    make_tree(tmp_path, dict.fromkeys(names, "old"))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(each_way.argv("cat", "-j", "1", tmp_path), **pipes) as process:
+        process.stdout.read(1)
+        for name in names:
+            (tmp_path / name).unlink()
+        os.mkfifo(tmp_path / "fifo")
+        os.mkfifo(tmp_path / "held-fifo")
+        (tmp_path / "link").symlink_to("z")
+        os.mknod(tmp_path / "socket", stat.S_IFSOCK | 0o600)
+        (tmp_path / "subdirectory").mkdir()
+        with open(tmp_path / "held-fifo", "r+b", buffering=0) as writer:
+            writer.write(b"not a file")
+            output, messages = process.communicate(timeout=300)
+    assert (len(output), output[-4:]) == (400 * 200_000 - 1 + 3, b"\0end")
+    assert b"/removed: No such file" in messages
+    assert process.returncode == 2
+
+
 @pytest.fixture(scope="module")
 def chain(tmp_path_factory):
     """Makes nested directories. Some also hold a file `z` with their depth, read on the way up."""
