@@ -49,7 +49,7 @@ def markdown_table(table: Table) -> str:
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
     body = "".join(line([row[heading] for heading in headings]) for row in rows)
     rounds = len(table.rows[0].samples)
-    return f"## {table.heading}, {rounds} rounds\n\n{line(headings)}{line(rule)}{body}"
+    return f"## {table.heading}, n = {rounds}\n\n{line(headings)}{line(rule)}{body}"
 
 
 def markdown(preamble: str, tables: Sequence[Table], remarks: Sequence[str]) -> str:

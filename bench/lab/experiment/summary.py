@@ -42,4 +42,4 @@ def median(row: Row, metric: str) -> float | None:
 
 def unit_for(rows: Sequence[Row]) -> tuple[str, float]:
     longest = max(statistics.median(row.values("seconds")) for row in rows)
-    return ("ms", 1000) if longest < 0.2 else ("s", 1)
+    return ("ms", 1000) if longest < 0.3 else ("s", 1)
