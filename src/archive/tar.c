@@ -203,7 +203,8 @@ void tar_deliver(struct origin *origin, const struct tar_extent *extent, bool na
     // In the host program's locale, libarchive would convert and normalize names.
     locale_t bytes = newlocale(LC_ALL_MASK, "C", NULL);
     locale_t host = uselocale(bytes);
-    if (tar_reader_init(&tar.reader, &origin->input, extent, origin->options->max_window) < 0) {
+    if (tar_reader_init(&tar.reader, &origin->input, extent, origin->options->max_window, sink) <
+        0) {
         tar.reader.error = -ENOMEM;
     } else if (holds_tar(&tar, named_so)) {
         deliver_members(&tar);

@@ -58,7 +58,8 @@ static int note_targets(struct tar_links *links, const struct tar_extent *extent
     struct input *input = &links->origin->input;
     struct tar_reader scout;
     input->looking_ahead = true;
-    int error = tar_reader_init(&scout, input, extent, links->origin->options->max_window);
+    int error =
+        tar_reader_init(&scout, input, extent, links->origin->options->max_window, links->sink);
     size_t next_sort = 1024;
     for (enum tar_event event; !error && (event = tar_reader_next(&scout)) != TAR_END;) {
         if (event == TAR_MEMBER && scout.link) {
@@ -68,9 +69,6 @@ static int note_targets(struct tar_links *links, const struct tar_extent *extent
         if (slot_count(links) >= next_sort) { // Many links to one file take one slot.
             sort_unique(links);
             next_sort = 2 * slot_count(links) + 1024;
-        }
-        if (sink_stopped(links->sink)) {
-            error = -ECANCELED;
         }
     }
     sort_unique(links);
@@ -92,7 +90,7 @@ struct tar_links *tar_links_new(struct origin *origin, const struct tar_extent *
     // The trailer stays behind the caller, but its buffers may not.
     origin->input.looking_ahead = true;
     int error =
-        tar_reader_init(&links->trailer, &origin->input, extent, origin->options->max_window);
+        tar_reader_init(&links->trailer, &origin->input, extent, origin->options->max_window, sink);
     origin->input.looking_ahead = false;
     if (error) {
         tar_links_free(links);
@@ -139,7 +137,7 @@ int tar_links_find(struct tar_links *links, const struct tar_reader *reader,
     struct tar_reader *trailer = &links->trailer;
     struct input *input = &links->origin->input;
     input->looking_ahead = true;
-    while (trailer->count + 1 < reader->count && !trailer->ended && !sink_stopped(links->sink)) {
+    while (trailer->count + 1 < reader->count && !trailer->ended) {
         struct link_target *met = NULL;
         if (tar_reader_next(trailer) == TAR_MEMBER &&
             (met = look_up(links, trailer->member.name))) {
@@ -148,7 +146,7 @@ int tar_links_find(struct tar_links *links, const struct tar_reader *reader,
     }
     input->looking_ahead = false;
     if (trailer->count + 1 < reader->count) {
-        return trailer->error ? trailer->error : -ECANCELED;
+        return trailer->error ? trailer->error : -EBADMSG;
     }
 
     const struct link_target *found = look_up(links, reader->link);

@@ -19,6 +19,11 @@ enum {
 // Makes sure that some of the chunk is unused. Returns false at the end of the stream.
 static bool refill(struct tar_reader *reader) {
     if (reader->chunk_used == reader->chunk_size) {
+        // Passing over one member can take minutes, and a few bytes of input can hold it all.
+        if (sink_stopped(reader->sink)) {
+            reader->decoder.error = -ECANCELED;
+            reader->decoder.ended = true;
+        }
         reader->chunk_offset += reader->chunk_size;
         reader->chunk_size = decoder_read(&reader->decoder, reader->chunk, CHUNK_SIZE);
         reader->chunk_used = 0;
@@ -27,8 +32,9 @@ static bool refill(struct tar_reader *reader) {
 }
 
 int tar_reader_init(struct tar_reader *reader, struct input *input, const struct tar_extent *extent,
-                    uint64_t max_window) {
+                    uint64_t max_window, const struct sink *sink) {
     *reader = (struct tar_reader){
+        .sink = sink,
         .cursor = cursor_on(input, INPUT_SIZE),
         .decoder = {.codec = extent->codec, .cursor = &reader->cursor, .max_window = max_window},
         .chunk = malloc(CHUNK_SIZE),

@@ -265,8 +265,8 @@ static int run(const struct invocation *invocation) {
     if (written) {
         tell_what_was_left_out(&packing);
     }
-    int status = reading_close(&packing.reading);
-    return written ? status : EXIT_TROUBLE;
+    packing.reading.broken |= !written; // So --cursor-file keeps its old cursor, too.
+    return reading_close(&packing.reading);
 }
 
 const struct command pack_command = {

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <cmocka.h>
+#include <zstd.h>
 
 #include "archive/tar_header.h"
 #include "archive/writer.h"
@@ -121,6 +122,36 @@ static void a_feed_can_be_freed_while_an_archive_waits_in_a_pipe(void **state) {
     buffer_free(&start);
 }
 
+static void a_refusal_arrives_and_the_feed_ends_without_the_member_being_passed_over(void **state) {
+    (void)state;
+    // 16 MiB of zeros in a frame of 518 bytes: 128 blocks, each of one repeated byte.
+    struct buffer zeros = {0};
+    buffer_append(&zeros, "\x28\xb5\x2f\xfd\x00\x38", 6);
+    for (int i = 0; i < 128; i++) {
+        buffer_append(&zeros, i < 127 ? "\x02\x00\x10" : "\x03\x00\x10", 4);
+    }
+    struct buffer header = {0};
+    tar_header_append(&header, "bomb", UINT64_C(1) << 50, 0644, 0);
+    char frame[TAR_BLOCK_SIZE];
+    size_t size = ZSTD_compress(frame, sizeof(frame), header.data, header.size, 1);
+    int fd = memfd_create("bomb", MFD_CLOEXEC);
+    assert_int_equal(system_write_all(fd, frame, size), 0);
+    for (int i = 0; i < 1 << 16; i++) {
+        assert_int_equal(system_write_all(fd, zeros.data, zeros.size), 0);
+    }
+
+    char path[32];
+    rf_feed *feed = feed_of(fd, path);
+    rf_batch *batch = NULL;
+    assert_int_equal(rf_feed_next(feed, &batch, -1), 1);
+    assert_int_equal(rf_batch_count(batch), 1); // The cut, a terabyte later, has not been met.
+    assert_int_equal(rf_batch_entry(batch, 0)->error, -EFBIG);
+    rf_feed_free(feed);
+    close(fd);
+    buffer_free(&header);
+    buffer_free(&zeros);
+}
+
 static void a_name_is_not_normalized_in_a_program_with_a_utf8_locale(void **state) {
     (void)state;
     // The record of a time is swapped for that of a path of the same length.
@@ -152,6 +183,7 @@ int main(void) {
         cmocka_unit_test(files_from_a_stream_whose_checksum_fails_are_then_declared_tainted),
         cmocka_unit_test(a_pack_that_shrinks_while_it_is_read_gives_failures_and_no_signal),
         cmocka_unit_test(a_feed_can_be_freed_while_an_archive_waits_in_a_pipe),
+        cmocka_unit_test(a_refusal_arrives_and_the_feed_ends_without_the_member_being_passed_over),
         cmocka_unit_test(a_name_is_not_normalized_in_a_program_with_a_utf8_locale),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
