@@ -17,7 +17,10 @@ ROUNDS = 9
 def timed(argv: list[str]) -> tuple[float, bytes]:
     """Milliseconds from spawning a process to reaping it, and its output."""
     with tempfile.TemporaryFile() as output, open(os.devnull, "wb") as null:
-        actions = [(os.POSIX_SPAWN_DUP2, output.fileno(), 1), (os.POSIX_SPAWN_DUP2, null.fileno(), 2)]
+        actions = [
+            (os.POSIX_SPAWN_DUP2, output.fileno(), 1),
+            (os.POSIX_SPAWN_DUP2, null.fileno(), 2),
+        ]
         environment = {"PATH": os.environ["PATH"]}
         start = time.perf_counter()
         _, status = os.waitpid(os.posix_spawn(argv[0], argv, environment, file_actions=actions), 0)
@@ -32,7 +35,9 @@ def compare(ours: str, peer: str, pairs: list[tuple[float, float]]) -> None:
     for name, times in zip((ours, peer), zip(*pairs, strict=True), strict=True):
         print(f"{name:34}{statistics.median(times):8.2f} ms ({min(times):.2f} to {max(times):.2f})")
     ratios = [slow / fast for fast, slow in pairs]
-    print(f"{'  ratio':34}{statistics.median(ratios):8.1f} ({min(ratios):.1f} to {max(ratios):.1f})")
+    print(
+        f"{'  ratio':34}{statistics.median(ratios):8.1f} ({min(ratios):.1f} to {max(ratios):.1f})"
+    )
 
 
 class Bench:

@@ -23,7 +23,7 @@
 
 int disk_status(int at, const char *name, struct node_status *status) {
     struct statx found;
-    if (statx(at, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT,
+    if (statx(at, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_FORCE_SYNC,
               STATX_BASIC_STATS | STATX_MNT_ID, &found) != 0) {
         return -errno;
     }

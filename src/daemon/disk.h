@@ -14,7 +14,7 @@ enum trust {
     TRUST_NONE,   // Content is made up at each read: procfs and its like.
 };
 
-// Does not follow a link. The name "" is `at` itself.
+// Follows no link, and trusts no cache of a server's answers. The name "" is `at` itself.
 int disk_status(int at, const char *name, struct node_status *status);
 
 // Whether a write might yet leave this status as it is, the file system's clock being coarse.

@@ -31,7 +31,7 @@ struct resident {
     pthread_t thread;
 };
 
-static struct forest *lock_and_update(struct resident *resident, bool polling) {
+struct forest *resident_lock(struct resident *resident, bool polling) {
     struct forest *forest = &resident->forest;
     pthread_mutex_lock(&resident->lock);
     forest_update(forest, polling);
@@ -40,10 +40,6 @@ static struct forest *lock_and_update(struct resident *resident, bool polling) {
         return NULL;
     }
     return forest;
-}
-
-struct forest *resident_lock(struct resident *resident) {
-    return lock_and_update(resident, true);
 }
 
 void resident_unlock(struct resident *resident) {
@@ -66,7 +62,7 @@ static void log_tree(const struct tree *tree) {
 }
 
 static void load(struct resident *resident) {
-    const struct forest *forest = lock_and_update(resident, false);
+    const struct forest *forest = resident_lock(resident, false);
     if (forest) {
         for (size_t i = 0; i < forest->tree_count; i++) {
             log_tree(&forest->trees[i]);
@@ -88,7 +84,7 @@ static void *keep_up(void *argument) {
         poll(events, 2, -1);
         poll(events, 1, (int)rest_ms);
         int64_t started = clock_now();
-        if (!lock_and_update(resident, false)) {
+        if (!resident_lock(resident, false)) {
             return NULL;
         }
         resident_unlock(resident);
@@ -163,7 +159,7 @@ void resident_describe(struct resident *resident, struct buffer *status) {
     bool loaded = atomic_load(&resident->loaded);
     message_add_number(status, "loading", !loaded);
     message_add_number(status, "memory_limit_bytes", resident->config.memory);
-    const struct forest *forest = loaded ? resident_lock(resident) : NULL;
+    const struct forest *forest = loaded ? resident_lock(resident, false) : NULL;
     if (forest) {
         describe_forest(forest, status);
         resident_unlock(resident);

@@ -27,8 +27,9 @@ int resident_start(struct resident **resident, const struct resident_config *con
 void resident_stop(struct resident *resident);
 void resident_free(struct resident *resident);
 
-// Returns the forest, locked and showing every write that finished before the call, or NULL.
-struct forest *resident_lock(struct resident *resident);
+// Returns the forest, locked, or NULL. It shows every write that finished before the call, though
+// without `polling` only those that events report.
+struct forest *resident_lock(struct resident *resident, bool polling);
 void resident_unlock(struct resident *resident);
 
 // A random number that tells this daemon's cursors from any other's.

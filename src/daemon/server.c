@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -28,6 +29,8 @@ enum {
     LOADER_LEAST = 12,
     LOADER_MOST = 1000,
     CLIENT_LEAST = SESSION_DESCRIPTORS + LOADER_LEAST,
+    PAUSE_MS = 1000,
+    MALLOC_KEEPS = 256 << 10,
     STOP_PATIENCE_MS = 5000,
 };
 
@@ -171,13 +174,33 @@ static void reap_clients(struct server *server) {
     }
 }
 
+// Returns false if no session ended in time.
+static bool await_departure(struct server *server, int milliseconds) {
+    int ready = poll(&(struct pollfd){.fd = server->departures, .events = POLLIN}, 1, milliseconds);
+    reap_clients(server);
+    return ready != 0;
+}
+
+// A client that has hung up keeps its place until its loader has stopped, which is worth waiting
+// for.
+static bool has_room(struct server *server) {
+    bool full = server->client_count >= server->max_clients;
+    for (const struct client *client = server->clients; full && client; client = client->next) {
+        if (poll(&(struct pollfd){.fd = client->socket}, 1, 0) > 0) {
+            await_departure(server, PAUSE_MS);
+            return server->client_count < server->max_clients;
+        }
+    }
+    return !full;
+}
+
 static void admit_client(struct server *server) {
     int socket = accept4(server->listener.fd, NULL, NULL, SOCK_CLOEXEC);
     if (socket < 0) {
         if (errno != EAGAIN && errno != ECONNABORTED) {
             // The client is still queued, so without a pause this would spin.
             log_line(LOG_ERR, "cannot accept a client: %s", system_error_text(-errno));
-            poll(&(struct pollfd){.fd = server->departures, .events = POLLIN}, 1, 1000);
+            await_departure(server, PAUSE_MS);
         }
         return;
     }
@@ -188,7 +211,7 @@ static void admit_client(struct server *server) {
         error = -EACCES;
         snprintf(reason, sizeof(reason), "the daemon serves only its own user (uid %u), not uid %u",
                  geteuid(), peer.uid);
-    } else if (server->client_count >= server->max_clients) {
+    } else if (!has_room(server)) {
         error = -EUSERS;
         snprintf(reason, sizeof(reason), "the daemon is at its limit of %u clients (--max-clients)",
                  server->max_clients);
@@ -207,8 +230,9 @@ static void serve(struct server *server) {
         {.fd = server->departures, .events = POLLIN},
         {.fd = server->listener.fd, .events = POLLIN},
     };
-    while (!events[0].revents) {
-        if (poll(events, 3, -1) <= 0) {
+    for (int ready = 0; !events[0].revents;) {
+        if ((ready = poll(events, 3, ready > 0 ? PAUSE_MS : -1)) <= 0) {
+            malloc_trim(0); // Gives back what a crowd of requests has left in the heap.
             continue;
         }
         if (events[1].revents) {
@@ -225,14 +249,12 @@ static void stop_clients(struct server *server) {
     for (const struct client *client = server->clients; client; client = client->next) {
         shutdown(client->socket, SHUT_RD);
     }
-    struct pollfd departures = {.fd = server->departures, .events = POLLIN};
     while (server->clients) {
-        if (poll(&departures, 1, STOP_PATIENCE_MS) == 0) {
+        if (!await_departure(server, STOP_PATIENCE_MS)) {
             // A read from a dead network mount cannot be called off, and nothing needs saving.
             log_line(LOG_WARNING, "stopped, with %u requests stuck", server->client_count);
             _exit(EXIT_SUCCESS);
         }
-        reap_clients(server);
     }
 }
 
@@ -262,6 +284,10 @@ int server_run(const struct server_config *config) {
         .departures = -1,
         .started_ns = clock_now(),
     };
+    // Left alone, these grow to the size of a snapshot, and each of malloc's arenas then keeps one.
+    mallopt(M_MMAP_THRESHOLD, MALLOC_KEEPS);
+    mallopt(M_TRIM_THRESHOLD, MALLOC_KEEPS);
+
     struct buffer why = {0};
     int error = 0;
     if ((error = open_events(&server)) ||

@@ -1,6 +1,7 @@
 #include "daemon/session.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -12,6 +13,11 @@
 #include "daemon/visit.h"
 #include "loader/loader.h"
 #include "protocol/request.h"
+#include "queue/ring.h"
+
+enum {
+    MAX_REASON = 1000,
+};
 
 struct session {
     struct session_host *host;
@@ -37,8 +43,17 @@ static int send_segment(const struct session *session, enum message_type type, u
     return message_send(session->socket, &message, 0);
 }
 
+// The descriptors that lie unread in all of a user's sockets count against each of that user's
+// senders, so a stalled client with many could keep another from sending its roots. With the least
+// send buffer, a socket polls as writable only while it holds about one message.
 static int share_segment(void *context, uint32_t number, const struct segment *segment) {
-    return send_segment(context, MESSAGE_SEGMENT, number, segment);
+    const struct session *session = context;
+    if (number == RING_ARENA) {
+        setsockopt(session->socket, SOL_SOCKET, SO_SNDBUF, &(int){0}, sizeof(int));
+    } else {
+        poll(&(struct pollfd){.fd = session->socket, .events = POLLOUT}, 1, -1);
+    }
+    return send_segment(session, MESSAGE_SEGMENT, number, segment);
 }
 
 static int fetch_root(void *context, struct root *root) {
@@ -149,7 +164,7 @@ static void send_refusal(int socket, int error, const char *reason) {
     struct message refusal = {
         .header = {.type = MESSAGE_REFUSED, .error = error},
         .text = reason,
-        .text_size = strnlen(reason, PROTOCOL_MAX_TEXT),
+        .text_size = strnlen(reason, MAX_REASON),
     };
     message_send(socket, &refusal, MSG_DONTWAIT);
 }
@@ -157,7 +172,7 @@ static void send_refusal(int socket, int error, const char *reason) {
 void session_refuse(struct session_host *host, int socket, pid_t client, int error,
                     const char *reason) {
     atomic_fetch_add(&host->refusals, 1);
-    log_line(LOG_WARNING, "refused process %d: %.500s", client, reason);
+    log_line(LOG_WARNING, "refused process %d: %.*s", client, MAX_REASON, reason);
     send_refusal(socket, error, reason);
 }
 

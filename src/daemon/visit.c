@@ -29,6 +29,13 @@ void visit_free(struct visit *visit) {
     shares_free(&visit->shares);
 }
 
+// Polling can cost the whole forest, and once shows all that had finished when the request began.
+static struct forest *lock_forest(struct visit *visit) {
+    bool polling = !visit->polled;
+    visit->polled = true;
+    return resident_lock(visit->resident, polling);
+}
+
 static bool is_directory(const struct visit *visit, const struct root *root,
                          struct node_status *status) {
     return root->fd >= 0 && !root->is_list && !visit->config->options->git_revision &&
@@ -43,6 +50,10 @@ static const struct node *find(const struct visit *visit, const struct forest *f
     unsigned obstacles = TRAIT_OPAQUE | (options->follow ? TRAIT_LINK : 0) |
                          (options->archives == ARCHIVES_ALL ? TRAIT_ARCHIVE : 0);
     if (!node || node->summary & obstacles) {
+        return NULL;
+    }
+    // Since the poll, its inode may have gone to a new directory.
+    if (node->traits & TRAIT_POLLED && node->status.ctime_ns != status->ctime_ns) {
         return NULL;
     }
     if (node->status.mount == status->mount) {
@@ -75,7 +86,7 @@ static void note_cursor(struct visit *visit, const struct forest *forest) {
 static int snapshot_whole(struct visit *visit, const struct root *root) {
     struct node_status status;
     struct forest *forest = NULL;
-    if (is_directory(visit, root, &status) && !(forest = resident_lock(visit->resident))) {
+    if (is_directory(visit, root, &status) && !(forest = lock_forest(visit))) {
         return -ESHUTDOWN;
     }
     const struct node *node = forest ? find(visit, forest, root, &status) : NULL;
@@ -167,7 +178,7 @@ static int prepare_since(struct visit *visit, const char *since) {
     const char *obstacle = "that is not a cursor";
     if (cursor_parse(&old, since)) {
         int complete = gather(visit);
-        struct forest *forest = complete > 0 ? resident_lock(visit->resident) : NULL;
+        struct forest *forest = complete > 0 ? lock_forest(visit) : NULL;
         if (complete && !forest) {
             return complete < 0 ? complete : -ESHUTDOWN;
         }

@@ -33,7 +33,7 @@ struct visit {
 
     struct shares shares;
     struct cursor cursor;
-    bool stamped, prepared, changes_only;
+    bool polled, stamped, prepared, changes_only;
     struct gathered *gathered;
     size_t gathered_count, handed_out;
     struct snapshot current; // Of the root last handed out,

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import pytest
 from daemon_kit import RINGFEED, Daemon, eventually, read_tree, write
+from trees import odd_fs
 
 NOBODY = 65534
 
@@ -328,6 +329,26 @@ def test_a_mount_that_only_the_client_has_is_read(daemon, top):
     assert daemon("cat", top / "a b", prefix=container).stdout == b"// a/b.dart\nmounted\n"
 
 
+def test_fuse_is_checked_on_each_request_and_its_sizes_are_not_trusted(tmp_path):
+    liar = odd_fs.Node(data=b"longer than it says, ", stated_size=4)
+    slow = odd_fs.Node(data=b"in small reads, ", most_per_read=3)
+    plain = odd_fs.Node(data=b"old")
+    below = odd_fs.directory({"plain": plain}, listed_as=odd_fs.DT_UNKNOWN)
+    root = odd_fs.directory({"a": liar, "b": slow, "c": below})
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(odd_fs.mounted(root, tmp_path))
+        except OSError as error:
+            pytest.skip(f"FUSE needs root and /dev/fuse: {error}")
+        daemon = stack.enter_context(Daemon("--watch", tmp_path))
+        assert daemon.status()["trees"][0]["resident_files"] == 2
+        assert daemon("cat", tmp_path).stdout == b"longer than it says, in small reads, old"
+        plain.data = b"changed behind the kernel's back"
+        del root.children["a"]
+        assert daemon("cat", tmp_path).stdout == b"in small reads, " + plain.data
+        assert daemon.status()["resident_requests"] == 2
+
+
 def test_replaced_content_is_given_back(daemon, top):
     dice = random.Random(5)
     for turn in range(12):
@@ -455,7 +476,7 @@ def test_only_old_removals_are_forgotten(daemon, top, tmp_path):
     crowd = tmp_path / "crowd"
     crowd.mkdir()
     for i in range(4096):
-        write(crowd / str(i), b"")
+        os.link(top / "empty.dart", crowd / str(i))
     cursors = []
     for turn in range(34):  # Twice 65,536 removals, and a few.
         crowd = crowd.rename(top / f"crowd{turn}")

@@ -1,6 +1,7 @@
 """The daemon's life, and its clients: well-behaved, killed and rude."""
 
 import contextlib
+import fcntl
 import json
 import mmap
 import os
@@ -11,7 +12,9 @@ import signal
 import socket
 import stat
 import subprocess
+import sys
 import tempfile
+import termios
 import time
 
 import daemon_kit as kit
@@ -162,7 +165,15 @@ def test_clients_past_the_limit_are_told_so(tree):
     with Daemon("--max-clients", "2") as daemon:
         with RawClient(daemon), RawClient(daemon):
             assert b"limit of 2 clients" in daemon("ls", tree, status=2).stderr
-        eventually(lambda: daemon("ls", tree, status=None).returncode == 0)
+        daemon("ls", tree)
+
+
+def test_a_daemon_with_32_descriptors_serves_one_client_after_another(tree):
+    with Daemon("--watch", tree, prefix=["prlimit", "--nofile=32"]) as daemon:
+        assert "allows only 1 clients" in daemon.log
+        for _ in range(20):
+            assert daemon("ls", tree).stdout.count(b"\n") == 240
+        daemon.assert_fresh(tree)
 
 
 def send_noise(client):
@@ -247,6 +258,17 @@ def test_clients_that_scribble_or_never_read_harm_no_other(tree, watched):
         daemon.assert_fresh(tree)
 
 
+def test_a_client_that_never_reads_keeps_few_descriptors_in_flight(tmp_path):
+    for i in range(8):
+        write(tmp_path / str(i), bytes(5 << 20))  # A slab each.
+    with Daemon("--watch", tmp_path) as daemon, RawClient(daemon) as idler:
+        idler.request(tmp_path)
+        idler.expect(kit.RING)
+        daemon.assert_fresh(tmp_path)
+        unread = fcntl.ioctl(idler.socket, termios.FIONREAD, bytes(4))
+        assert int.from_bytes(unread, sys.byteorder) <= 3 * 16
+
+
 def test_a_client_can_neither_write_nor_resize_what_it_is_lent(tree):
     with Daemon("--watch", tree) as daemon, RawClient(daemon) as client:
         client.request(tree)
@@ -275,9 +297,8 @@ def test_crowds_and_killed_clients_leave_the_daemon_as_it_was(tree, tmp_path):
     dice = random.Random(4)
     with Daemon("--watch", tree) as daemon:
         descriptors, shared = daemon.descriptors(), daemon.figure("RssShmem")
-        serve_64_at_once(daemon, sources, expected)
-        eventually(lambda: daemon.descriptors() == descriptors)
         private = daemon.figure("RssAnon")
+        serve_64_at_once(daemon, sources, expected)
 
         for _ in range(100 if kit.SANITIZED else 1000):
             with daemon.start("cat", dice.choice(sources)) as client:
@@ -289,7 +310,7 @@ def test_crowds_and_killed_clients_leave_the_daemon_as_it_was(tree, tmp_path):
         eventually(lambda: daemon.descriptors() == descriptors)
         assert daemon.figure("RssShmem") <= shared
         # A sanitizer holds on to freed memory, and looks for leaks itself.
-        assert kit.SANITIZED or daemon.figure("RssAnon") <= private + 2048
+        eventually(lambda: kit.SANITIZED or daemon.figure("RssAnon") <= private + 2048)
         daemon.assert_fresh_from_memory(tree)
 
 
