@@ -10,10 +10,9 @@ Python_add_library(_native MODULE USE_SABI 3.10 WITH_SOABI
   native/arrow.c native/chunk.c native/converter.c native/feed.c native/module.c native/stream.c
   native/tokens.c)
 
-# The library is linked in whole and stays hidden. Only its public headers are in reach.
+# The library is linked in and stays hidden. Only its public headers are in reach.
 target_include_directories(_native PRIVATE ../include)
-target_link_libraries(_native PRIVATE $<TARGET_OBJECTS:ringfeed_objects> ringfeed_dependencies)
+target_link_libraries(_native PRIVATE $<LINK_ONLY:ringfeed_internal>)
 target_link_options(_native PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/exports.map)
-add_dependencies(_native ringfeed_objects)
 
 install(TARGETS _native LIBRARY DESTINATION ringfeed COMPONENT python)

@@ -142,13 +142,13 @@ int converter_new(struct converter **result, rf_feed *feed, const struct columns
 
     int error = 0;
     pthread_mutex_lock(&converter->lock);
-    do {
+    while (!error && converter->worker_count < threads && converter->worker_count < MAX_THREADS) {
         error = start_worker(converter);
-    } while (!error && converter->worker_count < threads && converter->worker_count < MAX_THREADS);
+    }
     pthread_mutex_unlock(&converter->lock);
 
     // Fewer threads than asked for are only slower.
-    if (converter->worker_count == 0) {
+    if (error && converter->worker_count == 0) {
         converter_free(converter);
         return error;
     }
@@ -165,7 +165,23 @@ static struct timespec deadline_after(int milliseconds) {
     return time;
 }
 
+static int convert_here(struct converter *converter, struct chunk **chunk, int timeout_ms) {
+    rf_batch *batch = NULL;
+    int status =
+        converter->error ? converter->error : rf_feed_next(converter->feed, &batch, timeout_ms);
+    if (status <= 0) {
+        return status;
+    }
+    *chunk = chunk_new(batch, &converter->columns, NULL);
+    rf_batch_release(batch);
+    converter->error = *chunk ? 0 : -ENOMEM;
+    return *chunk ? 1 : converter->error;
+}
+
 int converter_next(struct converter *converter, struct chunk **chunk, int timeout_ms) {
+    if (converter->worker_count == 0) {
+        return convert_here(converter, chunk, timeout_ms);
+    }
     struct timespec deadline = deadline_after(timeout_ms);
     pthread_mutex_lock(&converter->lock);
     struct chunk **place = &converter->window[converter->taken % WINDOW_CHUNKS];

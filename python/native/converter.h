@@ -7,7 +7,8 @@
 
 struct converter;
 
-// Starts the feed, which must outlive the converter. Returns 0 or a negative errno value.
+// The feed must outlive the converter. With no threads, converter_next() does the work itself, and
+// there can be no tokens column. Returns 0 or a negative errno value.
 int converter_new(struct converter **result, rf_feed *feed, const struct columns *columns,
                   unsigned threads);
 

@@ -20,19 +20,20 @@ def pairs(table):
     return list(zip(table["path"].to_pylist(), table["content"].to_pylist(), strict=True))
 
 
-@pytest.mark.parametrize("jobs", [1, 8])
-def test_batches_hold_every_file_in_order(tree, route, jobs):
+@pytest.mark.parametrize("computed", [[], ["hash"]])
+def test_batches_hold_every_file_in_order(tree, route, computed):
     directory, files = tree
-    batches = list(ringfeed.batches(directory, batch_bytes=1 << 20, jobs=jobs, **route))
+    batches = list(ringfeed.batches(directory, columns=["path", "content", *computed], **route))
     assert len(batches) > 1
     assert all(batch.nbytes >= 1 << 20 for batch in batches[:-1])
     assert sum(map(len, batches)) == len(files)
     assert pairs(pa.concat_tables(map(pa.table, batches))) == list(files.items())
 
 
-def test_a_table_of_everything_outlives_its_reader(long_tree, route):
+@pytest.mark.parametrize("computed", [[], ["hash"]])
+def test_a_table_of_everything_outlives_its_reader(long_tree, route, computed):
     directory, files = long_tree
-    table = pa.table(ringfeed.batches(directory, **route))
+    table = pa.table(ringfeed.batches(directory, columns=["path", "content", *computed], **route))
     gc.collect()
     for _ in ringfeed.batches(directory, **route):
         pass

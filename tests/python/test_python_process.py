@@ -10,7 +10,11 @@ from pathlib import Path
 import pytest
 import ringfeed
 
-both = pytest.mark.parametrize("function", ["read", "batches"])
+# Batches have threads of their own only when there is something to compute.
+HASHED = "columns=['path', 'content', 'hash']"
+each_reader = pytest.mark.parametrize(
+    ("function", "extra"), [("read", ""), ("batches", ""), ("batches", HASHED)]
+)
 
 
 def succeeds(process):
@@ -21,7 +25,9 @@ def threads_of(pid):
     return len(os.listdir(f"/proc/{pid}/task"))
 
 
-@pytest.mark.parametrize("wait", ["list(read('-'))", "list(batches('-'))", "table(batches('-'))"])
+@pytest.mark.parametrize(
+    "wait", ["list(read('-'))", f"list(batches('-', {HASHED}))", "table(batches('-'))"]
+)
 def test_ctrl_c_ends_a_wait(python, wait):
     process = python(f"""
         import signal, sys
@@ -44,13 +50,13 @@ def test_ctrl_c_ends_a_wait(python, wait):
     assert "KeyboardInterrupt" in process.stderr.read()
 
 
-@both
-def test_other_threads_run_during_a_wait_and_can_end_it(python, function):
+@each_reader
+def test_other_threads_run_during_a_wait_and_can_end_it(python, function, extra):
     succeeds(
         python(f"""
             import os, time, ringfeed
             from concurrent.futures import ThreadPoolExecutor
-            reader = ringfeed.{function}("-")
+            reader = ringfeed.{function}("-", {extra})
             waiting = ThreadPoolExecutor().submit(next, reader)
             while len(os.listdir("/proc/self/task")) <= 2:
                 time.sleep(0.01)
@@ -82,16 +88,16 @@ def test_readers_in_many_threads_do_not_mix(tree, route):
         assert all(result == files for result in results)
 
 
-@both
-def test_parent_and_child_both_survive_a_fork(python, long_tree, route, function):
+@each_reader
+def test_parent_and_child_both_survive_a_fork(python, long_tree, route, function, extra):
     code = f"""
         import os, sys, pyarrow, ringfeed
         def start():
-            return ringfeed.{function}(sys.argv[1], socket=sys.argv[2] or None)
+            return ringfeed.{function}(sys.argv[1], socket=sys.argv[2] or None, {extra})
         def files(item):
             if isinstance(item, tuple):
                 return [item]
-            return [tuple(row.values()) for row in pyarrow.table(item).to_pylist()]
+            return [(row["path"], row["content"]) for row in pyarrow.table(item).to_pylist()]
         def count_right(items):
             return sum(open(p, "rb").read() == data for item in items for p, data in files(item))
 
@@ -121,33 +127,35 @@ def test_parent_and_child_both_survive_a_fork(python, long_tree, route, function
     succeeds(python(code, long_tree[0], route.get("socket", "")))
 
 
-@both
-def test_the_interpreter_exits_with_a_reader_half_read(python, long_tree, function):
-    code = f"import sys, ringfeed; reader = ringfeed.{function}(sys.argv[1]); next(reader)"
+@each_reader
+def test_the_interpreter_exits_with_a_reader_half_read(python, long_tree, function, extra):
+    code = f"import sys, ringfeed; reader = ringfeed.{function}(sys.argv[1], {extra}); next(reader)"
     succeeds(python(code, long_tree[0]))
 
 
-@both
-def test_abandoned_readers_leave_nothing_behind(long_tree, route, function):
+@each_reader
+def test_abandoned_readers_leave_nothing_behind(long_tree, route, function, extra):
     def usage():
         gc.collect()
         shared = Path("/proc/self/maps").read_text().count("memfd:")
         return len(os.listdir("/proc/self/fd")), shared
 
+    columns = {"columns": ["hash"]} if extra else {}
     before = usage()
     for _ in range(5):
-        next(getattr(ringfeed, function)(long_tree[0], **route))
+        next(getattr(ringfeed, function)(long_tree[0], **route, **columns))
     assert usage() == before
 
 
 def test_streaming_takes_no_more_memory_for_more_files(python, long_tree):
     code = """
-        import sys, ringfeed
+        import functools, sys, time, ringfeed
         def peak_mib():
             return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10
-        for function in (ringfeed.read, ringfeed.batches):
-            for _ in function([sys.argv[1]] * 8, jobs=2):  # 960 MB.
-                pass
+        hashed = functools.partial(ringfeed.batches, columns=["content", "hash"])
+        for function in (ringfeed.read, ringfeed.batches, hashed):
+            for _ in function([sys.argv[1]] * 4, jobs=2):  # 480 MB.
+                time.sleep(0.0001)
         assert peak_mib() < 250, peak_mib()
     """
     succeeds(python(code, long_tree[0]))

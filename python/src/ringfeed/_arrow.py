@@ -57,7 +57,8 @@ class BatchReader(Reader):
         stat = "mtime" in columns or "mode" in columns or ("size" in columns and not content)
         super().__init__(source, options, content=content, stat=stat)
         processors = len(os.sched_getaffinity(0))
-        self._threads = min(int(options.get("jobs") or processors), processors)
+        # A mere copy is fastest in the thread that will use it.
+        self._threads = min(int(options.get("jobs") or processors), processors) if computed else 0
         self._columns = columns
         self._batch_bytes = batch_bytes
         self._started = False
@@ -119,7 +120,7 @@ def batches(
     source: Sources,
     *,
     columns: Iterable[Column] = DEFAULT_COLUMNS,
-    batch_bytes: int = 8 << 20,
+    batch_bytes: int = 1 << 20,
     **options: Unpack[Options],
 ) -> BatchReader:
     """Iterates over the files that `read` would give, as Arrow tables of about `batch_bytes`.
