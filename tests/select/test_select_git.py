@@ -1,11 +1,17 @@
 """--git REV."""
 
+import contextlib
 import io
 import json
 import os
 import random
 import signal
+import socket
+import struct
+import subprocess
 import tarfile
+import time
+from pathlib import Path
 
 import pytest
 from trees.tools import commit_tree, git, listed, make_tree
@@ -69,10 +75,10 @@ def test_a_sha256_repository_is_read(each_way, tmp_path):
 def test_files_have_their_mode_and_the_time_of_the_commit(each_way, repository):
     flags = ["--git", "first", "--glob", "/a?*", "."]
     output = each_way("cat", "--tar", *flags, cwd=repository).stdout
-    time = int(git(repository, "log", "-1", "--format=%ct", "first"))
+    when = int(git(repository, "log", "-1", "--format=%ct", "first"))
     with tarfile.open(fileobj=io.BytesIO(output)) as tar:
         found = [(member.mode, member.size, member.mtime) for member in tar]
-    assert found == [(0o644, 20, time), (0o755, 8, time)]
+    assert found == [(0o644, 20, when), (0o755, 8, when)]
     lines = each_way("ls", "-l", "--json", *flags, cwd=repository).stdout.splitlines()
     assert [json.loads(line)["size"] for line in lines] == [20, 8]
 
@@ -148,3 +154,33 @@ def test_the_callers_git_directory_and_signal_handling_do_not_matter(ringfeed, r
     }
     assert ringfeed("cat", "--git", "first", repository, **options).stdout == content_of(NAMES)
     assert b"nothing" in ringfeed("ls", "--git", "nothing", repository, status=2, **options).stderr
+
+
+def children_of(pid):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):  # It has just ended.
+            if int(path.read_bytes().rpartition(b")")[2].split()[1]) == pid:
+                found.append(path.parent.name)
+    return found
+
+
+def test_a_killed_client_leaves_no_git_behind_in_the_daemon(ringfeed, daemon_socket, repository):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as probe:
+        probe.connect(daemon_socket)
+        daemon, _, _ = struct.unpack(
+            "3i", probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        )
+
+    def wait_until(has_children):
+        deadline = time.monotonic() + 120
+        while bool(children_of(daemon)) != has_children:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+    # Nobody reads the output, so the feed stalls with git still running.
+    command = ringfeed.argv("cat", "--socket", daemon_socket, "--git", "first", *[repository] * 100)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as client:
+        wait_until(has_children=True)
+        client.kill()
+    wait_until(has_children=False)
