@@ -2,9 +2,17 @@
 //
 //     rf_feed *feed = rf_feed_new();
 //     rf_feed_add(feed, "src");
-//     for (rf_batch *batch; rf_feed_next(feed, &batch, -1) > 0; rf_batch_release(batch))
-//         for (size_t i = 0; i < rf_batch_count(batch); i++)
-//             use(rf_batch_entry(batch, i));
+//     int result;
+//     for (rf_batch *batch; (result = rf_feed_next(feed, &batch, -1)) > 0; rf_batch_release(batch))
+//         for (size_t i = 0; i < rf_batch_count(batch); i++) {
+//             const struct rf_entry *entry = rf_batch_entry(batch, i);
+//             if (entry->kind == RF_FILE)
+//                 use(entry->path, entry->data, entry->size);
+//             else if (entry->error)
+//                 complain(entry->path, entry->message);
+//         }
+//     if (result < 0)
+//         complain("cut short", rf_feed_error(feed));
 //     rf_feed_free(feed);
 //
 // Errors are negative errno values. The library never prints or exits, its threads block every
@@ -39,7 +47,7 @@ enum rf_kind {
 struct rf_entry {
     const char *path;    // Any bytes, then a NUL.
     const char *message; // The cause, for an entry that is no file; otherwise "".
-    const uint8_t *data; // With "content", a file's bytes: read-only, no NUL added, never NULL.
+    const uint8_t *data; // With "content", an RF_FILE's bytes: read-only, with no NUL added.
     uint64_t size;       // With "content" or "stat".
     int64_t mtime_ns;    // With "stat": nanoseconds since 1970.
     uint32_t kind;       // An rf_kind.
@@ -67,7 +75,8 @@ void rf_feed_free(rf_feed *feed);
 int rf_feed_set(rf_feed *feed, const char *option, const char *value);
 
 // Adds a directory, file or archive, or "-" for standard input. It is opened when its turn comes,
-// and gives an RF_FAILED entry if it cannot be. Returns 0, -EBUSY or -ENOMEM.
+// from where the process stood when the feed started, and gives an RF_FAILED entry if it cannot be.
+// Returns 0, -EBUSY or -ENOMEM.
 int rf_feed_add(rf_feed *feed, const char *source);
 
 // Waits up to `timeout_ms` (for ever if negative) for the next batch. The first call starts the

@@ -1,6 +1,9 @@
 // ringfeed cat: the files' contents, written straight from the queue's memory.
 
 #include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "archive/tar_header.h"
 #include "cli/output.h"
@@ -49,6 +52,29 @@ static void add_member(struct gather *gather, const struct rf_entry *file) {
     gather_add(gather, zeros, tar_padding(file->size));
 }
 
+// The file that standard output goes to. In `cat . > all`, it would be copied into itself.
+struct own_output {
+    struct stat status;
+    char path[PATH_MAX];
+    const char *name; // NULL if it is no regular file.
+};
+
+static void find_own_output(struct own_output *own) {
+    own->name = NULL;
+    if (fstat(STDOUT_FILENO, &own->status) == 0 && S_ISREG(own->status.st_mode)) {
+        ssize_t size = readlink("/proc/self/fd/1", own->path, sizeof(own->path) - 1);
+        own->path[size < 0 ? 0 : size] = '\0';
+        own->name = basename(own->path);
+    }
+}
+
+// Only a file of the same name costs a stat().
+static bool is_own_output(const struct own_output *own, const char *path) {
+    struct stat status;
+    return own->name && strcmp(basename(path), own->name) == 0 && stat(path, &status) == 0 &&
+           status.st_dev == own->status.st_dev && status.st_ino == own->status.st_ino;
+}
+
 static int run_cat(const struct invocation *invocation) {
     struct reading reading;
     if (!reading_open(&reading, invocation)) {
@@ -59,12 +85,20 @@ static int run_cat(const struct invocation *invocation) {
         rf_feed_set(reading.feed, "stat", "yes");
     }
     struct gather gather = {0};
+    struct own_output own;
+    find_own_output(&own);
     for (rf_batch *batch; (batch = reading_next(&reading)); rf_batch_release(batch)) {
         const struct rf_entry *entry = NULL;
         for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
-            if (entry->kind == RF_FILE && tar) {
+            if (entry->kind != RF_FILE) {
+                continue;
+            }
+            if (is_own_output(&own, entry->path)) {
+                output_complain("%s: left out: it is the output", entry->path);
+                reading.failed++;
+            } else if (tar) {
                 add_member(&gather, entry);
-            } else if (entry->kind == RF_FILE) {
+            } else {
                 gather_add(&gather, entry->data, entry->size);
             }
         }

@@ -35,9 +35,6 @@ static void write_help(struct buffer *out) {
     buffer_append_text(out, "Usage: ringfeed COMMAND [FLAG]... [SOURCE]...\n\n"
                             "Loads many small files fast, and lexes Dart.\n\nCommands:\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        if (!commands[i]) {
-            continue; // WEAK
-        }
         const char *summary = commands[i]->summary;
         buffer_printf(out, "  %-8s  %.*s\n", commands[i]->name, (int)strcspn(summary, "\n"),
                       summary);
@@ -50,9 +47,6 @@ static void write_help(struct buffer *out) {
 
 static const struct command *find_command(const char *name) {
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        if (!commands[i]) {
-            continue; // WEAK
-        }
         if (strcmp(commands[i]->name, name) == 0) {
             return commands[i];
         }

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/system.h"
@@ -63,6 +64,14 @@ static void close_embedded(struct link *link) {
     free(embedded);
 }
 
+// Half of what seems free, going by the lowest free descriptor. The rest are the program's.
+static unsigned descriptor_share(void) {
+    int lowest = open("/", O_PATH | O_CLOEXEC);
+    unsigned share = lowest < 0 ? 0 : (system_descriptor_limit() - (unsigned)lowest) / 2;
+    system_close(&lowest);
+    return MAX(share, LOADER_MIN_DESCRIPTORS);
+}
+
 static int start(struct embedded *embedded, struct order *order) {
     int error =
         queue_new(&embedded->queue, &(struct queue_link){embedded, wake_consumer, share}, false);
@@ -80,7 +89,7 @@ static int start(struct embedded *embedded, struct order *order) {
         .queue = embedded->queue,
         .cwd = order->cwd,
         .top = AT_FDCWD,
-        .descriptors = system_descriptor_limit() / 2, // The rest are the program's.
+        .descriptors = descriptor_share(),
         .stopwatches = order->stopwatches,
         .caller_may_work = order->patient,
         .context = order,

@@ -145,6 +145,11 @@ static int open_link(rf_feed *feed) {
         buffer_append_text(&feed->why, system_error_text(-ENOMEM));
         return -ENOMEM;
     }
+    if (order->cwd == AT_FDCWD) {
+        // Sources are opened late, and must not follow a chdir(). If this fails, so would they.
+        int fd = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+        order->cwd = fd < 0 ? AT_FDCWD : fd;
+    }
     int error = feed->socket || feed->uses_daemon
                     ? remote_open(&feed->link, order, feed->socket, &feed->why)
                     : embedded_open(&feed->link, order, &feed->why);

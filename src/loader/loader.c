@@ -283,10 +283,12 @@ static void *work(void *loader) {
 }
 
 // A thread takes longer to start than a small directory does to list. A run without content is
-// too small to fill the queue, so the consumer itself can run one.
+// too small to fill the queue, and in order nothing else can fill it first, so the consumer itself
+// can run one.
 static bool can_start_on_caller(const struct loader_config *config) {
+    const struct options *options = config->options;
     return config->caller_may_work && __libc_single_threaded && !config->stopwatches &&
-           !config->options->content && config->options->engine != ENGINE_URING;
+           !options->content && !options->unordered && options->engine != ENGINE_URING;
 }
 
 // Once a process has threads, the kernel waits out an RCU grace period, of many milliseconds, each

@@ -11,13 +11,17 @@
 
 struct loader;
 
+enum {
+    LOADER_MIN_DESCRIPTORS = 12,
+};
+
 // All that this points to outlives the loader.
 struct loader_config {
     const struct options *options;
     struct queue *queue; // The loader calls queue_start() and queue_end().
     int cwd, top;        // The consumer's "." and "/", for file lists. AT_FDCWD: our own.
 
-    // How many descriptors the loader may have open. It needs 12, and is fastest with 1,000.
+    // How many descriptors the loader may have open. It is fastest with 1,000.
     unsigned descriptors;
     struct stopwatches *stopwatches; // NULL unless profiling.
     bool caller_may_work;            // loader_start() may take as long as the first job does.

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "walk/git.h"
@@ -52,6 +53,23 @@ static int open_file(struct planner *planner, struct root *root, struct source *
     return named_source_open(source, &file, &planner->walk);
 }
 
+// Sources are read in parallel, so two that are one pipe would each get scraps of it.
+static int claim_stream(struct planner *planner, const struct root *root,
+                        const struct stat *status) {
+    bool shared =
+        S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode) || strcmp(root->name, "-") == 0;
+    if (!shared) {
+        return 0;
+    }
+    const uint64_t identity[] = {status->st_dev, status->st_ino};
+    for (size_t at = 0; at < planner->streams.size; at += sizeof(identity)) {
+        if (memcmp(planner->streams.data + at, identity, sizeof(identity)) == 0) {
+            return -EBUSY;
+        }
+    }
+    return buffer_append(&planner->streams, identity, sizeof(identity)) ? 0 : -ENOMEM;
+}
+
 // May return 0 with no source.
 static int open_root(struct planner *planner, struct root *root, struct source **source) {
     const struct loader_config *config = planner->config;
@@ -59,6 +77,10 @@ static int open_root(struct planner *planner, struct root *root, struct source *
     struct stat status;
     if (root->fd < 0 || fstat(root->fd, &status) != 0) {
         return fail(source, root, root->fd < 0 ? root->fd : -errno, NULL);
+    }
+    int error = claim_stream(planner, root, &status);
+    if (error) {
+        return fail(source, root, error, error == -EBUSY ? "a stream can be read only once" : NULL);
     }
     bool is_tree = S_ISDIR(status.st_mode) && !root->is_list;
     if (is_tree && !options->git_revision && config->open_resident) {
@@ -98,6 +120,7 @@ int planner_open_next(struct planner *planner, struct source **source) {
 }
 
 void planner_destroy(struct planner *planner) {
+    buffer_free(&planner->streams);
     directory_release(planner->cwd);
     directory_release(planner->top);
 }

@@ -12,6 +12,7 @@ struct planner {
     struct walk walk;
     const struct loader_config *config;
     struct directory *cwd, *top; // Opened for the first file list.
+    struct buffer streams;       // The device and inode of each pipe so far.
     bool opened_last;
 };
 

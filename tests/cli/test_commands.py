@@ -116,6 +116,39 @@ def test_standard_input_goes_on_from_where_it_was_left(ringfeed, tree):
         assert ringfeed("cat", "-", stdin=file).stdout == b"lines\n"
 
 
+@pytest.mark.parametrize("second", ["-", "/dev/stdin"])
+def test_one_pipe_named_twice_arrives_whole_once(ringfeed, second):
+    data = bytes(range(256)) * 9000
+    result = ringfeed("cat", "-", second, input=data, status=2)
+    assert result.stdout == data
+    assert b"only once" in result.stderr
+
+
+def test_cat_does_not_copy_its_output_into_itself(ringfeed, tree):
+    (tree / "z").write_text("kept")
+    with open(tree / "sub/z", "wb") as out:
+        result = ringfeed("cat", tree, stdout=out, status=2)
+    assert result.stderr == b"ringfeed: t/sub/z: left out: it is the output\n"
+    assert (tree / "sub/z").read_text() == "var a = 1; // one\ntwo\nlines\n'$b'\nkept"
+
+
+def test_an_unordered_listing_of_many_sources_ends(ringfeed, tree):
+    for i in range(1000):
+        (tree / str(i)).touch()
+    for _ in range(10):
+        result = ringfeed("ls", "-l", "--unordered", tree, *["t/0"] * 200)
+        assert len(result.stdout.splitlines()) == 1203
+
+
+def test_descriptors_that_the_program_already_has_are_left_out_of_the_budget(ringfeed, tree):
+    for i in range(100):
+        (tree / f"many/{i}").mkdir(parents=True)
+        (tree / f"many/{i}/f").write_text("x")
+    crowd = 'ulimit -n 128; for n in {3..93}; do eval "exec $n</dev/null"; done; exec "$@"'
+    argv = ["bash", "-c", crowd, "bash", *ringfeed.argv("cat", tree / "many")]
+    assert subprocess.check_output(argv) == b"x" * 100
+
+
 def test_directory_flag_works_before_and_after_the_command(ringfeed, tree):
     assert ringfeed("ls", "-C", "t", "sub").stdout == b"sub/b.dart\n"
     assert ringfeed("-C", "t", "ls", "sub").stdout == b"sub/b.dart\n"

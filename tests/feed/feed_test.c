@@ -184,6 +184,21 @@ static void a_missing_source_is_an_entry_and_the_feed_goes_on(void **state) {
     rf_feed_free(feed);
 }
 
+static void relative_sources_do_not_follow_a_later_chdir(void **state) {
+    (void)state;
+    assert_int_equal(chdir(root), 0);
+    struct tally tally = {.feed = rf_feed_new()};
+    for (int i = 0; i < FILES; i++) {
+        rf_feed_add(tally.feed, "tree/1/1");
+    }
+    rf_batch *batch = NULL;
+    assert_int_equal(rf_feed_next(tally.feed, &batch, -1), 1);
+    assert_int_equal(chdir("/"), 0);
+    count_intact(&tally);
+    assert_int_equal(tally.intact + (int)rf_batch_count(batch), FILES);
+    rf_feed_free(tally.feed);
+}
+
 static void bad_and_late_options_are_refused(void **state) {
     (void)state;
     rf_feed *feed = rf_feed_new();
@@ -207,6 +222,7 @@ int main(void) {
         cmocka_unit_test(a_feed_freed_at_any_point_leaves_no_descriptor),
         cmocka_unit_test(a_silent_pipe_times_out_and_does_not_hold_up_the_end),
         cmocka_unit_test(a_missing_source_is_an_entry_and_the_feed_goes_on),
+        cmocka_unit_test(relative_sources_do_not_follow_a_later_chdir),
         cmocka_unit_test(bad_and_late_options_are_refused),
     };
     return cmocka_run_group_tests(tests, make_tree, remove_tree);
