@@ -53,7 +53,9 @@ need_packages() {
     ((${#missing[@]})) || return 0
 
     say "installing with apt-get: ${missing[*]}"
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    # apt waits for dpkg's lock, but gives up at its others: our scripts take turns by this one.
+    local apt=(flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive
+        apt-get -qq -o DPkg::Lock::Timeout=300)
     # One unreachable repository fails the update, and seldom matters to the install.
     as_root "${apt[@]}" update </dev/null >&2 || true
     as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" </dev/null >/dev/null
