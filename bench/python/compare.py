@@ -127,11 +127,11 @@ def ray_job(root: str, _: str) -> Contestants:
     }
 
 
-def race(contestants: Contestants, runs: int) -> None:
+def race(contestants: Contestants, runs: int, peer_runs: int) -> None:
     times: dict[str, list[float]] = {name: [] for name in contestants}
     totals = {}
-    for _ in range(runs):
-        for name, contestant in contestants.items():
+    for run in range(runs):
+        for name, contestant in list(contestants.items())[0 if run < peer_runs else 1 :]:
             start = time.perf_counter()
             totals[name] = contestant()
             times[name].append(time.perf_counter() - start)
@@ -153,12 +153,13 @@ def main() -> None:
     parser.add_argument("job", choices=jobs)
     parser.add_argument("directory", help="a tree of regular files, with no links")
     parser.add_argument("--runs", type=int, default=7, help="of each contestant, interleaved")
+    parser.add_argument("--peer-runs", type=int, help="fewer, for a slow peer")
     arguments = parser.parse_args()
     root = os.path.abspath(arguments.directory)
     with tempfile.TemporaryDirectory() as scratch:
         contestants = jobs[arguments.job](root, scratch)
         total_files(ringfeed.read(root))  # Warms the cache.
-        race(contestants, arguments.runs)
+        race(contestants, arguments.runs, arguments.peer_runs or arguments.runs)
 
 
 if __name__ == "__main__":
