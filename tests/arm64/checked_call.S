@@ -1,4 +1,4 @@
-// size_t checked_lexer_call(rf_lexer *, uint32_t *, uint32_t *, uint8_t *, size_t, uint64_t *damage)
+// size_t checked_lexer_call(the five arguments of lexer_neon_next, uint64_t *damage)
 //
 // Calls lexer_neon_next with a known value in each register that it must preserve. `damage` gets
 // a bit for each that changed: bit n for xn, and bit 32 + n for dn.
