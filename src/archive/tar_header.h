@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "archive/member.h"
 #include "base/buffer.h"
 
 enum {
@@ -45,6 +46,11 @@ extern const char tar_zeros[TAR_END_SIZE];
 // pax header if the size or the time needs one, and a GNU long name if `path` does.
 void tar_header_append(struct buffer *out, const char *path, uint64_t size, uint32_t mode,
                        int64_t mtime_ns);
+
+// Returns the size of the headers at `bytes` if they are just what tar_header_append() writes for
+// some member, and otherwise 0. The member's name is kept in `name`.
+size_t tar_header_read_own(const void *bytes, size_t size, struct member *member,
+                           struct buffer *name, struct buffer *scratch);
 
 // Whether these TAR_BLOCK_SIZE bytes have a header's checksum.
 bool tar_is_header(const void *bytes);

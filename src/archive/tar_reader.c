@@ -14,6 +14,7 @@
 enum {
     INPUT_SIZE = 64 << 10,
     CHUNK_SIZE = 256 << 10,
+    OWN_HEADERS_SIZE = 8 << 10, // Enough for a name of PATH_MAX. A longer one may go to the parser.
 };
 
 // Makes sure that some of the chunk is unused. Returns false at the end of the stream.
@@ -54,6 +55,8 @@ void tar_reader_free(struct tar_reader *reader) {
     decoder_free(&reader->decoder);
     cursor_free(&reader->cursor);
     free(reader->chunk);
+    buffer_free(&reader->name);
+    buffer_free(&reader->scratch);
 }
 
 static la_ssize_t give_chunk(struct archive *parser, void *context, const void **data) {
@@ -181,7 +184,52 @@ static enum tar_event take_member(struct tar_reader *reader, struct archive_entr
     return TAR_MEMBER;
 }
 
+// Copies or, with no `out`, passes over some of a member for which there is no parser.
+static bool pass_own_content(struct tar_reader *reader, uint8_t *out, uint64_t size) {
+    reader->unread -= size;
+    while (size > 0) {
+        if (!out && reader->chunk_used == reader->chunk_size) {
+            size -= (uint64_t)skip_chunks(NULL, reader, (la_int64_t)size - 1);
+        }
+        if (!refill(reader)) {
+            finish(reader, -ENODATA);
+            return false;
+        }
+        size_t count = MIN(size, reader->chunk_size - reader->chunk_used);
+        if (out) {
+            out = mempcpy(out, reader->chunk + reader->chunk_used, count);
+        }
+        reader->chunk_used += count;
+        size -= count;
+    }
+    return true;
+}
+
+static bool take_own_member(struct tar_reader *reader) {
+    size_t left = reader->chunk_size - reader->chunk_used;
+    if (left < OWN_HEADERS_SIZE && !reader->decoder.ended) {
+        memmove(reader->chunk, reader->chunk + reader->chunk_used, left);
+        reader->chunk_offset += reader->chunk_used;
+        reader->chunk_used = 0;
+        left += decoder_read(&reader->decoder, reader->chunk + left, CHUNK_SIZE - left);
+        reader->chunk_size = left;
+    }
+    size_t size = tar_header_read_own(reader->chunk + reader->chunk_used, left, &reader->member,
+                                      &reader->name, &reader->scratch);
+    if (size > 0) {
+        reader->chunk_used += size;
+        reader->unread = reader->member.size + tar_padding(reader->member.size);
+        reader->count++;
+    }
+    return size > 0;
+}
+
 enum tar_event tar_reader_next(struct tar_reader *reader) {
+    bool had_parser = reader->parser || reader->in_damage;
+    if (!had_parser && !reader->ended && pass_own_content(reader, NULL, reader->unread) &&
+        take_own_member(reader)) {
+        return TAR_MEMBER;
+    }
     while (!reader->ended) {
         enum tar_event event = reader->parser ? TAR_MEMBER : cross_gap(reader);
         if (event != TAR_MEMBER) {
@@ -211,6 +259,9 @@ enum tar_event tar_reader_next(struct tar_reader *reader) {
 
 int tar_reader_content(struct tar_reader *reader, uint8_t *out) {
     uint64_t total = reader->member.size;
+    if (!reader->parser) {
+        return pass_own_content(reader, out, total) ? 0 : reader->error;
+    }
     for (uint64_t done = 0;;) {
         const void *data = NULL;
         size_t size = 0;

@@ -3,6 +3,9 @@
 // libarchive takes the end of its input, or any block of zeros, for the end of the archive. So this
 // module looks at what lies there. That is how it finds a cut between two members, a second tar
 // after the first, and the next good header after a bad one.
+//
+// libarchive also takes longer over a header than a plain tar takes to read. So it is started only
+// at the first header that ringfeed itself would not have written.
 
 #pragma once
 
@@ -42,7 +45,10 @@ struct tar_reader {
     size_t chunk_size, chunk_used;
     uint64_t chunk_offset;
 
-    struct archive *parser; // NULL between archives.
+    struct buffer name, scratch;
+    uint64_t unread; // Of the current member and its padding, when there is no parser.
+
+    struct archive *parser;
     uint64_t parser_offset;
     uint64_t zeros; // How many have followed the last member.
     bool is_part;

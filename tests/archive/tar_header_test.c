@@ -31,6 +31,19 @@ static size_t assert_read_back(const char *path, uint64_t size, int64_t mtime_ns
                      mtime_ns);
     archive_read_free(parser);
 
+    struct member own;
+    struct buffer name = {0};
+    struct buffer scratch = {0};
+    size_t own_size = tar_header_read_own(header.data, header.size, &own, &name, &scratch);
+    assert_int_equal(own_size, mtime_ns >= 0 && size >> 33 == 0 ? header.size : 0);
+    if (own_size > 0) {
+        assert_string_equal(own.name, path);
+        assert_true(own.size == size && own.mtime_ns == mtime_ns && own.mode == 0100754);
+    }
+    assert_int_equal(tar_header_read_own(header.data, header.size - 1, &own, &name, &scratch), 0);
+    buffer_free(&name);
+    buffer_free(&scratch);
+
     size_t header_size = header.size;
     buffer_free(&header);
     return header_size;

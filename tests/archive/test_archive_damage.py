@@ -33,6 +33,9 @@ def sample(routed, kind):
         return zip_of(FEW), kind
     if kind == "sqlar":
         return write_sqlar(Path("sample"), FEW).read_bytes(), kind
+    if kind == "own-tar":
+        write_tree(Path("t"), {**FEW, "n" * 200: b"long"})
+        return routed("cat", "--tar", "-C", "t", ".").stdout, "tar"
     if kind == "pack":
         write_tree(Path("t"), FEW)
         flags = ["--frame-size=1K", "--mtime=0"]
@@ -62,13 +65,15 @@ def test_a_flipped_bit_anywhere_is_an_error_or_changes_nothing(routed, kind):
         assert all(FEW[name] == data for got in delivered.values() for name, data in got.items())
 
 
-@pytest.mark.parametrize("kind", ["", "gz", "zst", "lz4", "xz", "bz2", "zip", "sqlar", "pack"])
+@pytest.mark.parametrize(
+    "kind", ["", "own-tar", "gz", "zst", "lz4", "xz", "bz2", "zip", "sqlar", "pack"]
+)
 def test_a_cut_anywhere_is_an_error(routed, kind):
     data, suffix = sample(routed, kind)
     cuts = {*range(0, len(data), 1 + len(data) // 400), *range(0, len(data), 512)}
     cuts |= {*range(20), *range(len(data) - 20, len(data))}
-    if kind == "":  # Less than the first name is only text.
-        cuts -= {*range(1, len("a.dart") + 1)}
+    if suffix == "tar":  # Less than the first name is only text.
+        cuts -= {*range(1, data.index(0) + 1)}
     if kind == "pack":  # Without its index, or its seek table, it is still a whole .tar.zst.
         frames = seek_table(data)
         offset, size, _ = frames[-1]

@@ -31,7 +31,7 @@ from archive_samples import (
 pytest_plugins = ["archive_fixtures"]
 pytestmark = pytest.mark.usefixtures("in_scratch_directory")
 
-FORMATS = ["tar", *(f"tar.{suffix}" for suffix in COMPRESSORS), "zip", "sqlar", "pack"]
+FORMATS = ["tar", *(f"tar.{suffix}" for suffix in COMPRESSORS), "zip", "sqlar", "pack", "own-tar"]
 
 
 @functools.cache
@@ -44,9 +44,18 @@ def make(ringfeed, kind, name, files=FEW):
         Path(name).write_bytes(zip_of(files))
     elif kind == "sqlar":
         write_sqlar(name, files)
-    elif kind == "pack":
+    elif kind in ("pack", "own-tar"):
         write_tree(Path("to-pack"), files)
-        ringfeed("pack", "-C", "to-pack", "-o", Path(name).resolve(), ".")
+        ringfeed(
+            "pack",
+            "-C",
+            "to-pack",
+            "-o",
+            Path(name).resolve(),
+            "--format",
+            kind.removeprefix("own-"),
+            ".",
+        )
     else:
         Path(name).write_bytes(compressed_tar(kind[4:], files is FEW))
 
@@ -180,6 +189,14 @@ def test_a_sparse_file_has_its_holes_even_at_the_end(routed, dialect):
     assert os.path.getsize("x") < 1_000_000
     files = {name: Path(name).read_bytes() for name in ("ones", "sparse", "hole")}
     assert read(routed, *["x"] * 20) == (under("x", files) * 20, "")
+
+
+def test_a_tar_may_go_on_from_our_headers_to_those_of_others(routed):
+    files = {"large": noise(1000) * 900, "small": b"data"}
+    ours = routed("cat", "--tar", "-C", write_tree(Path("t"), files), ".").stdout
+    Path("x").write_bytes(ours[:-1024] + tar_of({"link": hard_link("small"), "more": b"!"}))
+    assert read(routed, "x") == (under("x", {**files, "link": b"data", "more": b"!"}), "")
+    assert routed("cat", "x/small").stdout == b"data"
 
 
 def test_a_version_7_tar_has_no_magic_and_is_still_known(routed):
