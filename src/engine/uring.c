@@ -25,6 +25,18 @@
 #include "engine/content.h"
 #include "engine/threads.h"
 
+// liburing maps a ring by raw system calls, which ThreadSanitizer does not see: it would take a new
+// ring at an old one's address for a race. These two tell it that the old one came first.
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+static char address_space;
+#define BEFORE_UNMAPPING() __tsan_release(&address_space)
+#define AFTER_MAPPING() __tsan_acquire(&address_space)
+#else
+#define BEFORE_UNMAPPING() (void)0
+#define AFTER_MAPPING() (void)0
+#endif
+
 enum {
     WAVE_FILES = 32,
     STAT_WAVE_FILES = 1024,
@@ -69,6 +81,7 @@ static int set_up_ring(struct uring *uring) {
     if (error) {
         return error;
     }
+    AFTER_MAPPING();
     int empty[WAVE_FILES];
     memset(empty, -1, sizeof(empty));
     // Direct descriptors have no feature bit of their own; this is the first that came after them.
@@ -174,6 +187,7 @@ void uring_free(struct uring *uring) {
         stopwatch_enter(uring->watch, STAGE_OTHER, 0);
     }
     if (uring) {
+        BEFORE_UNMAPPING();
         io_uring_queue_exit(&uring->ring);
         if (!uring->broken) {
             free_memory(uring);
