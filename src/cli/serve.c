@@ -17,7 +17,7 @@
 
 // Links stay unresolved, so that the daemon follows one that is later pointed elsewhere.
 static char *absolute_path(const char *path) {
-    char *cwd = path[0] == '/' ? strdup("") : getcwd(NULL, 0);
+    char *cwd = path[0] == '/' ? strdup("") : realpath(".", NULL);
     struct buffer whole = {.failed = !cwd};
     buffer_printf(&whole, "%s/%s", cwd ? cwd : "", path);
     free(cwd);
@@ -39,18 +39,20 @@ static char *absolute_path(const char *path) {
 static bool add_watch(struct server_config *config, const char *given) {
     int fd = open(given, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     char *path = fd < 0 ? NULL : absolute_path(given);
-    if (!path) {
-        output_complain("%s: cannot watch it: %s", given, system_error_text(-errno));
-    }
+    int error = -errno;
     system_close(&fd);
-    for (size_t i = 0; path && i < config->watch_count; i++) {
+    if (!path) {
+        output_complain("%s: cannot watch it: %s", given, system_error_text(error));
+        return false;
+    }
+    for (size_t i = 0; i < config->watch_count; i++) {
         if (strcmp(config->watched[i], path) == 0) {
             free(path);
             return true;
         }
     }
     config->watched[config->watch_count++] = path;
-    return path != NULL;
+    return true;
 }
 
 static int watch_and_run(const struct invocation *invocation, struct server_config *config) {
@@ -58,6 +60,7 @@ static int watch_and_run(const struct invocation *invocation, struct server_conf
         output_complain("%s", system_error_text(-ENOMEM));
         return EXIT_TROUBLE;
     }
+    config->watch_count = 0;
     bool well = true;
     for (size_t i = 0; i < invocation->flag_count && well; i++) {
         if (strcmp(invocation->flags[i].name, "watch") == 0) {

@@ -104,6 +104,7 @@ static struct slab *deadest_slab(const struct store *store) {
     double most = 0;
     for (struct hook *hook = store->slabs; hook; hook = hook->next) {
         struct slab *slab = HOOK_OWNER(hook, struct slab, in_store);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): hook_remove() unlinks a slab that is freed.
         double dead = (double)(slab->used - slab->live) / (double)slab->used;
         if (dead > most) {
             deadest = slab;
@@ -122,14 +123,11 @@ static bool evacuate(struct store *store, struct slab *slab) {
         return true;
     }
     // Turning the list round keeps files in the order in which they were loaded, and are read.
-    struct hook *oldest = NULL;
-    while (slab->holdings) {
-        struct hook *hook = slab->holdings;
+    for (struct hook *hook = slab->holdings, *next = NULL; hook; hook = next) {
+        next = hook->next;
         hook_remove(hook);
-        hook_push(&oldest, hook);
+        hook_push(&slab->holdings, hook);
     }
-    slab->holdings = oldest;
-    oldest->back = &slab->holdings;
 
     slab_retain(slab);
     struct slab *to = slab;
@@ -170,7 +168,8 @@ uint8_t *store_add(struct store *store, struct holding *holding, uint64_t size) 
 }
 
 void store_free(struct store *store) {
-    while (store->slabs) {
-        remove_slab(store, HOOK_OWNER(store->slabs, struct slab, in_store));
+    for (struct hook *hook = store->slabs, *next = NULL; hook; hook = next) {
+        next = hook->next;
+        remove_slab(store, HOOK_OWNER(hook, struct slab, in_store));
     }
 }

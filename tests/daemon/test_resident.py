@@ -486,7 +486,7 @@ def test_only_old_removals_are_forgotten(daemon, top, tmp_path):
 
 
 class Meddler:
-    """Makes random changes. Few names mean many collisions, and a change that fails is no change."""
+    """Makes random changes. Few names mean many collisions; a change that fails is redrawn."""
 
     NAMES = ("a", "a.b", "a0", "b", "c", "d.dart")
 
