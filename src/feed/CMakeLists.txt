@@ -1,2 +1,1 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-target_sources(ringfeed_objects PRIVATE ${sources})
+target_sources(ringfeed_objects PRIVATE embedded.c feed.c order.c remote.c)
