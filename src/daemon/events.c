@@ -109,6 +109,7 @@ void events_drain(struct forest *forest) {
         forest_suspect_all(forest, system_error_text(-errno));
     }
     if (sources[0].revents) {
+        forest->remounted = ++forest->clock;
         forest_suspect_all(forest, "the mounts changed");
     }
 

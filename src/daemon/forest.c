@@ -101,14 +101,31 @@ void forest_update(struct forest *forest, bool polling) {
     }
 }
 
+static unsigned depth_of(const struct node *node) {
+    unsigned depth = 0;
+    while ((node = node->parent)) {
+        depth++;
+    }
+    return depth;
+}
+
+// A bind mount can show one directory twice, with different mounts under it. So can watches that
+// nest, and then the deeper node knows more of the ignore files above it.
+static bool is_better(const struct node *node, const struct node *found, uint64_t mount) {
+    bool same_mount = node->status.mount == mount;
+    if (same_mount != (found->status.mount == mount)) {
+        return same_mount;
+    }
+    return depth_of(node) > depth_of(found);
+}
+
 struct node *forest_find(const struct forest *forest, const struct node_status *status) {
     struct hook *hook = chains_find(&forest->directories, status->inode);
     struct node *found = NULL;
     for (; hook; hook = chains_find_next(hook)) {
         struct node *node = HOOK_OWNER(hook, struct node, by_inode);
-        // A bind mount can show one directory twice, with different mounts under it.
         if (node->status.device == status->device &&
-            (!found || node->status.mount == status->mount)) {
+            (!found || is_better(node, found, status->mount))) {
             found = node;
         }
     }

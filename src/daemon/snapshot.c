@@ -43,7 +43,8 @@ static void add_file(const struct taking *taking, const struct node *file, unsig
     const struct snapshot_scope *scope = taking->scope;
     if (file->state == NODE_PRESENT) {
         add_item(taking, file, file->held ? ITEM_HELD : ITEM_ON_DISK, depth);
-    } else if (scope->changes_only && file->born && file->born <= scope->since) {
+    } else if (scope->changes_only && file->born) {
+        // Also one born after the cursor: a later source, or a run that failed, may have sent it.
         add_item(taking, file, ITEM_REMOVED, depth);
     }
     if (file->state == NODE_SKIPPED) {

@@ -11,6 +11,8 @@
 
 struct gathered {
     struct root root;
+    struct node_status status; // Taken before the forest is locked: a slow mount stalls one client.
+    bool is_directory;
     struct snapshot changes;
     const struct node *node; // Only while the forest is locked.
 };
@@ -69,14 +71,16 @@ static struct snapshot_scope new_scope(const struct visit *visit, struct forest 
                                    0};
 }
 
-// With several sources the stamp is the first one's, so a change may be sent twice but not missed.
-static void note_cursor(struct visit *visit, const struct forest *forest) {
+// With several sources the stamp is the first directory's, even if that is read from disk, so a
+// change may be sent twice but not missed.
+static void note_cursor(struct visit *visit, const struct forest *forest, bool resident) {
     if (forest && !visit->stamped) {
         visit->stamped = true;
         visit->cursor.life = resident_life(visit->resident);
         visit->cursor.stamp = forest->clock;
     }
-    if (visit->stamped) {
+    visit->has_cursor |= resident;
+    if (visit->has_cursor) {
         char text[CURSOR_TEXT_SIZE];
         cursor_format(&visit->cursor, text);
         queue_note(visit->config->queue, "cursor", text);
@@ -97,7 +101,7 @@ static int snapshot_whole(struct visit *visit, const struct root *root) {
         visit->has_current = !error;
     }
     cursor_add_source(&visit->cursor, root->name, node);
-    note_cursor(visit, node ? forest : NULL);
+    note_cursor(visit, forest, node != NULL);
     if (forest) {
         resident_unlock(visit->resident);
     }
@@ -113,6 +117,9 @@ static const char *judge(const struct visit *visit, const struct forest *forest,
     if (old->stamp < forest->horizon) {
         return "the cursor is older than the removals that the daemon remembers";
     }
+    if (visit->config->options->one_file_system && old->stamp < forest->remounted) {
+        return "the mounts have changed";
+    }
     if (old->names == now->names && old->places != now->places) {
         return "a source is not the directory that it was";
     }
@@ -124,9 +131,8 @@ static const char *snapshot_changes(struct visit *visit, struct forest *forest,
     struct cursor now = {0};
     for (size_t i = 0; i < visit->gathered_count; i++) {
         struct gathered *source = &visit->gathered[i];
-        struct node_status status;
-        if (!is_directory(visit, &source->root, &status) ||
-            !(source->node = find(visit, forest, &source->root, &status))) {
+        if (!source->is_directory ||
+            !(source->node = find(visit, forest, &source->root, &source->status))) {
             return "a source is not a directory that the daemon can serve from memory";
         }
         cursor_add_source(&now, source->root.name, source->node);
@@ -148,7 +154,7 @@ static const char *snapshot_changes(struct visit *visit, struct forest *forest,
     if (!obstacle) {
         visit->changes_only = true;
         visit->cursor = now;
-        note_cursor(visit, forest);
+        note_cursor(visit, forest, true);
     }
     return obstacle;
 }
@@ -165,7 +171,8 @@ static int gather(struct visit *visit) {
         if (found <= 0) {
             return found < 0 ? found : 1;
         }
-        visit->gathered_count++;
+        struct gathered *source = &visit->gathered[visit->gathered_count++];
+        source->is_directory = is_directory(visit, root, &source->status);
         if (root->last) {
             return 1;
         }

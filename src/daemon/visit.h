@@ -34,6 +34,7 @@ struct visit {
     struct shares shares;
     struct cursor cursor;
     bool polled, stamped, prepared, changes_only;
+    bool has_cursor; // Some source is resident.
     struct gathered *gathered;
     size_t gathered_count, handed_out;
     struct snapshot current; // Of the root last handed out,

@@ -430,7 +430,7 @@ def test_since_gives_only_what_changed(daemon, top):
     shutil.rmtree(top / "lib")
     (top / "empty.dart").unlink()
     (top / "empty.dart").symlink_to("a.dart")
-    removed = {"lib/f.dart", "lib/g.g", "empty.dart"}
+    removed = {"lib/f.dart", "lib/g.g", "empty.dart", "passing"}
     assert changes(daemon, top, cursor) == ({"a.dart", "a/new.dart"}, removed)
     assert changes(daemon, top / "a", cursor) == ({"new.dart"}, set())
     totals = daemon.totals("--since", cursor, top)
@@ -567,3 +567,34 @@ def learn(known, entries, files):
     removed = {entry["path"] for entry in entries if entry.get("removed")}
     changed = {entry["path"]: files[entry["path"]] for entry in entries if not entry.get("removed")}
     return {path: content for path, content in known.items() if path not in removed} | changed
+
+
+def test_nested_watches_see_a_gitignore_above_the_inner_one(top):
+    write(top / ".gitignore", b"g.g\n")
+    with Daemon("--watch", top / "lib", "--watch", top) as daemon:
+        cursor = daemon.totals("--gitignore", top / "lib")["cursor"]
+        write(top / ".gitignore", b"")
+        assert_reset(daemon, cursor, ".gitignore has changed", "--gitignore", top / "lib")
+
+
+def test_an_edit_to_a_source_read_from_disk_is_not_behind_the_cursor(daemon, top):
+    (top / "lib/link").symlink_to("f.dart")
+    argv = [RINGFEED, "cat", "--socket", daemon.socket, "-L", "--cursor-file", top.parent / "c"]
+    with subprocess.Popen(
+        [*argv, top / "lib", "-", top / "a"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as client:
+        assert client.stdout.readline() == b"// lib/f.dart\n"
+        write(top / "lib/f.dart", b"edited")
+        client.communicate()
+    (top / "lib/link").unlink()
+    assert subprocess.check_output([*argv, top / "lib", top / "a"]) == b"edited"
+
+
+@needs_mounts
+def test_a_new_mount_resets_a_cursor_that_stays_on_one_file_system(top):
+    with Daemon("--watch", top, prefix=["unshare", "-m"]) as daemon:
+        inside = ["nsenter", "-m", "-t", str(daemon.process.pid)]
+        cursor = json.loads(daemon("lex", "--json", top, prefix=inside).stdout)["cursor"]
+        subprocess.run([*inside, "mount", "-t", "tmpfs", "none", top / "a/c"], check=True)
+        result = daemon("ls", "--one-file-system", "--since", cursor, top, prefix=inside)
+        assert b"the mounts have changed" in result.stderr
