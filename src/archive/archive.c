@@ -161,13 +161,7 @@ static void close_archive(struct source *source) {
 // ever compared with theirs, so a ".." matches nothing.
 static int set_scope(struct origin *origin, const char *path) {
     struct buffer scope = {0};
-    for (size_t size = 0; path && *path; path += size + (path[size] == '/')) {
-        size = strcspn(path, "/");
-        if (size > 1 || (size == 1 && *path != '.')) {
-            buffer_append(&scope, "/", scope.size > 0);
-            buffer_append(&scope, path, size);
-        }
-    }
+    tar_tidy_name(&scope, path ? path : "");
     origin->scope = scope.data;
     return scope.failed ? -ENOMEM : 0;
 }

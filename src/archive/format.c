@@ -70,6 +70,14 @@ static bool is_stump(const uint8_t *head, size_t size) {
     return could_be_bzip2(head, size);
 }
 
+// Whether binary data too short to be an archive starts as one does.
+static bool is_cut_short(const uint8_t *head, size_t size) {
+    return size >= 2 && size < TAR_BLOCK_SIZE &&
+           (codec_matches(&codec_gzip, head, size) || codec_matches(&codec_zstd, head, size) ||
+            codec_matches(&codec_lz4, head, size) || codec_matches(&codec_xz, head, size) ||
+            (size >= offsetof(struct tar_block, magic) + 8 && tar_has_magic(head)));
+}
+
 enum format format_detect(const char *name, const uint8_t *head, size_t size) {
     enum format promised = format_of_name(name);
     bool has_block = size >= TAR_BLOCK_SIZE;
@@ -97,5 +105,6 @@ enum format format_detect(const char *name, const uint8_t *head, size_t size) {
     if (promised == FORMAT_ZIP) {
         return FORMAT_ZIP; // A zip is read from its end, and anything may come before it.
     }
-    return promised ? FORMAT_UNREADABLE : FORMAT_NONE;
+    bool cut_pipe = strcmp(name, "-") == 0 && is_cut_short(head, size);
+    return promised || cut_pipe ? FORMAT_UNREADABLE : FORMAT_NONE;
 }

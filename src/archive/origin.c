@@ -10,17 +10,31 @@
 #include "base/system.h"
 #include "select/filter.h"
 
+// Returns what follows `scope` in `name`, or NULL. The scope is tidy; a name may have "//" or
+// "/./".
+static const char *past_scope(const char *name, const char *scope) {
+    for (; *scope; scope++, name++) {
+        if (*name != *scope) {
+            return NULL;
+        }
+        while (*scope == '/' && (name[1] == '/' || (name[1] == '.' && name[2] == '/'))) {
+            name++;
+        }
+    }
+    return *name == '\0' || *name == '/' ? name : NULL;
+}
+
 bool origin_selects(struct origin *origin, const char *name) {
     if (origin->scope) {
-        size_t length = strlen(origin->scope);
-        if (strncmp(name, origin->scope, length) != 0 || (name[length] && name[length] != '/')) {
+        const char *rest = past_scope(name, origin->scope);
+        if (!rest) {
             return false;
         }
         atomic_store_explicit(&origin->scope_found, true, memory_order_relaxed);
-        if (!name[length]) {
+        if (!*rest) {
             return true; // A file named outright is not filtered.
         }
-        name += length + 1;
+        name = rest + 1;
     }
     return filter_wants_member(origin->options, name);
 }

@@ -35,7 +35,8 @@ struct sqlar {
     struct origin *origin;
     struct database database;
     sqlite3_stmt *rows; // NULL after the last.
-    int failure;        // An SQLite result, until it has been reported.
+    int64_t row_count;
+    int failure; // An SQLite result, until it has been reported.
 };
 
 struct sqlar_job {
@@ -136,14 +137,27 @@ static int hand_out_failure(struct sqlar *sqlar, struct job **job) {
                        "cannot read this SQLite archive: %s", cause);
 }
 
+// SQLite counts the index of names, so this notices rows that the table has lost.
+static int check_count(const struct sqlar *sqlar) {
+    sqlite3_stmt *count = NULL;
+    int result = sqlite3_prepare_v2(sqlar->database.connection, "SELECT count(*) FROM sqlar", -1,
+                                    &count, NULL);
+    if (result == SQLITE_OK && (result = sqlite3_step(count)) == SQLITE_ROW) {
+        result = sqlite3_column_int64(count, 0) == sqlar->row_count ? SQLITE_OK : SQLITE_CORRUPT;
+    }
+    sqlite3_finalize(count);
+    return result;
+}
+
 static int next(struct source *source, struct job **out) {
     struct sqlar *sqlar = (struct sqlar *)source;
     struct roster roster = {0};
     while (sqlar->rows && !roster_is_full(&roster)) {
         struct row row = {0};
         int result = step(sqlar->rows, &row);
+        sqlar->row_count += result == SQLITE_ROW;
         if (result != SQLITE_ROW) {
-            sqlar->failure = result == SQLITE_DONE ? SQLITE_OK : result;
+            sqlar->failure = result == SQLITE_DONE ? check_count(sqlar) : result;
             sqlite3_finalize(sqlar->rows);
             sqlar->rows = NULL;
         } else if (origin_wants(sqlar->origin, row.member.name)) {

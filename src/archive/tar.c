@@ -78,6 +78,9 @@ static void deliver_members(struct tar *tar) {
     struct sink *sink = tar->delivery.sink;
     enum tar_event event = TAR_END;
     while (!sink_stopped(sink) && (event = tar_reader_next(&tar->reader)) != TAR_END) {
+        if (tar->origin->options->content) {
+            sink_reserve(sink, 0); // Cuts the batch, which links alone would grow without end.
+        }
         if (event == TAR_DAMAGE) {
             sink_report(sink, RF_FAILED, tar->origin->name, -EBADMSG,
                         "a damaged tar header follows member %" PRIu64, tar->reader.count);

@@ -169,10 +169,11 @@ static enum tar_event take_member(struct tar_reader *reader, struct archive_entr
     int64_t size = archive_entry_size(entry);
     // pax lets a hard link carry its own copy of the content.
     const char *link = size == 0 ? archive_entry_hardlink(entry) : NULL;
-    if (!name || size < 0) {
+    uint32_t type = archive_entry_filetype(entry);
+    // With no type, it is the rest of a file that an earlier volume began.
+    if (!name || size < 0 || (!type && !archive_entry_hardlink(entry))) {
         return TAR_DAMAGE;
     }
-    uint32_t type = archive_entry_filetype(entry);
     reader->link = link ? tar_member_name(link) : NULL;
     reader->member = (struct member){
         .name = tar_member_name(name),

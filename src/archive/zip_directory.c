@@ -182,7 +182,9 @@ static int parse_entry(struct zip_directory *directory, struct zip_entry *entry)
     if (name->failed) {
         return -ENOMEM;
     }
-    for (char *at = name->data; fixed[5] == HOST_DOS && (at = strchr(at, '\\'));) {
+    // Beside a slash, a backslash is more likely half of a Shift-JIS character.
+    bool uses_backslash = fixed[5] == HOST_DOS && !strchr(name->data, '/');
+    for (char *at = name->data; uses_backslash && (at = strchr(at, '\\'));) {
         *at = '/'; // Some Windows tools write their own separator.
     }
     entry->member.name = tar_member_name(name->data);

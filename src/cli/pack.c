@@ -44,6 +44,8 @@ struct packing {
     bool fixes_time;
     int64_t mtime_ns;
     bool keeps_going;
+    bool reads_stdin; // Its members' names are no paths on disk.
+    struct buffer name;
 
     struct reading reading;
     struct staged_file file;
@@ -167,6 +169,7 @@ static bool open_output(struct packing *packing, const struct invocation *invoca
         return false;
     }
     for (size_t i = 0; i < invocation->operand_count; i++) {
+        packing->reads_stdin |= strcmp(invocation->operands[i], "-") == 0;
         if (staged_file_covers(&packing->file, invocation->operands[i])) {
             output_complain("%s: the output cannot also be a source", invocation->operands[i]);
             return false;
@@ -177,7 +180,7 @@ static bool open_output(struct packing *packing, const struct invocation *invoca
 
 static int pack_entry(struct packing *packing, struct writer *writer,
                       const struct rf_entry *entry) {
-    if (staged_file_covers(&packing->file, entry->path)) {
+    if (!packing->reads_stdin && staged_file_covers(&packing->file, entry->path)) {
         packing->own_failures += entry->kind == RF_FAILED || entry->kind == RF_TAINTED;
         packing->met_itself = true;
         return 0;
@@ -186,8 +189,18 @@ static int pack_entry(struct packing *packing, struct writer *writer,
     if (entry->kind != RF_FILE) {
         return 0;
     }
-    struct member member = {tar_member_name(entry->path), entry->size, entry->mtime_ns,
-                            entry->mode};
+    if (strcmp(entry->path, "-") == 0) { // As when the other end of the pipe has failed.
+        output_complain("-: standard input holds no archive");
+        packing->reading.failed++;
+        packing->reading.files--;
+        return 0;
+    }
+    buffer_truncate(&packing->name, 0);
+    tar_tidy_name(&packing->name, tar_member_name(entry->path));
+    if (packing->name.failed) {
+        return -ENOMEM;
+    }
+    struct member member = {packing->name.data, entry->size, entry->mtime_ns, entry->mode};
     if (packing->fixes_time) {
         // A checkout's modes follow the umask, but for the one bit that git keeps.
         member.mode = S_IFREG | (entry->mode & S_IXUSR ? 0755 : 0644);
@@ -216,6 +229,10 @@ static bool is_fit_to_keep(const struct packing *packing) {
         output_complain("%s: %s, since %s", packing->output, fate,
                         reading->broken ? "the sources could not be read to their end"
                                         : "it would hold files that failed a checksum");
+        return false;
+    }
+    if (reading->failed > 0 && reading->files == 0) {
+        output_complain("%s: %s, since no file could be read", packing->output, fate);
         return false;
     }
     if (reading->failed > 0 && !packing->keeps_going) {
@@ -262,6 +279,7 @@ static int run(const struct invocation *invocation) {
 
     bool written = open_output(&packing, invocation) && write_archive(&packing);
     staged_file_close(&packing.file);
+    buffer_free(&packing.name);
     if (written) {
         tell_what_was_left_out(&packing);
     }

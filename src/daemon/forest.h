@@ -38,8 +38,8 @@ struct forest {
     int inotify; // -1 if there is none to be had.
     int mounts;
 
-    uint64_t clock;   // Advances with each refresh that changes anything.
-    uint64_t horizon; // Removals up to this stamp may have been forgotten.
+    uint64_t clock;     // Advances with each refresh that changes anything.
+    uint64_t horizon;   // Removals up to this stamp may have been forgotten.
     uint64_t remounted; // The stamp of the last change to the mounts.
     uint64_t last_purge, removals_since_purge;
     uint64_t crowded_at; // How many bytes were live when a file last did not fit, or 0.

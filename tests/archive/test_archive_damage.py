@@ -194,3 +194,43 @@ def test_an_sqlar_that_is_an_endless_view_is_not_run(routed):
         )
     assert b"no usable sqlar table" in routed("ls", "x.sqlar", status=2).stderr
     assert os.listdir() == ["x.sqlar"]
+
+
+def test_rows_that_an_sqlite_archive_has_lost_are_an_error(ringfeed):
+    path = write_sqlar(Path("a.sqlar"), {"a": b"1", "b": b"2"})
+    data = bytearray(path.read_bytes())
+    assert data[4100] == 2  # The table's count of cells.
+    data[4100] = 1
+    path.write_bytes(data)
+    assert b"a.sqlar: " in ringfeed("cat", path, status=2).stderr
+
+
+@pytest.mark.parametrize("data", [tar_of(FEW)[:300], b"\x1f\x8b"], ids=["tar", "gzip"])
+def test_a_pipe_cut_within_its_first_block_is_an_error(ringfeed, data):
+    assert ringfeed("ls", "-", input=data, status=2).stdout == b""
+
+
+def test_the_tail_of_a_file_in_a_later_volume_is_not_taken_for_the_file(ringfeed):
+    Path("big").write_bytes(noise(30000))
+    pipe(["tar", "-cM", "-L", "20", "-f", "1.tar", "-f", "2.tar", "big"], b"")
+    assert ringfeed("cat", "2.tar", status=2).stdout == b""
+
+
+@pytest.mark.parametrize("sources", [["-"], ["--keep-going", "typo"]])
+def test_a_pack_is_not_replaced_when_nothing_could_be_read(ringfeed, sources):
+    Path("old").write_bytes(b"old")
+    ringfeed("pack", "-o", "old", *sources, input=b"", status=2)
+    assert Path("old").read_bytes() == b"old"
+
+
+def test_piped_members_under_the_outputs_name_are_packed(ringfeed):
+    ringfeed("pack", "-o", "out", "-", input=tar_of({"out/a": b"1"}))
+    assert ringfeed("cat", "out").stdout == b"1"
+
+
+def test_a_path_inside_an_archive_finds_untidy_names(ringfeed):
+    write_tree(Path("t"), {"d/a": b"1", "d/b": b"2"})
+    ringfeed("pack", "-o", "p", "t//d/a", "t/./d/b")
+    assert ringfeed("ls", "p/t/d").stdout == b"p/t/d/a\np/t/d/b\n"
+    Path("x.tar").write_bytes(tar_of({"t/./d/a": b"1", "t//d/b": b"2"}))
+    assert ringfeed("cat", "x.tar/t/d").stdout == b"12"

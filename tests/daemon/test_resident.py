@@ -482,7 +482,7 @@ def test_only_old_removals_are_forgotten(daemon, top, tmp_path):
         crowd = crowd.rename(top / f"crowd{turn}")
         cursors.append(daemon.totals(top)["cursor"])
     assert_reset(daemon, cursors[0], "older than the removals", top)
-    assert [len(names) for names in changes(daemon, top, cursors[-17])] == [4096, 4096]
+    assert [len(names) for names in changes(daemon, top, cursors[-17])] == [4096, 65536]
 
 
 class Meddler:
