@@ -1,4 +1,4 @@
-"""Times the Python package beside what it replaces. See docs/performance/python.md.
+"""Times the Python package beside what it replaces. See docs/performance.md.
 
 The contestants of a job must agree on the number of files and, where they read, of bytes.
 """
