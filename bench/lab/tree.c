@@ -191,13 +191,21 @@ static void visit(struct walker *walker, const char *path) {
     }
 }
 
+static int own_descriptor_table(void) {
+#ifdef __SANITIZE_THREAD__
+    return 0; // ThreadSanitizer knows one table, and would take equal numbers for one file.
+#else
+    return unshare(CLONE_FILES);
+#endif
+}
+
 static void *run_walker(void *argument) {
     struct walker *walker = argument;
     const struct settings *settings = walker->reader.settings;
     const struct method *method = walker->tree->method;
     // Setting a flag to the value that it has still makes the kernel copy the credentials.
     if ((settings->own_credentials && prctl(PR_SET_KEEPCAPS, prctl(PR_GET_KEEPCAPS)) != 0) ||
-        (settings->own_descriptors && unshare(CLONE_FILES) != 0)) {
+        (settings->own_descriptors && own_descriptor_table() != 0)) {
         err(EXIT_CANNOT_RUN, "cannot set a thread apart");
     }
     walker->batch = allocated(calloc(settings->depth, sizeof *walker->batch));
