@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -56,12 +57,14 @@ void output_complain(const char *format, ...) {
     free(text);
 }
 
-// Other threads are still running, so no exit handler may.
+// Other threads are still running, so no exit handler may: not even a sanitizer's, which _exit()
+// would run, and which would call those threads leaked.
 static _Noreturn void give_up(int error) {
     if (error != -EPIPE) { // SIGPIPE is ignored, or it would have ended us as quietly.
         output_complain("standard output: %s", system_error_text(error));
     }
-    _exit(EXIT_TROUBLE);
+    syscall(SYS_exit_group, EXIT_TROUBLE);
+    __builtin_unreachable();
 }
 
 void output_write(const void *data, size_t size) {
