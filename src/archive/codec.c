@@ -68,8 +68,10 @@ static int inflate_step(void *opaque, struct codec_io *io) {
     if (!inflater->in_header) {
         result = isal_inflate(state);
     }
-    advance(io, state->avail_in, state->avail_out);
-    if (result != ISAL_DECOMP_OK && result != ISAL_END_INPUT) {
+    // On damaged data ISA-L can count past the end of its input, and `avail_in` then wraps.
+    bool overran = state->avail_in > io->in_size || state->avail_out > io->out_size;
+    advance(io, overran ? 0 : state->avail_in, MIN(state->avail_out, io->out_size));
+    if (overran || (result != ISAL_DECOMP_OK && result != ISAL_END_INPUT)) {
         return -EBADMSG;
     }
     return state->block_state == ISAL_BLOCK_FINISH ? CODEC_END : CODEC_MORE;
