@@ -55,13 +55,16 @@ static void learn_file_system(struct directory *directory, int fd) {
         directory->marks_end = true;
         directory->local = true;
         break;
+    case TMPFS_MAGIC:
+        directory->in_memory = true;
+        directory->local = true;
+        break;
     case BCACHEFS_MAGIC:
     case BTRFS_SUPER_MAGIC:
     case EROFS_SUPER_MAGIC_V1:
     case F2FS_SUPER_MAGIC:
     case RAMFS_MAGIC:
     case SQUASHFS_MAGIC:
-    case TMPFS_MAGIC:
     case XFS_SUPER_MAGIC:
     case ZFS_MAGIC:
         directory->local = true;
@@ -113,6 +116,7 @@ int directory_open(struct directory **child, struct directory *parent, const cha
         learn_file_system(directory, fd);
     } else {
         directory->local = parent->local;
+        directory->in_memory = parent->in_memory;
         directory->marks_end = parent->marks_end;
     }
     if (atomic_fetch_sub(ration, 1) > 0) {

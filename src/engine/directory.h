@@ -12,6 +12,7 @@ struct directory {
     atomic_uint references;
     int fd;         // -1 if it keeps none.
     bool local;     // On its file system, a short read is the end of the file.
+    bool in_memory; // Its file system is a tmpfs.
     bool marks_end; // Its file system marks the last entry of a listing.
     bool follow;
     atomic_int *ration;       // Where `fd` is counted, or NULL.

@@ -36,6 +36,15 @@ static bool suits_ring(const struct request *requests, size_t count) {
     return !any_file;
 }
 
+static bool is_in_memory(const struct request *requests, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (requests[i].entry.kind == RF_FILE) {
+            return requests[i].in_memory;
+        }
+    }
+    return false;
+}
+
 // Makes the ring, the first time that `auto` wants one.
 static struct choice choose(struct engine *engine, const struct request *requests, size_t count) {
     const struct options *options = engine->options;
@@ -51,6 +60,9 @@ static struct choice choose(struct engine *engine, const struct request *request
     }
     if (!options->content) {
         return (struct choice){false, "no file is read", NULL};
+    }
+    if (is_in_memory(requests, count)) {
+        return (struct choice){false, "plain calls are faster on tmpfs", NULL};
     }
     if (!engine->uring && !engine->refusal) {
         engine->refusal = uring_new(&engine->uring, options, engine->watch);

@@ -14,9 +14,10 @@ struct request {
     struct rf_entry entry; // Delivered as it is unless it is an RF_FILE.
     int at;                // The file is `name` in this directory.
     const char *name;
-    bool local;    // A short read is the end of the file.
-    bool follow;   // `name` may be a link to follow.
-    bool unlisted; // Nothing says yet that it is a regular file.
+    bool local;     // A short read is the end of the file.
+    bool in_memory; // It is on a tmpfs.
+    bool follow;    // `name` may be a link to follow.
+    bool unlisted;  // Nothing says yet that it is a regular file.
 };
 
 // The flags to open it with. It may have become a FIFO or a link since it was listed.

@@ -58,6 +58,7 @@ static struct request make_request(const struct run *run, const struct item *ite
     request.at = at;
     request.name = detail;
     request.local = item->directory->local;
+    request.in_memory = item->directory->in_memory;
     request.follow = item->flags & RUN_FOLLOW;
     request.unlisted = item->flags & RUN_UNLISTED;
     return request;

@@ -6,6 +6,7 @@ import os
 import pty
 import subprocess
 import tarfile
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,17 @@ def test_lex_totals_count_dart_files_and_their_comments(each_way, engine, tree):
     assert totals["engine"] == engine or "this file system" in totals["engine_reason"]
     counts = ["files", "bytes", "tokens", "files_with_errors", "failed", "skipped"]
     assert [totals[key] for key in counts] == [2, 23, 10, 0, 0, 0]
+
+
+@pytest.mark.skipif(
+    b" /dev/shm tmpfs " not in Path("/proc/mounts").read_bytes(), reason="/dev/shm is no tmpfs"
+)
+def test_auto_reads_tmpfs_on_threads_and_says_why(ringfeed):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as top:
+        Path(top, "a.dart").write_text("a")
+        totals = json.loads(ringfeed("lex", "--json", top).stdout)
+    assert (totals["engine"], totals["tokens"]) == ("threads", 1)
+    assert "tmpfs" in totals["engine_reason"]
 
 
 def test_tokens_print_in_the_oracles_format(each_way, tree):
