@@ -1,5 +1,6 @@
 #include "queue/source.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,7 +41,9 @@ struct report {
 
 static void run_report(struct job *job, struct sink *sink, struct engine *engine) {
     (void)engine;
-    sink_add(sink, &((struct report *)job->source)->entry);
+    // Not job->source, which may be a source that wraps this one.
+    const struct report *report = (void *)((char *)job - offsetof(struct report, job));
+    sink_add(sink, &report->entry);
 }
 
 static int next_of_report(struct source *source, struct job **job) {

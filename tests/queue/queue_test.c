@@ -18,6 +18,7 @@
 #include "base/clock.h"
 #include "queue/reader.h"
 #include "queue/sink.h"
+#include "queue/source.h"
 
 enum {
     WORKERS = 6,
@@ -231,12 +232,39 @@ static void a_consumer_can_neither_write_nor_resize_content(void **state) {
     segment_destroy(&segment);
 }
 
+static void a_report_can_be_run_by_a_source_that_wraps_it(void **state) {
+    (void)state;
+    struct rig rig = {0};
+    sem_init(&rig.bell, 0, 0);
+    assert_int_equal(queue_new(&rig.queue, &(struct queue_link){&rig, wake_consumer, share}, false),
+                     0);
+    rig.reader = reader_new((struct ring *)queue_ring(rig.queue)->base,
+                            &(struct reader_link){&rig, wake_producer, wait_for_producer});
+    assert_int_equal(queue_start(rig.queue, false), 0);
+    struct source *report = source_of_report(RF_FAILED, "a", -ENOTSUP, "cause");
+    struct sink *sink = sink_new(rig.queue, NULL);
+    struct job *job = NULL;
+    assert_int_equal(report->next(report, &job), 1);
+    sink_begin(sink);
+    job->run(job, sink, NULL);
+    sink_end(sink);
+
+    rf_batch *batch = NULL;
+    assert_int_equal(reader_next(rig.reader, &batch, CLOCK_NEVER), 1);
+    assert_string_equal(rf_batch_entry(batch, 0)->message, "cause");
+    source_release(report);
+    sink_free(sink);
+    reader_free(rig.reader);
+    queue_free(rig.queue);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(parallel_jobs_arrive_whole_and_in_order, start, stop),
         cmocka_unit_test_setup_teardown(held_batches_stay_intact_and_stall_nothing, start, stop),
         cmocka_unit_test_setup_teardown(holding_every_batch_is_an_error_and_no_hang, start, stop),
         cmocka_unit_test_setup_teardown(releasing_what_was_never_lent_breaks_the_feed, start, stop),
+        cmocka_unit_test(a_report_can_be_run_by_a_source_that_wraps_it),
         cmocka_unit_test(a_consumer_can_neither_write_nor_resize_content),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
