@@ -183,10 +183,3 @@ static void read_batch(struct reader *reader, struct tree_file *files, unsigned 
 struct tally load_uring(const struct settings *settings) {
     return tree_load(settings, &(struct method){start, read_batch, stop});
 }
-
-#ifdef __SANITIZE_THREAD__
-// Each ring is one thread's. liburing maps it unseen, so one at a reused address looks like a race.
-const char *__tsan_default_suppressions(void) {
-    return "race:bench/lab/uring.c\n";
-}
-#endif

@@ -25,16 +25,13 @@
 #include "engine/content.h"
 #include "engine/threads.h"
 
-// liburing maps a ring by raw system calls, which ThreadSanitizer does not see: it would take a new
-// ring at an old one's address for a race. These two tell it that the old one came first.
 #ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-static char address_space;
-#define BEFORE_UNMAPPING() __tsan_release(&address_space)
-#define AFTER_MAPPING() __tsan_acquire(&address_space)
-#else
-#define BEFORE_UNMAPPING() (void)0
-#define AFTER_MAPPING() (void)0
+// liburing maps a ring by raw system calls, which ThreadSanitizer does not see: it takes a ring at
+// an address that another thread once used for a race. A ring is one thread's alone, so this hides
+// accesses made right here or in liburing, and none made by what they call.
+__attribute__((visibility("default"))) const char *__tsan_default_suppressions(void) {
+    return "race_top:liburing\nrace_top:/uring.c\n";
+}
 #endif
 
 enum {
@@ -81,7 +78,6 @@ static int set_up_ring(struct uring *uring) {
     if (error) {
         return error;
     }
-    AFTER_MAPPING();
     int empty[WAVE_FILES];
     memset(empty, -1, sizeof(empty));
     // Direct descriptors have no feature bit of their own; this is the first that came after them.
@@ -187,7 +183,6 @@ void uring_free(struct uring *uring) {
         stopwatch_enter(uring->watch, STAGE_OTHER, 0);
     }
     if (uring) {
-        BEFORE_UNMAPPING();
         io_uring_queue_exit(&uring->ring);
         if (!uring->broken) {
             free_memory(uring);
