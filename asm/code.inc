@@ -67,20 +67,6 @@ routine any_word
     b       emit_in_code
 end any_word
 
-// Called with BL. Sets `kind` for the word from `token` to `pos`.
-routine word_kind
-    mov     w_kind, #KIND_IDENTIFIER
-    sub     t1, pos, token
-    sub     t0, t1, #2
-    cmp     t0, #KEYWORD_MAX - 2
-    b.hi    1f
-    padded  t0, token
-    add     t0, t0, token
-    load_hash t6, ahead, kind, x28
-    spelled_kind t6, ahead, w_kind, x28
-1:  ret
-end word_kind
-
 routine bad_characters
     add     pos, pos, #1
     look

@@ -36,7 +36,10 @@ SAME(1 << QUOTE_BIT, CLASS_QUOTE);
 
 SAME(1 << OPERATOR_FINAL_BIT, OPERATOR_STATES);
 SAME(1 << OPERATOR_ROW_SHIFT, sizeof lexer_operator_steps[0]);
-SAME(HASH_SHIFT, 32 - HASH_BITS);
+SAME(SLOT_BITS, HASH_BITS);
+SAME(0, offsetof(struct short_hash, spellings));
+SAME(SHORT_KINDS, offsetof(struct short_hash, kinds));
+SAME(SHORT_MULTIPLIER, offsetof(struct short_hash, multiplier));
 SAME(1 << SPELLING_SHIFT, sizeof(struct spelling));
 SAME(SPELLING_LENGTH, offsetof(struct spelling, length));
 SAME(KEYWORD_MAX, LONGEST_KEYWORD);

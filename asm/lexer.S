@@ -10,8 +10,9 @@
 //
 // Everything else is "hard". The masks only have to notice the first hard byte: the run ends just
 // before it, rules take one token at a time until they have passed it (code.inc, comments.inc,
-// numbers.inc, strings.inc), and a new run starts there. The rules too cross a long text by its
-// masks. A run looks again at no more than a window of the one before, so time is linear.
+// keywords.inc, numbers.inc, strings.inc), and a new run starts there. The rules too cross a long
+// text by its masks. A run looks again at no more than a window of the one before, so time is
+// linear.
 //
 // All of this is one function, with the registers and the frame of registers.inc. Its routines
 // jump to each other, so no input makes the stack grow.
@@ -63,6 +64,7 @@ function lexer_neon_next
     b       resume_string
 end lexer_neon_next
 
+#include "keywords.inc"
 #include "masks.inc"
 
 #include "cut.inc"
@@ -91,6 +93,7 @@ end finish_in_code
     .balign 64
 #include "tables.inc"
     cut_constants
+    keyword_constants
     name_constants
 
     elf_notes

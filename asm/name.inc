@@ -13,51 +13,9 @@ alias left, 17                              // Tokens, in the first two loops.
 .macro name_constants
 bit_weights:
     .byte   1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128
-// By length: 16 bytes that keep that much of a text.
-prefix_masks:
-    .set    .Llength, 0
-    .rept   KEYWORD_MAX + 1
-    .fill   .Llength, 1, 0xff
-    .fill   16 - .Llength, 1, 0
-    .set    .Llength, .Llength + 1
-    .endr
+short_prefixes:
+    prefix_masks 8, 8
 .endm
-
-.macro load_hash slots, spellings, multiplier, prefixes
-    address \slots, lexer_hash_slots
-    address \spellings, lexer_spellings
-    address \prefixes, prefix_masks
-    adrp    \multiplier, lexer_hash_multiplier
-    ldr     w_\multiplier, [\multiplier, :lo12:lexer_hash_multiplier]
-.endm
-
-// Sets `kind` to what the t1 bytes at t0 spell, or to IDENTIFIER. They are 2 to KEYWORD_MAX, and 16
-// can be read. Hashes as spelling_candidate does, then compares text and length at once.
-// Changes t0 to t5.
-.macro spelled_kind slots, spellings, w_multiplier, prefixes
-    ldp     t2, t3, [t0]
-    add     t0, t0, t1
-    ldurh   w_t0, [t0, #-2]
-    bfi     w_t0, w_t2, #16, #8
-    orr     w_t0, w_t0, w_t1, lsl #24
-    mul     w_t0, w_t0, \w_multiplier
-    lsr     w_t0, w_t0, #HASH_SHIFT
-    ldrb    w_kind, [\slots, t0]
-    add     t0, \prefixes, t1, lsl #4
-    ldp     t4, t5, [t0]
-    and     t2, t2, t4
-    and     t3, t3, t5
-    orr     t3, t3, t1, lsl #8 * (SPELLING_LENGTH - 8)
-    add     t0, \spellings, kind, lsl #SPELLING_SHIFT
-    ldp     t4, t5, [t0]
-    cmp     t2, t4
-    ccmp    t3, t5, #0, eq
-    csinc   w_kind, w_kind, wzr, eq
-.endm
-
-.if KIND_IDENTIFIER != 1
-    .error "spelled_kind makes IDENTIFIER by adding 1 to 0"
-.endif
 
 routine name_run
     ldp     lexer, starts, [sp, #FRAME_SPILL]
@@ -163,23 +121,40 @@ routine name_batch
     b.hi    name_batch
 end name_batch
 
-alias candidates_end, 30
 alias index, 8
+alias candidates_end, 14
+alias spellings, 17                         // These three are the parts of lexer_short_hash.
+alias spelled_kinds, 24
+alias multiplier, 25
+alias prefixes, 26
 
 routine prepare_lookups
     cmp     t3, candidates
     b.eq    end_run
     mov     candidates_end, t3
     ldr     kinds, [sp, #FRAME_SPILL + 24]
-    load_hash classes, ahead, quote, depth
+    address spellings, lexer_short_hash
+    add     spelled_kinds, spellings, #SHORT_KINDS
+    ldr     multiplier, [spellings, #SHORT_MULTIPLIER]
+    address prefixes, short_prefixes
 end prepare_lookups
 
 routine look_up_candidate
     ldrh    w_index, [candidates], #2
     ldr     w_t0, [starts, index, lsl #2]
     ldr     w_t1, [lengths, index, lsl #2]
-    add     t0, source, t0
-    spelled_kind classes, ahead, w_quote, depth
+    cmp     t1, #8
+    b.hi    look_up_long
+    ldr     t0, [source, t0]
+    ldr     t1, [prefixes, t1, lsl #3]
+    and     t0, t0, t1
+    mul     t1, t0, multiplier
+    lsr     t1, t1, #64 - SLOT_BITS
+    ldr     t2, [spellings, t1, lsl #3]
+    ldrb    w_kind, [spelled_kinds, t1]
+    cmp     t0, t2
+    kind_or_identifier
+keep_kind:
     strb    w_kind, [kinds, index]
     cmp     candidates, candidates_end
     b.lo    look_up_candidate
@@ -194,3 +169,10 @@ routine end_run
     address classes, lexer_classes
     b       in_code
 end end_run
+
+// Few keywords are longer than eight bytes.
+routine look_up_long
+    add     t0, source, t0
+    bl      spelled_kind
+    b       keep_kind
+end look_up_long

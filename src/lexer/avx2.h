@@ -60,11 +60,6 @@ struct avx2_tables {
     // For a keyword, some bit is set in all of these: by its length, by its first byte's high
     // nibble, and by the low nibbles of its first four bytes.
     nibble_table keyword_length, keyword_high, keyword_0, keyword_1, keyword_2, keyword_3;
-
-    // A perfect hash of the keywords of up to eight bytes and the operators of two, as words.
-    uint64_t multiplier;
-    uint64_t spellings[1 << HASH_BITS];
-    uint8_t kinds[1 << HASH_BITS];
 };
 
 #pragma GCC visibility push(hidden)

@@ -118,15 +118,15 @@ VECTOR uint32_t filter(const struct heads *heads, __m256i lengths, __m256i kinds
 
 // For a token that passed the filter. Those that spell nothing are identifiers.
 VECTOR uint8_t spelled_kind(const uint8_t *token, size_t length) {
-    const struct avx2_tables *t = &lexer_avx2_tables;
+    const struct short_hash *hash = &lexer_short_hash;
     uint64_t text;
     if (__builtin_expect(length > sizeof text, 0)) {
         return word_kind(token, length); // Few keywords are this long.
     }
     memcpy(&text, token, sizeof text);
     text = _bzhi_u64(text, 8 * length);
-    size_t slot = text * t->multiplier >> (64 - HASH_BITS);
-    return (uint8_t)if_equal(text, t->spellings[slot], t->kinds[slot], RF_TOKEN_IDENTIFIER);
+    size_t slot = text * hash->multiplier >> (64 - HASH_BITS);
+    return (uint8_t)if_equal(text, hash->spellings[slot], hash->kinds[slot], RF_TOKEN_IDENTIFIER);
 }
 
 void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *length,

@@ -69,6 +69,10 @@ def array(declaration: str, values: Iterable[object], width: int = 16) -> str:
     return f"const {declaration} = {{\n{rows(values, width)}}};\n"
 
 
+def field(name: str, values: Iterable[object], width: int = 16) -> str:
+    return f"    .{name} = {{\n{rows(values, width, 8 * ' ')}    }},\n"
+
+
 def sparse(declaration: str, entries: Iterable[tuple[int, str]]) -> str:
     body = "".join(f"    [{index}] = {value},\n" for index, value in sorted(entries))
     return f"const {declaration} = {{\n{body}}};\n"
@@ -173,6 +177,20 @@ def spelling_hash(tokens: list[Token]) -> list[str]:
     ]
 
 
+def short_hash(tokens: list[Token]) -> str:
+    kinds = keywords(tokens) | {t: k for t, k in operators(tokens).items() if len(t) == 2}
+    keys = {int.from_bytes(t.encode(), "little"): k for t, k in kinds.items() if len(t) <= 8}
+    multiplier = perfect_multiplier(list(keys), 64)
+    by_slot = {hash_slot(key, multiplier, 64): key for key in keys}
+    slots = [by_slot.get(slot, 0) for slot in range(1 << HASH_BITS)]
+    return (
+        "const struct short_hash lexer_short_hash = {\n"
+        + field("spellings", map(hex, slots), 8)
+        + field("kinds", (keys.get(key, 0) for key in slots))
+        + f"    .multiplier = {multiplier:#x},\n}};\n"
+    )
+
+
 def tables_source(tokens: list[Token]) -> str:
     parts = [
         NOTICE,
@@ -182,6 +200,7 @@ def tables_source(tokens: list[Token]) -> str:
         class_table(tokens),
         *operator_automaton(tokens),
         *spelling_hash(tokens),
+        short_hash(tokens),
     ]
     return "\n".join(parts)
 
@@ -224,29 +243,17 @@ def avx2_source(tokens: list[Token]) -> str:
         "string_stop": member_table(STRING_STOPS),
         **keyword_filter(tokens),
     }
-    kinds = keywords(tokens) | {t: k for t, k in operators(tokens).items() if len(t) == 2}
-    keys = {int.from_bytes(t.encode(), "little"): k for t, k in kinds.items() if len(t) <= 8}
-    multiplier = perfect_multiplier(list(keys), 64)
-    by_slot = {hash_slot(key, multiplier, 64): key for key in keys}
-    slots = [by_slot.get(slot, 0) for slot in range(1 << HASH_BITS)]
-    places = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
-    lists: dict[str, tuple[Iterable[object], int]] = {
-        "places": ((braces(row or [0]) for row in places), 4),
-        "lanes": ((braces("~0ULL" if n >> i & 1 else 0 for i in range(4)) for n in range(16)), 2),
-        **{name: (2 * table, 16) for name, table in nibbles.items()},
-        "spellings": (map(hex, slots), 8),
-        "kinds": ((keys.get(key, 0) for key in slots), 16),
-    }
-    fields = "".join(
-        f"    .{name} = {{\n{rows(values, width, 8 * ' ')}    }},\n"
-        for name, (values, width) in lists.items()
-    )
+    places = ([bit for bit in range(8) if byte >> bit & 1] for byte in range(256))
+    lanes = (["~0ULL" if n >> i & 1 else 0 for i in range(4)] for n in range(16))
     parts = [
         NOTICE,
         '#include "lexer/avx2.h"\n',
         "// clang-format off\n",
         "const struct avx2_tables lexer_avx2_tables = {\n"
-        f"{fields}    .multiplier = {multiplier:#x},\n}};\n",
+        + field("places", (braces(row or [0]) for row in places), 4)
+        + field("lanes", map(braces, lanes), 2)
+        + "".join(field(name, 2 * table) for name, table in nibbles.items())
+        + "};\n",
     ]
     return "\n".join(parts)
 

@@ -51,6 +51,15 @@ extern const uint32_t lexer_hash_multiplier;
 extern const uint8_t lexer_hash_slots[1 << HASH_BITS];
 extern const struct spelling lexer_spellings[RF_TOKEN_FIRST_ERROR];
 
+// For the vector lexers, which may read eight bytes at any token: a perfect hash of the keywords
+// that fit in eight and of the operators of two. The key is the text, padded with zeros.
+struct short_hash {
+    uint64_t spellings[1 << HASH_BITS];
+    uint8_t kinds[1 << HASH_BITS];
+    uint64_t multiplier;
+};
+extern const struct short_hash lexer_short_hash;
+
 #pragma GCC visibility pop
 
 // The only kind that `text`, of two bytes or more, can spell; or 0, whose spelling is empty.
