@@ -2,6 +2,7 @@
 """Makes tables.inc: the token table's facts, in the shapes that NEON's TBL can look up."""
 
 import argparse
+import itertools
 import string
 import sys
 from collections.abc import Iterable
@@ -13,6 +14,7 @@ NOTICE = "// Made by asm/generate.py from src/lexer/tokens.txt. Do not edit.\n"
 
 ASCII = [chr(byte) for byte in range(128)]
 WORD = string.ascii_letters + string.digits + "_$"
+FOLDED_SIZE = 48  # Three registers.
 
 
 def read_section(name: str) -> dict[str, int]:
@@ -45,6 +47,23 @@ def mask_classes() -> Iterable[int]:
     return (sum(1 << i for i, member in enumerate(members) if c in member) for c in ASCII)
 
 
+def overlap(left: bytes, right: bytes) -> int:
+    return max(size for size in range(len(right)) if left.endswith(right[:size]))
+
+
+def fold(entries: bytes) -> tuple[bytes, bytes]:
+    """Overlaps the table's rows of four, so that entry i is folded[(i + moves[i // 4]) % 256]."""
+    rows = [entries[i : i + 4] for i in range(0, len(entries), 4)]
+    pieces = sorted(set(rows))
+    while len(pieces) > 1:
+        left, right = max(itertools.permutations(pieces, 2), key=lambda pair: overlap(*pair))
+        joined = left + right[overlap(left, right) :]
+        pieces = [piece for piece in pieces if piece not in joined] + [joined]
+    folded = pieces[0].ljust(FOLDED_SIZE, b"\0")
+    assert len(folded) == FOLDED_SIZE
+    return bytes((folded.index(row) - 4 * i) % 256 for i, row in enumerate(rows)), folded
+
+
 def first_kinds() -> Iterable[int]:
     named = read_section("named")
     kinds = dict.fromkeys(WORD, named["IDENTIFIER"])
@@ -73,9 +92,11 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="fail if the file is out of date")
     check = parser.parse_args().check
     filter_layout = "By first byte less 64; by the low nibble of each of the next three; by length."
+    moves, classes = fold(bytes(mask_classes()))
     parts = [
         NOTICE,
-        table("By byte: a bit for each mask that holds it.", "mask_classes", mask_classes()),
+        table("By byte / 4: how far it is to the byte's entry below.", "class_moves", moves),
+        table("A bit for each mask that holds the byte.", "mask_classes", classes),
         table("By first byte: a plain token's likely kind.", "first_kinds", first_kinds()),
         table(filter_layout, "keyword_filter", keyword_filter()),
     ]

@@ -5,19 +5,14 @@
 // of bits is transposed. LD4 starts the work: it deals bytes out to four registers, so that
 // swapping bits between registers puts four neighbours in one nibble.
 
-// Looks 16 bytes up in the 128 entries of v24 to v31, and leaves them less 64, which is in v21.
-// Past ASCII, both halves miss and give 0.
+// ASCII's 128 entries would take a TBL and a TBX of four registers, which Neoverse cores split into
+// eight operations. So generate.py folds them into three registers, and a first lookup tells how
+// far each byte's entry has moved. Past ASCII, both lookups miss and give 0.
 .macro look_up classes, bytes
-    tbl     \classes\().16b, {v24.16b - v27.16b}, \bytes\().16b
-    sub     \bytes\().16b, \bytes\().16b, v21.16b
-    tbx     \classes\().16b, {v28.16b - v31.16b}, \bytes\().16b
-.endm
-
-.macro load_table scratch, table
-    address \scratch, \table
-    ld1     {v24.16b - v27.16b}, [\scratch], #64
-    ld1     {v28.16b - v31.16b}, [\scratch]
-    movi    v21.16b, #64
+    ushr    \classes\().16b, \bytes\().16b, #2
+    tbl     \classes\().16b, {v24.16b, v25.16b}, \classes\().16b
+    add     \classes\().16b, \classes\().16b, \bytes\().16b
+    tbl     \classes\().16b, {v26.16b - v28.16b}, \classes\().16b
 .endm
 
 // Exchanges the bits of `low` that are in `upper` with the bits of `high` that lie `shift` below.
@@ -70,7 +65,9 @@ routine classify
     cmp     t2, t3
     csel    t2, t2, t3, lo                  // No group starts at or past this offset.
 
-    load_table t3, mask_classes
+    address t3, class_moves
+    ld1     {v24.16b, v25.16b}, [t3], #32   // mask_classes follows.
+    ld1     {v26.16b - v28.16b}, [t3]
     movi    v22.16b, #0xaa
     movi    v23.16b, #0xcc
 end classify

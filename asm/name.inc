@@ -55,13 +55,16 @@ end gather_heads
 .endm
 
 routine prepare_names
-    load_table t0, first_kinds
+    address t0, first_kinds
+    ld1     {v24.16b - v27.16b}, [t0], #64
+    ld1     {v28.16b - v31.16b}, [t0]
     address t0, keyword_filter
     ld1     {v16.16b - v19.16b}, [t0], #64  // By first byte,
     ld1     {v12.16b - v15.16b}, [t0]       // by the next three, and by length.
     adrp    t0, bit_weights
     ldr     q11, [t0, :lo12:bit_weights]
     movi    v9.16b, #15
+    movi    v21.16b, #64
     movi    v10.16b, #SLASH
     movi    v22.16b, #KIND_LINE_COMMENT
     movi    v20.8h, #0
@@ -73,8 +76,9 @@ end prepare_names
 
 routine name_batch
     ld4     {v0.16b - v3.16b}, [t4]         // Byte i of vn is byte n of token i.
-    mov     v4.16b, v0.16b
-    look_up v23, v4
+    sub     v4.16b, v0.16b, v21.16b
+    tbl     v23.16b, {v24.16b - v27.16b}, v0.16b
+    tbx     v23.16b, {v28.16b - v31.16b}, v4.16b
     tbl     v4.16b, {v16.16b - v19.16b}, v4.16b
     cmeq    v5.16b, v0.16b, v10.16b
     cmeq    v6.16b, v1.16b, v10.16b
