@@ -68,8 +68,7 @@ routine any_word
 end any_word
 
 routine bad_characters
-    add     pos, pos, #1
-    look
+    advance 1
     class_ahead t0, 0
     cbz     t0, bad_characters
     mov     w_kind, #ERROR_CHARACTER

@@ -99,9 +99,9 @@ routine try_run
     b.lo    2f
     bl      classify
 
-2:  stp     lexer, starts, [sp, #FRAME_SPILL]
-    stp     lengths, kinds, [sp, #FRAME_SPILL + 16]
-    str     kinds_end, [sp, #FRAME_SPILL + 32]
+2:  stp     lexer, starts, [sp, #FRAME_LEXER]
+    stp     lengths, kinds, [sp, #FRAME_LENGTHS]
+    str     kinds_end, [sp, #FRAME_KINDS_END]
     add     run_starts, sp, #FRAME_STARTS
     add     run_ends, run_starts, #STARTS_TO_ENDS
     mov     t0, #RUN_TOKENS
@@ -256,7 +256,10 @@ routine stop_at_hard
     add     hard_end, pos, t0
 end stop_at_hard
 
-alias count, 28                             // Of the run's tokens, for name.inc.
+// What close_run leaves for name.inc.
+alias count, 28                             // Of the run's tokens.
+alias offsets, 14                           // The list of their starts,
+alias end_offsets, 15                       // and that of their ends.
 
 // Keeps the tokens that nothing from `hard_end` on can change. A token's extent depends on at most
 // the two bytes after it, as in `1.5`.
@@ -266,9 +269,9 @@ routine close_run
     csel    hard_end, hard_end, t0, lo
     sub     t3, hard_end, origin
     strh    w_t3, [run_starts]              // In case no token was left open.
-    add     t5, sp, #FRAME_STARTS
-    add     t6, t5, #STARTS_TO_ENDS
-    strh    wzr, [t6, #-2]                  // Ends the loop below.
+    add     offsets, sp, #FRAME_STARTS
+    add     end_offsets, offsets, #STARTS_TO_ENDS
+    strh    wzr, [end_offsets, #-2]                  // Ends the loop below.
     cmp     run_ends, ends_limit
     csel    run_ends, run_ends, ends_limit, lo
     sub     t1, t3, #2
@@ -276,15 +279,15 @@ routine close_run
     cmp     t0, t1
     b.hi    1b
     add     run_ends, run_ends, #2
-    sub     t2, run_ends, t6
+    sub     t2, run_ends, end_offsets
     lsr     count, t2, #1
-    ldrh    w_t0, [t5, t2]
+    ldrh    w_t0, [offsets, t2]
     cmp     t0, t3
     csel    t0, t0, t3, lo
     add     pos, origin, t0
 
     // Empty tokens fill the last batch: they are safe to read, and pass no filter.
-    add     t2, t5, t2
+    add     t2, offsets, t2
     stp     q8, q8, [t2]
     stp     q8, q8, [run_ends]
 

@@ -35,7 +35,7 @@
     swap_bits \b, \d, 2, v23
 .endm
 
-// Joins the nibbles of a group's two halves into 128 bits of mask `index` and of `index` + 4.
+// Joins the nibbles of a block's two halves into 128 bits of mask `index` and of `index` + 4.
 .macro store_masks index, first, second
     uzp1    v4.16b, \first\().16b, \second\().16b
     uzp2    v5.16b, \first\().16b, \second\().16b
@@ -55,7 +55,7 @@ routine classify
     mov     pos, size
     ret
 
-1:  and     t0, pos, #-8                    // The next group's offset,
+1:  and     t0, pos, #-8                    // The next block's offset,
     add     t1, sp, #FRAME_MASKS            // and the place of its bits.
     sub     masks, t1, t0, lsr #3
 
@@ -63,7 +63,7 @@ routine classify
     add     t2, t2, t0
     add     t3, size, #WINDOW
     cmp     t2, t3
-    csel    t2, t2, t3, lo                  // No group starts at or past this offset.
+    csel    t2, t2, t3, lo                  // No block starts at or past this offset.
 
     address t3, class_moves
     ld1     {v24.16b, v25.16b}, [t3], #32   // mask_classes follows.
@@ -72,7 +72,7 @@ routine classify
     movi    v23.16b, #0xcc
 end classify
 
-routine classify_group
+routine classify_block
     padded  t3, t0
     add     t3, t3, t0
     ld4     {v0.16b - v3.16b}, [t3], #64
@@ -91,11 +91,11 @@ routine classify_group
     store_masks 1, v17, v1
     store_masks 2, v18, v2
     store_masks 3, v19, v3
-    add     t0, t0, #GROUP
-    add     t1, t1, #GROUP / 8
+    add     t0, t0, #BLOCK
+    add     t1, t1, #BLOCK / 8
     cmp     t0, t2
-    b.lo    classify_group
-end classify_group
+    b.lo    classify_block
+end classify_block
 
 routine classified
     sub     masked_end, t0, #WINDOW

@@ -5,8 +5,7 @@
 // transpose them. The second names a batch at once, and a filter lists the few tokens that may be
 // keywords or such operators. The third looks those up.
 
-alias offsets, 14                           // cut.inc leaves the run's starts here,
-alias candidates, 15                        // and its ends here. The list overwrites them.
+alias candidates, 15                        // Their list overwrites `end_offsets`.
 alias batch_kinds, 16
 alias left, 17                              // Tokens, in the first two loops.
 
@@ -18,8 +17,8 @@ short_prefixes:
 .endm
 
 routine name_run
-    ldp     lexer, starts, [sp, #FRAME_SPILL]
-    ldr     lengths, [sp, #FRAME_SPILL + 16]
+    ldp     lexer, starts, [sp, #FRAME_LEXER]
+    ldr     lengths, [sp, #FRAME_LENGTHS]
     cbz     count, end_run
     dup     v7.4s, w_origin
     mov     t2, offsets
@@ -68,7 +67,7 @@ routine prepare_names
     movi    v10.16b, #SLASH
     movi    v22.16b, #KIND_LINE_COMMENT
     movi    v20.8h, #0
-    ldr     batch_kinds, [sp, #FRAME_SPILL + 24]
+    ldr     batch_kinds, [sp, #FRAME_KINDS]
     mov     t3, candidates
     mov     t4, lengths
     mov     left, count
@@ -136,7 +135,7 @@ routine prepare_lookups
     cmp     t3, candidates
     b.eq    end_run
     mov     candidates_end, t3
-    ldr     kinds, [sp, #FRAME_SPILL + 24]
+    ldr     kinds, [sp, #FRAME_KINDS]
     address spellings, lexer_short_hash
     add     spelled_kinds, spellings, #SHORT_KINDS
     ldr     multiplier, [spellings, #SHORT_MULTIPLIER]
@@ -165,7 +164,7 @@ keep_kind:
 end look_up_candidate
 
 routine end_run
-    ldp     kinds, kinds_end, [sp, #FRAME_SPILL + 24]
+    ldp     kinds, kinds_end, [sp, #FRAME_KINDS]
     add     starts, starts, count, lsl #2
     add     lengths, lengths, count, lsl #2
     add     kinds, kinds, count

@@ -2,11 +2,6 @@
 
 alias separators, 13                        // KIND_WITH_SEPARATORS once a `_` was seen, or 0.
 
-.macro advance count
-    add     pos, pos, #\count
-    look
-.endm
-
 // Reads one digit or more, with runs of `_` between them, and leaves the byte after them in t1.
 // `pos` is at the first digit.
 .macro digits class_bit

@@ -41,13 +41,16 @@ alias quote_mask, 27                        // MASK_SINGLE or MASK_DOUBLE: the q
 #define BACKSLASH 0x5c
 #define PAIR(first, second) ((first) | ((second) << 8))
 
-#define GROUP 128                           // Bytes that are classified at once.
+#define BLOCK 128                           // Bytes that are classified at once.
 #define CHUNK 2048                          // Bytes that the masks hold.
 #define WINDOW 56                           // Bytes from one load of a mask to the next.
 #define BATCH 16                            // Tokens that are named at once.
 #define RUN_TOKENS 1024                     // A run ends with the window that reaches either.
 #define RUN_BYTES 0xf000
 #define READ_AHEAD 16                       // Bytes that naming reads from a token's start.
+.if RUN_BYTES + 2 * 64 > 0xffff
+    .error "a run's offsets would not fit in 16 bits"
+.endif
 
 // The masks, by their offset from the first. A byte has only eight bits, so the last two masks
 // each hold several sets, which the others tell apart.
@@ -61,19 +64,22 @@ alias quote_mask, 27                        // MASK_SINGLE or MASK_DOUBLE: the q
 #define MASK_SINGLE (6 * MASK_SIZE)         // The single quote, and the slash.
 #define MASK_DOUBLE (7 * MASK_SIZE)         // The double quote, the dot, and digits.
 
-// The caller's source has no padding, so its last GROUP bytes are read from a copy that does.
+// The caller's source has no padding, so its last BLOCK bytes are read from a copy that does.
 // The padding is line feeds, which end every token but a comment or string of several lines.
 #define PADDING 192
-.if PADDING < WINDOW + GROUP
+.if PADDING < WINDOW + BLOCK
     .error "classify would read past the padding"
 .endif
 
 #define FRAME_FIRST_KIND SAVED_SIZE         // `kinds` as the call began.
 #define FRAME_CHUNK (FRAME_FIRST_KIND + 8)  // How many bytes to classify at a time.
 #define FRAME_BACK_OFF (FRAME_CHUNK + 8)
-#define FRAME_SPILL (FRAME_BACK_OFF + 8)
-#define FRAME_TAIL (FRAME_SPILL + 40)
-#define FRAME_PADDING (FRAME_TAIL + GROUP)
+#define FRAME_LEXER (FRAME_BACK_OFF + 8)    // x0 to x4, while a run borrows them.
+#define FRAME_LENGTHS (FRAME_LEXER + 16)
+#define FRAME_KINDS (FRAME_LENGTHS + 8)
+#define FRAME_KINDS_END (FRAME_KINDS + 8)
+#define FRAME_TAIL (FRAME_KINDS_END + 8)
+#define FRAME_PADDING (FRAME_TAIL + BLOCK)
 #define FRAME_MASKS (FRAME_PADDING + PADDING)
 #define FRAME_STARTS (FRAME_MASKS + 8 * MASK_SIZE)  // A run's tokens, as 16-bit offsets.
 #define STARTS_TO_ENDS (2 * (RUN_TOKENS + 2 * WINDOW + BATCH))
@@ -82,7 +88,7 @@ alias quote_mask, 27                        // MASK_SINGLE or MASK_DOUBLE: the q
     .error "the frame is too small"
 .endif
 
-// `base` + `offset` is then the address of that byte of source, with GROUP bytes safe to read.
+// `base` + `offset` is then the address of that byte of source, with BLOCK bytes safe to read.
 .macro padded base, offset
     cmp     \offset, tail_start
     csel    \base, source, tail, le
@@ -92,6 +98,11 @@ alias quote_mask, 27                        // MASK_SINGLE or MASK_DOUBLE: the q
 .macro look
     padded  ahead, pos
     ldr     w_ahead, [ahead, pos]
+.endm
+
+.macro advance count
+    add     pos, pos, #\count
+    look
 .endm
 
 // One of the bytes that `look` loaded.
@@ -167,7 +178,7 @@ alias quote_mask, 27                        // MASK_SINGLE or MASK_DOUBLE: the q
     .endr
     add     tail, sp, #FRAME_PADDING
     sub     tail, tail, size
-    subs    tail_start, size, #GROUP
+    subs    tail_start, size, #BLOCK
     b.hs    .Lwhole\@
     mov     t0, size
 .Lbyte\@:

@@ -7,9 +7,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set_source_files_properties(${avx2} TARGET_DIRECTORY ringfeed_objects PROPERTIES
                               COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mpopcnt")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
-  file(GLOB assembly CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/asm/*.S ${PROJECT_SOURCE_DIR}/asm/*.c)
-  if(assembly)
-    target_sources(ringfeed_objects PRIVATE ${assembly})
-    target_compile_definitions(ringfeed_objects PRIVATE LEXER_NEON)
-  endif()
+  target_sources(ringfeed_objects PRIVATE ${PROJECT_SOURCE_DIR}/asm/lexer.S
+                                          ${PROJECT_SOURCE_DIR}/asm/layout.c)
+  target_compile_definitions(ringfeed_objects PRIVATE LEXER_NEON)
 endif()

@@ -21,9 +21,11 @@ enum {
     READ_AHEAD = 8,    // Bytes that naming reads from a token's start, however short it is.
     RUN_TOKENS = 2048, // A run ends at either of these.
     RUN_BYTES = 16384,
-    RUN_ROOM = RUN_TOKENS + 256 + GROUP, // Marking overshoots by a step, and naming by a group.
+    // Marking overshoots by a step, and naming by a group.
+    RUN_ROOM = RUN_TOKENS + LANES * 64 + GROUP,
     PREFETCH_DISTANCE = 1024,
 };
+_Static_assert(RUN_BYTES + STEP_BYTES <= UINT16_MAX, "a run's offsets have 16 bits");
 
 // Where a run's tokens lie: a word for each lane, with a bit for each byte.
 struct marks {

@@ -1,7 +1,6 @@
 // What a lexer remembers between calls, and the entry point of each variant.
 //
-// The state always describes a point between two tokens, and means the same to every variant, so
-// one variant can take over from another at any token.
+// The state always describes a point between two tokens, and means the same to every variant.
 
 #pragma once
 
