@@ -19,27 +19,33 @@ routine line_comment
 end line_comment
 
 alias nesting, 13
+alias unread, 14                            // A star before this offset is part of a `/*`.
 
-// MASK_FIRST holds the slash and the star, among a few other bytes.
+// Only slashes are searched for: stars and dashes come in long rows.
 routine block_comment
     comment_kind KIND_BLOCK_COMMENT, STAR
     mov     nesting, #0
-    mov     w_t5, #PAIR(SLASH, STAR)
-    mov     w_t6, #PAIR(STAR, SLASH)
 1:  add     nesting, nesting, #1
-2:  add     pos, pos, #1
-3:  add     pos, pos, #1
-    find    MASK_FIRST
+    add     pos, pos, #2
+    mov     unread, pos
+2:  find    MASK_SINGLE, and=MASK_FIRST
     cmp     pos, size
     b.eq    4f
+    sub     t0, pos, #1
+    ldrb    w_t1, [source, t0]
+    cmp     w_t1, #STAR
+    ccmp    t0, unread, #0, eq
+    b.hs    3f
     look
-    cmp     w_t5, w_ahead, uxth
+    byte_ahead t0, 1
+    cmp     w_t0, #STAR
     b.eq    1b
-    cmp     w_t6, w_ahead, uxth
-    b.ne    3b
+    add     pos, pos, #1
+    b       2b
+
+3:  add     pos, pos, #1
     subs    nesting, nesting, #1
     b.ne    2b
-    add     pos, pos, #2
     b       emit_in_code
 
 4:  mov     w_kind, #ERROR_OPEN_COMMENT
