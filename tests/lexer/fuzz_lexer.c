@@ -1,7 +1,8 @@
 // Compares the vector lexer with the C one.
 //
-// An input is lexed as it is, and then read as a recipe: a capacity, an indent, and a fragment for
-// each other byte. Recipes reach long stretches of plain code that mutated bytes seldom keep whole.
+// An input's first byte chooses the capacity. The input is lexed as it is, and then read as a
+// recipe: an indent, and a fragment for each other byte. Recipes reach long stretches of plain code
+// that mutated bytes seldom keep whole, and their repeats reach the limits of a run.
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,16 +12,42 @@
 
 enum {
     LONGEST_RECIPE = 1024,
+    REPEAT = 0, // The next byte tells how many copies to make of the fragment after it.
 };
 
+static const char *fragment_of(uint8_t byte) {
+    return byte < 256 - ODD_FRAGMENTS ? plain_fragments[byte % PLAIN_FRAGMENTS]
+                                      : odd_fragments[255 - byte];
+}
+
+// 1 to 65,536, and as often of one magnitude as of another.
+static size_t copies_of(uint8_t byte) {
+    return (size_t)(1 + byte % 16) << byte / 16 % 13;
+}
+
 static size_t follow_recipe(char *source, const uint8_t *recipe, size_t size) {
-    char *end = (char *)memset(source, ' ', recipe[0]) + recipe[0];
+    size_t filled = recipe[0];
+    memset(source, ' ', filled);
     for (size_t i = 1; i < size && i < LONGEST_RECIPE; i++) {
-        uint8_t byte = recipe[i];
-        end = stpcpy(end, byte < 256 - ODD_FRAGMENTS ? plain_fragments[byte % PLAIN_FRAGMENTS]
-                                                     : odd_fragments[255 - byte]);
+        size_t copies = 1;
+        if (recipe[i] == REPEAT && i + 2 < size) {
+            copies = copies_of(recipe[i + 1]);
+            i += 2;
+        }
+        const char *fragment = fragment_of(recipe[i]);
+        size_t length = strlen(fragment);
+        for (; copies > 0 && filled + length <= LARGEST_SOURCE; copies--, filled += length) {
+            memcpy(source + filled, fragment, length);
+        }
     }
-    return (size_t)(end - source);
+    return filled;
+}
+
+static size_t capacity_of(uint8_t byte) {
+    if (byte < 128) {
+        return byte < 96 ? LARGEST_CAPACITY : CHANGING_CAPACITY;
+    }
+    return byte - 127U;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -28,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < 2 || size > LARGEST_SOURCE) {
         return 0;
     }
-    size_t capacity = data[0] < 128 ? LARGEST_CAPACITY : data[0] - 127U;
+    size_t capacity = capacity_of(data[0]);
     if (!tokens_agree(data, size, capacity, true) ||
         !tokens_agree(source, follow_recipe(source, data + 1, size - 1), capacity, data[0] & 1)) {
         abort();

@@ -15,6 +15,8 @@
 enum {
     SIZE = HUGE_MEGABYTES * 1000 * 1000 / 120 * 120 + 120, // A whole number of any unit below.
     STACK = 128 * 1024,
+    STATED_STACK = 32 * 1024,
+    PAINT = 0xa5,
     CAPACITY = 1024,
 };
 
@@ -22,12 +24,14 @@ struct job {
     rf_lexer *lexer;
     size_t count;
     struct token last;
+    uintptr_t frame; // Of the function that calls the lexer.
 };
 
 static void *count_tokens(void *argument) {
     struct job *job = argument;
     static uint32_t start[CAPACITY], length[CAPACITY];
     static uint8_t kind[CAPACITY];
+    job->frame = (uintptr_t)__builtin_frame_address(0);
     for (ssize_t n; (n = rf_lexer_next(job->lexer, start, length, kind, CAPACITY)) > 0;) {
         job->count += (size_t)n;
         job->last = (struct token){start[n - 1], length[n - 1], kind[n - 1]};
@@ -35,16 +39,22 @@ static void *count_tokens(void *argument) {
     return NULL;
 }
 
+static struct job run_job(rf_lexer *lexer, const char *source, size_t size,
+                          const pthread_attr_t *attributes) {
+    struct job job = {.lexer = lexer};
+    pthread_t thread;
+    assert_int_equal(rf_lexer_reset(lexer, source, size), 0);
+    assert_int_equal(pthread_create(&thread, attributes, count_tokens, &job), 0);
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    return job;
+}
+
 static void expect(const char *source, size_t size, size_t count, uint8_t last_kind) {
     pthread_attr_t small;
     assert_int_equal(pthread_attr_init(&small), 0);
     assert_int_equal(pthread_attr_setstacksize(&small, STACK), 0);
     for (rf_lexer *const *lexer = tokens_lexers(); *lexer; lexer++) {
-        struct job job = {.lexer = *lexer};
-        pthread_t thread;
-        assert_int_equal(rf_lexer_reset(*lexer, source, size), 0);
-        assert_int_equal(pthread_create(&thread, &small, count_tokens, &job), 0);
-        assert_int_equal(pthread_join(thread, NULL), 0);
+        struct job job = run_job(*lexer, source, size, &small);
         assert_int_equal(job.count, count);
         assert_int_equal(job.last.kind, last_kind);
         assert_int_equal(job.last.start + job.last.length, size);
@@ -102,6 +112,33 @@ static void one_token_can_fill_the_source(void **state) {
     expect_huge("", "/", 1, RF_TOKEN_SINGLE_LINE_DOC_COMMENT);
 }
 
+// Lexes on a painted stack, and sees how much of the paint is gone.
+static void a_call_takes_no_more_stack_than_stated(void **state) {
+    (void)state;
+#if !defined(__OPTIMIZE__) || defined(SANITIZED)
+    print_message("the figure is for an optimized build with no sanitizer\n");
+    skip();
+#endif
+    static _Alignas(4096) uint8_t stack[STACK];
+    static char source[20000];
+    for (size_t i = 0; i < sizeof source; i++) {
+        source[i] = "final a = '${b}' + 1; // c\n"[i % 27];
+    }
+    pthread_attr_t painted;
+    assert_int_equal(pthread_attr_init(&painted), 0);
+    assert_int_equal(pthread_attr_setstack(&painted, stack, sizeof stack), 0);
+    for (rf_lexer *const *lexer = tokens_lexers(); *lexer; lexer++) {
+        memset(stack, PAINT, sizeof stack);
+        struct job job = run_job(*lexer, source, sizeof source, &painted);
+        const uint8_t *deepest = stack;
+        while (*deepest == PAINT) {
+            deepest++;
+        }
+        assert_in_range(job.frame - (uintptr_t)deepest, 1, STATED_STACK);
+    }
+    pthread_attr_destroy(&painted);
+}
+
 static void one_line_can_hold_nothing_but_special_cases(void **state) {
     (void)state;
     expect_huge("", " '//' 1.5 \"\"", (size_t)SIZE / 12 * 3, RF_TOKEN_STRING);
@@ -116,6 +153,7 @@ int main(void) {
         cmocka_unit_test(backslashes_are_operators_or_escapes),
         cmocka_unit_test(one_token_can_fill_the_source),
         cmocka_unit_test(one_line_can_hold_nothing_but_special_cases),
+        cmocka_unit_test(a_call_takes_no_more_stack_than_stated),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

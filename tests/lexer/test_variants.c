@@ -4,36 +4,35 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include <cmocka.h>
 
 #include "lexer/fragments.h"
+#include "lexer/state.h"
 #include "lexer/tokens.h"
 
 enum {
-    SWEEP = 520, // Past two of any variant's steps.
+    SWEEP = 520,  // Past two of any variant's steps.
+    SKIPPED = 77, // With no vector lexer, only the C one's capacities were compared.
 };
 
 static char source[LARGEST_SOURCE];
-
-static size_t below(uint64_t *seed, size_t limit) {
-    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-    return (*seed >> 33) % limit;
-}
 
 // Makes about `size` bytes, in which one fragment in `odds` is odd, or none for 0.
 static size_t make_source(uint64_t *seed, size_t size, size_t odds) {
     char *end = source;
     while (end < source + size) {
-        end = stpcpy(end, odds && below(seed, odds) == 0
-                              ? odd_fragments[below(seed, ODD_FRAGMENTS)]
-                              : plain_fragments[below(seed, PLAIN_FRAGMENTS)]);
+        end = stpcpy(end, odds && tokens_random(seed, odds) == 0
+                              ? odd_fragments[tokens_random(seed, ODD_FRAGMENTS)]
+                              : plain_fragments[tokens_random(seed, PLAIN_FRAGMENTS)]);
     }
     return (size_t)(end - source);
 }
 
 static size_t any_capacity(uint64_t *seed) {
-    return below(seed, 2) ? LARGEST_CAPACITY : 1 + below(seed, 400);
+    size_t choices[] = {LARGEST_CAPACITY, CHANGING_CAPACITY, 1 + tokens_random(seed, 400)};
+    return choices[tokens_random(seed, 3)];
 }
 
 // Lexes `text` after `indent` spaces, with enough after it to keep a vector lexer at work.
@@ -50,8 +49,8 @@ static void random_fragments_give_the_same_tokens(void **state) {
     (void)state;
     uint64_t seed = 1;
     for (size_t round = 0; round < 6000; round++) {
-        size_t size = make_source(&seed, below(&seed, 2000), (size_t)1 << round % 8);
-        assert_true(tokens_agree(source, size, any_capacity(&seed), below(&seed, 4)));
+        size_t size = make_source(&seed, tokens_random(&seed, 2000), (size_t)1 << round % 8);
+        assert_true(tokens_agree(source, size, any_capacity(&seed), tokens_random(&seed, 4)));
     }
 }
 
@@ -59,9 +58,10 @@ static void mutated_code_gives_the_same_tokens(void **state) {
     (void)state;
     uint64_t seed = 2;
     for (size_t round = 0; round < 300; round++) {
-        size_t size = make_source(&seed, 1 + below(&seed, 1500), 0);
+        size_t size = make_source(&seed, 1 + tokens_random(&seed, 1500), 0);
         for (size_t mutation = 0; mutation < 16; mutation++) {
-            source[below(&seed, size)] = (char)below(&seed, mutation % 4 ? 128 : 256);
+            source[tokens_random(&seed, size)] =
+                (char)tokens_random(&seed, mutation % 4 ? 128 : 256);
             assert_true(tokens_agree(source, size, any_capacity(&seed), true));
         }
     }
@@ -71,9 +71,10 @@ static void random_bytes_give_the_same_tokens(void **state) {
     (void)state;
     uint64_t seed = 3;
     for (size_t round = 0; round < 1000; round++) {
-        size_t size = below(&seed, 1000);
+        size_t size = tokens_random(&seed, 1000);
         for (size_t i = 0; i < size; i++) {
-            source[i] = (char)(round % 2 ? below(&seed, 256) : ' ' + below(&seed, 95));
+            source[i] =
+                (char)(round % 2 ? tokens_random(&seed, 256) : ' ' + tokens_random(&seed, 95));
         }
         assert_true(tokens_agree(source, size, any_capacity(&seed), true));
     }
@@ -142,6 +143,11 @@ static void any_six_bytes_of_strings_and_comments_are_cut_alike(void **state) {
     compare_all("'/\\\n ", 6, 60, 63);
 }
 
+static void any_eight_bytes_of_block_comments_are_cut_alike(void **state) {
+    (void)state;
+    compare_all("/* ", 8, 52, 53);
+}
+
 static void every_small_capacity_gives_the_same_tokens(void **state) {
     (void)state;
     uint64_t seed = 5;
@@ -150,9 +156,77 @@ static void every_small_capacity_gives_the_same_tokens(void **state) {
     }
 }
 
+// Past these, the length of a run is limited by the lexer's own lists, not by the caller's arrays.
+static void capacities_about_a_run_give_the_same_tokens(void **state) {
+    (void)state;
+    uint64_t seed = 6;
+    for (size_t run = 1024; run <= 2048; run *= 2) {
+        for (size_t capacity = run - 33; capacity <= run + 33; capacity++) {
+            memset(source, ';', 3 * run);
+            assert_true(tokens_agree(source, 3 * run, capacity, true));
+            assert_true(tokens_agree(source, make_source(&seed, 20 * run, 5000), capacity, true));
+        }
+    }
+}
+
+static void a_reset_forgets_a_source_that_was_read_in_part(void **state) {
+    (void)state;
+    static const char first[] = "#!a\n'''$b ${{\"${c}\"}} d''' e";
+    static const char second[] = "// @dart = 3.0\n} a ' b";
+    static struct tokens expected, actual;
+    for (rf_lexer *const *lexer = tokens_lexers(); *lexer; lexer++) {
+        tokens_read(&expected, *lexer, second, strlen(second), LARGEST_CAPACITY, true);
+        assert_int_equal(expected.at[0].kind, RF_TOKEN_LANGUAGE_VERSION);
+        ssize_t got = 1;
+        for (size_t taken = 1; got > 0; taken++) {
+            assert_int_equal(rf_lexer_reset(*lexer, first, strlen(first)), 0);
+            for (size_t i = 0; i < taken; i++) {
+                got = rf_lexer_next(*lexer, &(uint32_t){0}, &(uint32_t){0}, &(uint8_t){0}, 1);
+            }
+            tokens_read(&actual, *lexer, second, strlen(second), LARGEST_CAPACITY, true);
+            assert_int_equal(actual.count, expected.count);
+            assert_memory_equal(actual.at, expected.at, actual.count * sizeof *actual.at);
+        }
+    }
+}
+
+// Lexes the last `size` bytes of a source of `whole`. It skips the rest, which would take a minute.
+static void compare_far(uint8_t *map, size_t whole, size_t size) {
+    static struct tokens expected, actual;
+    uint32_t from = (uint32_t)(whole - size);
+    memcpy(map + from, source, size);
+    tokens_read(&expected, tokens_lexers()[0], source, size, LARGEST_CAPACITY, true);
+    for (size_t i = 0; i < expected.count; i++) {
+        expected.at[i].start += from;
+    }
+    for (rf_lexer *const *lexer = tokens_lexers(); *lexer; lexer++) {
+        assert_int_equal(rf_lexer_reset(*lexer, map, whole), 0);
+        (*lexer)->at_start = false;
+        (*lexer)->position = from;
+        tokens_read_rest(&actual, *lexer, CHANGING_CAPACITY, size);
+        assert_int_equal(actual.count, expected.count);
+        assert_memory_equal(actual.at, expected.at, actual.count * sizeof *actual.at);
+    }
+}
+
+static void offsets_can_take_all_32_bits(void **state) {
+    (void)state;
+    uint8_t *map = mmap(NULL, UINT32_MAX, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_ptr_not_equal(map, MAP_FAILED);
+    uint64_t seed = 7;
+    for (size_t round = 0; round < 100; round++) {
+        size_t size = make_source(&seed, 1 + tokens_random(&seed, 8000), (size_t)4 << round % 8);
+        source[0] = ';'; // No byte order mark or script tag, which only a start can have.
+        compare_far(map, INT32_MAX + size / 2, size);
+        compare_far(map, UINT32_MAX, size);
+    }
+    munmap(map, UINT32_MAX);
+}
+
 static void long_stretches_of_one_thing_give_the_same_tokens(void **state) {
     (void)state;
-    static const char *const starts[] = {"", "//", "'", "'''", "/*"};
+    static const char *const starts[] = {"", "//", "'", "'''", "/*", "1_"};
     static const char *const units[] = {";", " ", "a", "1", "a ", "if ", "== ", "'' ", "//\n"};
     static const size_t sizes[] = {4096, 16384, 32768, 65536};
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
@@ -180,8 +254,13 @@ int main(void) {
         cmocka_unit_test(any_three_marks_are_cut_alike),
         cmocka_unit_test(any_seven_bytes_of_numbers_are_cut_alike),
         cmocka_unit_test(any_six_bytes_of_strings_and_comments_are_cut_alike),
+        cmocka_unit_test(any_eight_bytes_of_block_comments_are_cut_alike),
         cmocka_unit_test(every_small_capacity_gives_the_same_tokens),
+        cmocka_unit_test(capacities_about_a_run_give_the_same_tokens),
+        cmocka_unit_test(a_reset_forgets_a_source_that_was_read_in_part),
+        cmocka_unit_test(offsets_can_take_all_32_bits),
         cmocka_unit_test(long_stretches_of_one_thing_give_the_same_tokens),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    return failed || tokens_lexers()[1] ? failed : SKIPPED;
 }

@@ -36,32 +36,55 @@ rf_lexer *const *tokens_lexers(void) {
     return lexers;
 }
 
-void tokens_read(struct tokens *tokens, rf_lexer *lexer, const void *source, size_t size,
-                 size_t capacity, bool guard_after) {
-    static uint8_t *text, *kinds;
+size_t tokens_random(uint64_t *seed, size_t limit) {
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (*seed >> 33) % limit;
+}
+
+// Appends what one call gives, and returns how many that is.
+static size_t read_some(struct tokens *tokens, rf_lexer *lexer, size_t capacity) {
     static uint32_t *starts, *lengths;
-    if (!text) {
-        text = guarded_region();
-        kinds = guarded_region();
+    static uint8_t *kinds;
+    if (!starts) {
         starts = guarded_region();
         lengths = guarded_region();
+        kinds = guarded_region();
     }
-    require(size <= LARGEST_SOURCE && capacity <= LARGEST_CAPACITY, "the regions are large enough");
     uint32_t *start = starts + REGION / sizeof *starts - capacity;
     uint32_t *length = lengths + REGION / sizeof *lengths - capacity;
     uint8_t *kind = kinds + REGION - capacity;
-    const void *copy = memcpy(guard_after ? text + REGION - size : text, source, size);
-
-    require(rf_lexer_reset(lexer, copy, size) == 0, "reset");
-    tokens->count = 0;
-    for (ssize_t count; (count = rf_lexer_next(lexer, start, length, kind, capacity)) != 0;) {
-        require(count > 0 && (size_t)count <= capacity, "the count is within the capacity");
-        require(tokens->count + (size_t)count <= 2 * size, "the tokens come to an end");
-        for (ssize_t i = 0; i < count; i++) {
-            tokens->at[tokens->count++] = (struct token){start[i], length[i], kind[i]};
-        }
+    ssize_t count = rf_lexer_next(lexer, start, length, kind, capacity);
+    require(count >= 0 && (size_t)count <= capacity, "the count is within the capacity");
+    require(tokens->count + (size_t)count <= MOST_TOKENS, "the tokens come to an end");
+    for (ssize_t i = 0; i < count; i++) {
+        tokens->at[tokens->count++] = (struct token){start[i], length[i], kind[i]};
     }
-    require(rf_lexer_next(lexer, start, length, kind, capacity) == 0, "the end stays the end");
+    return (size_t)count;
+}
+
+void tokens_read_rest(struct tokens *tokens, rf_lexer *lexer, size_t capacity, uint64_t seed) {
+    require(capacity <= LARGEST_CAPACITY, "the arrays are large enough");
+    tokens->count = 0;
+    size_t room = capacity;
+    do {
+        if (capacity == CHANGING_CAPACITY) {
+            size_t most = (size_t)1 << tokens_random(&seed, CAPACITY_BITS + 1);
+            room = 1 + tokens_random(&seed, most);
+        }
+    } while (read_some(tokens, lexer, room) > 0);
+    require(read_some(tokens, lexer, room) == 0, "the end stays the end");
+}
+
+void tokens_read(struct tokens *tokens, rf_lexer *lexer, const void *source, size_t size,
+                 size_t capacity, bool guard_after) {
+    static uint8_t *text;
+    if (!text) {
+        text = guarded_region();
+    }
+    require(size <= LARGEST_SOURCE, "the region is large enough");
+    const void *copy = memcpy(guard_after ? text + REGION - size : text, source, size);
+    require(rf_lexer_reset(lexer, copy, size) == 0, "reset");
+    tokens_read_rest(tokens, lexer, capacity, size);
 }
 
 static bool is_blank(const uint8_t *source, size_t from, size_t to) {
