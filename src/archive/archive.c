@@ -125,13 +125,7 @@ static void run(struct job *job, struct sink *sink, struct engine *engine) {
 }
 
 static int next_only_job(struct source *source, struct job **job) {
-    struct archive_source *archive = (struct archive_source *)source;
-    if (source->exhausted) {
-        return 0;
-    }
-    source->exhausted = true;
-    *job = &archive->job;
-    return 1;
+    return source_give_only_job(source, &((struct archive_source *)source)->job, job);
 }
 
 static int next_indexed_job(struct source *source, struct job **job) {

@@ -14,6 +14,15 @@ int source_next(struct source *source, struct job **job) {
     return result;
 }
 
+int source_give_only_job(struct source *source, struct job *only, struct job **job) {
+    if (source->exhausted) {
+        return 0;
+    }
+    source->exhausted = true;
+    *job = only;
+    return 1;
+}
+
 void source_run_job(struct job *job, struct sink *sink, struct engine *engine) {
     struct source *source = job->source;
     job->run(job, sink, engine);
@@ -47,12 +56,7 @@ static void run_report(struct job *job, struct sink *sink, struct engine *engine
 }
 
 static int next_of_report(struct source *source, struct job **job) {
-    if (source->exhausted) {
-        return 0;
-    }
-    source->exhausted = true;
-    *job = &((struct report *)source)->job;
-    return 1;
+    return source_give_only_job(source, &((struct report *)source)->job, job);
 }
 
 static void close_report(struct source *source) {

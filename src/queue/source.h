@@ -46,6 +46,9 @@ struct source {
 // Calls next(). The job of a source inside `source` keeps that inner source open instead.
 int source_next(struct source *source, struct job **job);
 
+// All of next() for a source whose one job is `only`.
+int source_give_only_job(struct source *source, struct job *only, struct job **job);
+
 // Runs the job, and lets go of its source.
 void source_run_job(struct job *job, struct sink *sink, struct engine *engine);
 

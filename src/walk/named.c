@@ -96,12 +96,7 @@ static void run_plain(struct job *job, struct sink *sink, struct engine *engine)
 }
 
 static int next_of_plain(struct source *source, struct job **job) {
-    if (source->exhausted) {
-        return 0;
-    }
-    source->exhausted = true;
-    *job = &((struct plain *)source)->job;
-    return 1;
+    return source_give_only_job(source, &((struct plain *)source)->job, job);
 }
 
 static void close_plain(struct source *source) {
