@@ -22,6 +22,11 @@ unsigned system_cpu_count(void);
 // The soft RLIMIT_NOFILE.
 unsigned system_descriptor_limit(void);
 
+// Caps either of those. MIN() would ask the kernel twice.
+static inline unsigned at_most(unsigned value, unsigned most) {
+    return value < most ? value : most;
+}
+
 // Starts a thread that blocks every signal, so that the host program's handlers never run on it.
 int system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 

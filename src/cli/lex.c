@@ -142,7 +142,7 @@ static void start_threads(struct lex *lex) {
     const char *jobs = invocation_value(lex->reading.invocation, "jobs");
     uint64_t wanted = 0;
     if (!jobs || !number_parse(jobs, &wanted)) {
-        wanted = MIN(system_cpu_count(), DEFAULT_MAX_THREADS);
+        wanted = at_most(system_cpu_count(), DEFAULT_MAX_THREADS);
     }
     struct lex_thread *thread = NULL;
     while (lex->thread_count < MIN(wanted, MAX_THREADS) && make_thread(lex, &thread) == 0) {

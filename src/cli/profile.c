@@ -109,7 +109,7 @@ static unsigned consumer_count(const struct invocation *invocation) {
     const char *jobs = invocation_value(invocation, "jobs");
     uint64_t count = 0;
     if (!jobs || !number_parse(jobs, &count)) {
-        count = MIN(system_cpu_count(), DEFAULT_MAX_THREADS);
+        count = at_most(system_cpu_count(), DEFAULT_MAX_THREADS);
     }
     return MAX(1, MIN(count, MAX_THREADS));
 }

@@ -88,7 +88,8 @@ static void *keep_up(void *argument) {
             return NULL;
         }
         resident_unlock(resident);
-        rest_ms = MIN(SETTLE_MS + (clock_now() - started) * REST_FACTOR / NS_PER_MS, MAX_REST_MS);
+        int64_t spent = clock_now() - started;
+        rest_ms = MIN(SETTLE_MS + spent * REST_FACTOR / NS_PER_MS, MAX_REST_MS);
     }
 }
 

@@ -64,7 +64,7 @@ static unsigned claim_descriptors(int any_fd) {
         setrlimit(RLIMIT_NOFILE, &limit);
     }
     // Once there are threads, each doubling of the kernel's table waits for an RCU grace period.
-    unsigned count = MIN(system_descriptor_limit(), MAX_DESCRIPTORS);
+    unsigned count = at_most(system_descriptor_limit(), MAX_DESCRIPTORS);
     int highest = fcntl(any_fd, F_DUPFD_CLOEXEC, count - 1);
     system_close(&highest);
     return count;

@@ -101,7 +101,7 @@ static void free_memory(struct uring *uring) {
 int uring_new(struct uring **made, const struct options *options, struct stopwatch *watch) {
     // The table of direct descriptors may be no larger than RLIMIT_NOFILE.
     unsigned files =
-        options->content ? MIN(WAVE_FILES, system_descriptor_limit()) : STAT_WAVE_FILES;
+        options->content ? at_most(system_descriptor_limit(), WAVE_FILES) : STAT_WAVE_FILES;
     struct uring *uring = calloc(1, sizeof(*uring) + files * sizeof(*uring->slots));
     if (!uring) {
         return -ENOMEM;

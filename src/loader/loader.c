@@ -302,7 +302,7 @@ static void enlarge_descriptor_table(int size) {
 
 int loader_start(struct loader **made, const struct loader_config *config) {
     const struct options *options = config->options;
-    unsigned wanted = options->jobs ? options->jobs : MIN(system_cpu_count(), MAX_WARM_WORKERS);
+    unsigned wanted = options->jobs ? options->jobs : at_most(system_cpu_count(), MAX_WARM_WORKERS);
     unsigned most = MIN(options->jobs ? options->jobs : MAX(wanted, COLD_WORKERS),
                         MAX(1, config->descriptors / (4 * DESCRIPTORS_FOR_WORKER)));
     int ration = (int)MIN(config->descriptors - most * DESCRIPTORS_FOR_WORKER,
