@@ -96,6 +96,14 @@ VECTOR __m128i load_half(const void *from) {
     return _mm_loadu_si128(from);
 }
 
+// For a few whole vectors. GCC would make that memset a REP STOS, which is slow to start.
+VECTOR void clear(void *bytes, size_t size) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < size / sizeof(__m256i); i++) {
+        _mm256_storeu_si256((__m256i *)bytes + i, _mm256_setzero_si256());
+    }
+}
+
 VECTOR __m256i equal(__m256i a, __m256i b) {
     return _mm256_cmpeq_epi8(a, b);
 }

@@ -203,11 +203,11 @@ void lexer_avx2_mark(struct marks *marks, const uint8_t *source, size_t size, si
     struct carries carries = {0};
     size_t limit = smaller(size - READ_AHEAD, RUN_BYTES);
     size_t count = 0;
-    uint8_t padded[STEP_BYTES];
+    uint8_t padded[LANES * 64];
     for (size_t offset = 0, lane = 0;; offset += STEP_STRIDE, lane += LANES) {
         const uint8_t *text = source + offset;
         if (size - offset < STEP_BYTES) {
-            memset(padded, 0, sizeof padded);
+            clear(padded, sizeof padded);
             text = memcpy(padded, text, size - offset);
         }
 #pragma GCC unroll 4

@@ -134,7 +134,7 @@ void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *
     const uint8_t *text = run->text;
     size_t count = run->count;
     // Empty tokens fill the last group: they are safe to read, and pass no filter.
-    memset(run->tokens + count, 0, GROUP * sizeof *run->tokens);
+    clear(run->tokens + count, GROUP * sizeof *run->tokens);
 
     uint32_t passed[RUN_TOKENS / GROUP + 1];
     __m256i bases = _mm256_set1_epi32((int)base);
