@@ -271,7 +271,7 @@ routine close_run
     strh    w_t3, [run_starts]              // In case no token was left open.
     add     offsets, sp, #FRAME_STARTS
     add     end_offsets, offsets, #STARTS_TO_ENDS
-    strh    wzr, [end_offsets, #-2]                  // Ends the loop below.
+    strh    wzr, [end_offsets, #-2]         // Ends the loop below.
     cmp     run_ends, ends_limit
     csel    run_ends, run_ends, ends_limit, lo
     sub     t1, t3, #2

@@ -4,7 +4,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set(avx2 avx2.c avx2_list.c avx2_mark.c avx2_name.c avx2_tables.c)
   target_sources(ringfeed_objects PRIVATE ${avx2})
   target_compile_definitions(ringfeed_objects PRIVATE LEXER_AVX2)
-  # A project that includes ours may set no build type, and unoptimized intrinsics are very slow.
+  # A project that includes ours may set no build type. These files then get -O3, whatever its
+  # flags say, since unoptimized intrinsics are very slow.
   set_source_files_properties(${avx2} TARGET_DIRECTORY ringfeed_objects PROPERTIES
                               COMPILE_OPTIONS "-mavx2;-mbmi;-mbmi2;-mpopcnt;$<$<CONFIG:>:-O3>")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")

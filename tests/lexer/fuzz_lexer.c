@@ -20,7 +20,7 @@ static const char *fragment_of(uint8_t byte) {
                                       : odd_fragments[255 - byte];
 }
 
-// 1 to 65,536, and as often of one magnitude as of another.
+// 1 to 65,536: four bits and an exponent.
 static size_t copies_of(uint8_t byte) {
     return (size_t)(1 + byte % 16) << byte / 16 % 13;
 }

@@ -213,7 +213,10 @@ static void offsets_can_take_all_32_bits(void **state) {
     (void)state;
     uint8_t *map = mmap(NULL, UINT32_MAX, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    assert_ptr_not_equal(map, MAP_FAILED);
+    if (map == MAP_FAILED) {
+        print_message("this machine refuses a mapping of 4 GiB\n");
+        skip();
+    }
     uint64_t seed = 7;
     for (size_t round = 0; round < 100; round++) {
         size_t size = make_source(&seed, 1 + tokens_random(&seed, 8000), (size_t)4 << round % 8);
