@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <benchmark/benchmark.h>
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <err.h>
@@ -13,14 +14,20 @@
 #include <ringfeed/lexer.h>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace {
 
 constexpr const char *usage =
-    "Usage: lexer_bench [--benchmark_...] PATH...  time each lexer\n"
+    "Usage: lexer_bench [--benchmark_...] PATH...  time each lexer alone, and all in turns\n"
     "       lexer_bench --check PATH...            compare each lexer's arrays with the C one's\n"
     "       lexer_bench --tokens LEXER PATH...     print tokens as tests/oracle does\n";
+
+constexpr size_t slice_bytes = 2'000'000;
+
+// From the first file to past the last.
+using Slice = std::pair<const source *, const source *>;
 
 struct Lexer {
     std::string name;
@@ -110,27 +117,74 @@ size_t copy(const source *file, const token_arrays *tokens) {
     return 0;
 }
 
-void time_passes(benchmark::State &state, const corpus &files, const token_arrays &tokens,
-                 const Lexer &lexer) {
+size_t lex_slice(const Lexer &lexer, Slice slice, const token_arrays &tokens) {
+    size_t count = 0;
+    for (const source *file = slice.first; file < slice.second; file++) {
+        count += lexer.lex(file, &tokens);
+        benchmark::ClobberMemory();
+    }
+    return count;
+}
+
+void time_alone(benchmark::State &state, const corpus &files, const token_arrays &tokens,
+                const Lexer &lexer) {
     size_t count = 0;
     while (state.KeepRunning()) {
-        for (const source *file = files.sources; file < files.sources + files.count; file++) {
-            count += lexer.lex(file, &tokens);
-            benchmark::ClobberMemory();
-        }
+        count += lex_slice(lexer, {files.sources, files.sources + files.count}, tokens);
     }
     state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(files.bytes));
     state.SetItemsProcessed(static_cast<int64_t>(count));
+}
+
+std::vector<Slice> slices_of(const corpus &files) {
+    std::vector<Slice> slices;
+    size_t bytes = slice_bytes;
+    for (const source *file = files.sources; file < files.sources + files.count; file++) {
+        if (bytes >= slice_bytes) {
+            slices.emplace_back(file, file);
+            bytes = 0;
+        }
+        slices.back().second++;
+        bytes += file->size;
+    }
+    return slices;
+}
+
+// A shared host's speed changes from second to second, so the lexers take turns by the slice and
+// all meet the same changes. Each starts at a slice of its own, so that none warms the cache for
+// the next. A counter for each gives its bytes a second.
+void time_in_turns(benchmark::State &state, const corpus &files, const token_arrays &tokens,
+                   const std::vector<Lexer> &lexers) {
+    using Clock = std::chrono::steady_clock;
+    std::vector<Slice> slices = slices_of(files);
+    std::vector<std::chrono::duration<double>> spent(lexers.size());
+    while (state.KeepRunning()) {
+        for (size_t turn = 0; turn < slices.size(); turn++) {
+            for (size_t i = 0; i < lexers.size(); i++) {
+                size_t first = i * slices.size() / lexers.size();
+                Clock::time_point began = Clock::now();
+                lex_slice(lexers[i], slices[(first + turn) % slices.size()], tokens);
+                spent[i] += Clock::now() - began;
+            }
+        }
+    }
+    double bytes = static_cast<double>(state.iterations()) * static_cast<double>(files.bytes);
+    for (size_t i = 0; i < lexers.size(); i++) {
+        state.counters[lexers[i].name] = bytes / spent[i].count();
+    }
 }
 
 int time_all(const corpus &files, std::vector<Lexer> lexers) {
     token_arrays tokens = corpus_token_arrays(&files);
     lexers.push_back({"memcpy", copy});
     for (const Lexer &lexer : lexers) {
-        benchmark::RegisterBenchmark(lexer.name.c_str(), time_passes, files, tokens, lexer)
+        benchmark::RegisterBenchmark(lexer.name.c_str(), time_alone, files, tokens, lexer)
             ->UseRealTime()
             ->Unit(benchmark::kMillisecond);
     }
+    benchmark::RegisterBenchmark("in_turns", time_in_turns, files, tokens, lexers)
+        ->UseRealTime()
+        ->Unit(benchmark::kMillisecond);
     benchmark::AddCustomContext("files", std::to_string(files.count));
     benchmark::AddCustomContext("bytes", std::to_string(files.bytes));
     return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 2;

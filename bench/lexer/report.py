@@ -10,7 +10,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-PASSES = 5  # As many as the official scanner's driver makes.
+ROUNDS = 11
+OFFICIAL_ROUNDS = 5  # Its driver's own choice.
 QUICK_BYTES = 40_000_000
 QUICK_FILES = 4_000  # They must fit on a command line.
 LABELS = {
@@ -25,12 +26,14 @@ LABELS = {
 
 
 @dataclass
-class Speed:
-    """In MB/s."""
-
+class Spread:
     least: float
     median: float
     greatest: float
+
+
+def spread_of(figures: list[float]) -> Spread:
+    return Spread(min(figures), statistics.median(figures), max(figures))
 
 
 def paths_without(path: Path, left_out: set[Path]) -> list[Path]:
@@ -62,11 +65,11 @@ def output_of(*command: str | Path) -> str:
     return result.stdout
 
 
-def time_official(scanner: Path, paths: list[Path], size: int) -> Speed:
+def time_official(scanner: Path, paths: list[Path], size: int) -> Spread:
     fields = dict(line.split("\t") for line in output_of(scanner, "bench", *paths).splitlines())
     if int(fields["bytes"]) != size:
         sys.exit(f"bench: the official scanner read {fields['bytes']} bytes, not {size}")
-    return Speed(*(float(fields[f"{name}_mb_per_s"]) for name in ("min", "median", "max")))
+    return Spread(*(float(fields[f"{name}_mb_per_s"]) for name in ("min", "median", "max")))
 
 
 def measure(title: str, paths: list[Path], program: Path, scanner: Path | None) -> None:
@@ -75,32 +78,40 @@ def measure(title: str, paths: list[Path], program: Path, scanner: Path | None) 
         output_of(
             program,
             "--benchmark_format=json",
-            f"--benchmark_repetitions={PASSES}",
-            "--benchmark_min_time=0.05",
-            "--benchmark_enable_random_interleaving=true",
+            "--benchmark_filter=in_turns",
+            f"--benchmark_repetitions={ROUNDS}",
+            "--benchmark_min_time=0.25",
             *paths,
         )
     )
-    passes: dict[str, list[float]] = {}
-    for run in report["benchmarks"]:
-        if run["run_type"] == "iteration":
-            passes.setdefault(run["name"].split("/")[0], []).append(run["bytes_per_second"] / 1e6)
-    speeds = {name: Speed(min(p), statistics.median(p), max(p)) for name, p in passes.items()}
+    rounds = [run for run in report["benchmarks"] if run["run_type"] == "iteration"]
+    names = [name for name in LABELS if name in rounds[0]]
+    speeds = {name: spread_of([run[name] / 1e6 for run in rounds]) for name in names}
+    times_re2c = {name: spread_of([run[name] / run["re2c"] for run in rounds]) for name in names}
     files, size = int(report["context"]["files"]), int(report["context"]["bytes"])
     if scanner:
         speeds["official"] = time_official(scanner, paths, size)
     print(f"\n{title}: {files:,} files, {size / 1e6:,.1f} MB\n")
-    print_table(speeds)
+    print_table(table_of(speeds, times_re2c))
 
 
-def print_table(speeds: dict[str, Speed]) -> None:
-    bases = [name for name in ("official", "re2c") if name in speeds]
-    rows = [["Lexer", "MB/s", "Least to greatest", *(f"Times {name}" for name in bases)]]
+def shown(spread: Spread, form: str) -> str:
+    return f"{spread.median:{form}} ({spread.least:{form}} to {spread.greatest:{form}})"
+
+
+def table_of(speeds: dict[str, Spread], times_re2c: dict[str, Spread]) -> list[list[str]]:
+    official = speeds.get("official")
+    rows = [["Lexer", "MB/s", "Times re2c", *(["Times official"] if official else [])]]
     for name, label in LABELS.items():
         if speed := speeds.get(name):
-            spread = f"{speed.least:,.0f} to {speed.greatest:,.0f}"
-            ratios = (f"{speed.median / speeds[base].median:.2f}" for base in bases)
-            rows.append([label, f"{speed.median:,.0f}", spread, *ratios])
+            ratio = times_re2c.get(name)
+            rows.append([label, shown(speed, ",.0f"), shown(ratio, ".2f") if ratio else ""])
+            if official:
+                rows[-1].append(f"{speed.median / official.median:.1f}")
+    return rows
+
+
+def print_table(rows: list[list[str]]) -> None:
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     rows.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])
     for label, *cells in rows:
@@ -131,7 +142,8 @@ def main() -> None:
         parts[f"Without {', '.join(arguments.without)}"] = paths_without(corpus, left_out)
 
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print(f"One core of {processor()} ({platform.machine()}); medians of {PASSES} timings.")
+    print(f"One core of {processor()} ({platform.machine()}).")
+    print(f"Median and range of {ROUNDS} rounds, or {OFFICIAL_ROUNDS} for the official scanner.")
     for title, paths in parts.items():
         if arguments.quick:
             measure(f"{title}, sampled", sample(paths), arguments.program, arguments.scanner)
