@@ -203,7 +203,7 @@ static void compare_far(uint8_t *map, size_t whole, size_t size) {
         assert_int_equal(rf_lexer_reset(*lexer, map, whole), 0);
         (*lexer)->at_start = false;
         (*lexer)->position = from;
-        tokens_read_rest(&actual, *lexer, CHANGING_CAPACITY, size);
+        tokens_read_rest(&actual, *lexer, size, CHANGING_CAPACITY);
         assert_int_equal(actual.count, expected.count);
         assert_memory_equal(actual.at, expected.at, actual.count * sizeof *actual.at);
     }

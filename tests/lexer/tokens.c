@@ -42,7 +42,7 @@ size_t tokens_random(uint64_t *seed, size_t limit) {
 }
 
 // Appends what one call gives, and returns how many that is.
-static size_t read_some(struct tokens *tokens, rf_lexer *lexer, size_t capacity) {
+static size_t read_some(struct tokens *tokens, rf_lexer *lexer, size_t size, size_t capacity) {
     static uint32_t *starts, *lengths;
     static uint8_t *kinds;
     if (!starts) {
@@ -55,24 +55,25 @@ static size_t read_some(struct tokens *tokens, rf_lexer *lexer, size_t capacity)
     uint8_t *kind = kinds + REGION - capacity;
     ssize_t count = rf_lexer_next(lexer, start, length, kind, capacity);
     require(count >= 0 && (size_t)count <= capacity, "the count is within the capacity");
-    require(tokens->count + (size_t)count <= MOST_TOKENS, "the tokens come to an end");
+    require(tokens->count + (size_t)count <= 2 * size, "the tokens come to an end");
     for (ssize_t i = 0; i < count; i++) {
         tokens->at[tokens->count++] = (struct token){start[i], length[i], kind[i]};
     }
     return (size_t)count;
 }
 
-void tokens_read_rest(struct tokens *tokens, rf_lexer *lexer, size_t capacity, uint64_t seed) {
-    require(capacity <= LARGEST_CAPACITY, "the arrays are large enough");
+void tokens_read_rest(struct tokens *tokens, rf_lexer *lexer, size_t size, size_t capacity) {
+    require(size <= LARGEST_SOURCE && capacity <= LARGEST_CAPACITY, "the arrays are large enough");
     tokens->count = 0;
+    uint64_t seed = size;
     size_t room = capacity;
     do {
         if (capacity == CHANGING_CAPACITY) {
             size_t most = (size_t)1 << tokens_random(&seed, CAPACITY_BITS + 1);
             room = 1 + tokens_random(&seed, most);
         }
-    } while (read_some(tokens, lexer, room) > 0);
-    require(read_some(tokens, lexer, room) == 0, "the end stays the end");
+    } while (read_some(tokens, lexer, size, room) > 0);
+    require(read_some(tokens, lexer, size, room) == 0, "the end stays the end");
 }
 
 void tokens_read(struct tokens *tokens, rf_lexer *lexer, const void *source, size_t size,
@@ -84,7 +85,7 @@ void tokens_read(struct tokens *tokens, rf_lexer *lexer, const void *source, siz
     require(size <= LARGEST_SOURCE, "the region is large enough");
     const void *copy = memcpy(guard_after ? text + REGION - size : text, source, size);
     require(rf_lexer_reset(lexer, copy, size) == 0, "reset");
-    tokens_read_rest(tokens, lexer, capacity, size);
+    tokens_read_rest(tokens, lexer, size, capacity);
 }
 
 static bool is_blank(const uint8_t *source, size_t from, size_t to) {

@@ -10,7 +10,6 @@
 
 enum {
     LARGEST_SOURCE = 1 << 17,
-    MOST_TOKENS = 2 * LARGEST_SOURCE, // Empty strings make more tokens than bytes.
     CAPACITY_BITS = 13,
     LARGEST_CAPACITY = 1 << CAPACITY_BITS,
     CHANGING_CAPACITY = 0, // Another in each call, of any magnitude.
@@ -24,7 +23,7 @@ struct token {
 
 struct tokens {
     size_t count;
-    struct token at[MOST_TOKENS];
+    struct token at[2 * LARGEST_SOURCE]; // Empty strings make more tokens than bytes.
 };
 
 // Every lexer that runs here, "c" first, and then NULL.
@@ -33,9 +32,8 @@ rf_lexer *const *tokens_lexers(void);
 // A seeded random number under `limit`.
 size_t tokens_random(uint64_t *seed, size_t limit);
 
-// Reads all the tokens that are left, into arrays that end at guard pages. `seed` chooses the
-// capacities, if they change.
-void tokens_read_rest(struct tokens *tokens, rf_lexer *lexer, size_t capacity, uint64_t seed);
+// Reads the tokens of the `size` bytes that are left, into arrays that end at guard pages.
+void tokens_read_rest(struct tokens *tokens, rf_lexer *lexer, size_t size, size_t capacity);
 
 // Lexes a copy of `source` that ends at a guard page, or else starts at one.
 void tokens_read(struct tokens *tokens, rf_lexer *lexer, const void *source, size_t size,
