@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -17,8 +16,6 @@
 #include "cli/reading.h"
 
 enum {
-    MAX_THREADS = RF_MAX_HELD_BATCHES,
-    DEFAULT_MAX_THREADS = 16,
     MAX_LEAD = 1024, // How many batches a thread may be ahead of the earliest unfinished one.
 };
 
@@ -31,7 +28,7 @@ struct lex_thread {
 
 struct lex {
     struct reading reading;
-    struct lex_thread *threads[MAX_THREADS];
+    struct lex_thread *threads[READING_MAX_THREADS];
     unsigned thread_count;
 
     pthread_mutex_t mutex; // Guards all that follows, `reading`, and the output.
@@ -139,13 +136,9 @@ static int make_thread(struct lex *lex, struct lex_thread **made) {
 
 // Starts as many of the other threads as it can.
 static void start_threads(struct lex *lex) {
-    const char *jobs = invocation_value(lex->reading.invocation, "jobs");
-    uint64_t wanted = 0;
-    if (!jobs || !number_parse(jobs, &wanted)) {
-        wanted = at_most(system_cpu_count(), DEFAULT_MAX_THREADS);
-    }
+    unsigned wanted = reading_thread_count(lex->reading.invocation);
     struct lex_thread *thread = NULL;
-    while (lex->thread_count < MIN(wanted, MAX_THREADS) && make_thread(lex, &thread) == 0) {
+    while (lex->thread_count < wanted && make_thread(lex, &thread) == 0) {
         if (system_start_thread(&thread->thread, lex_batches, thread) != 0) {
             free_thread(thread);
             return;

@@ -6,13 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/number.h"
 #include "base/system.h"
 #include "cli/lex_file.h"
 #include "cli/output.h"
@@ -20,8 +18,6 @@
 #include "feed/internal.h"
 
 enum {
-    MAX_THREADS = RF_MAX_HELD_BATCHES,
-    DEFAULT_MAX_THREADS = 16,
     DISK_BLOCK = 512, // The unit of ru_inblock.
 };
 
@@ -105,19 +101,10 @@ static void consume_all(struct run *run, struct consumer *consumers, unsigned co
     reading_end(&run->reading, result);
 }
 
-static unsigned consumer_count(const struct invocation *invocation) {
-    const char *jobs = invocation_value(invocation, "jobs");
-    uint64_t count = 0;
-    if (!jobs || !number_parse(jobs, &count)) {
-        count = at_most(system_cpu_count(), DEFAULT_MAX_THREADS);
-    }
-    return MAX(1, MIN(count, MAX_THREADS));
-}
-
 // Returns the error of making the lexers.
 static int lex_all(struct run *run) {
     const struct invocation *invocation = run->reading.invocation;
-    unsigned count = consumer_count(invocation);
+    unsigned count = reading_thread_count(invocation);
     struct consumer *consumers = calloc(count, sizeof *consumers);
     if (!consumers) {
         return -ENOMEM;

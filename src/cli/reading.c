@@ -5,9 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/system.h"
 #include "cli/output.h"
 
@@ -15,6 +17,7 @@ enum {
     PROGRESS_DELAY_MS = 1000,
     PROGRESS_PERIOD_MS = 200,
     MAX_CURSOR_SIZE = 4096,
+    DEFAULT_MAX_THREADS = 16,
 };
 
 const struct flag reading_flags[] = {
@@ -212,4 +215,13 @@ int reading_close(struct reading *reading) {
     }
     rf_feed_free(reading->feed);
     return ok ? EXIT_OK : EXIT_TROUBLE;
+}
+
+unsigned reading_thread_count(const struct invocation *invocation) {
+    const char *jobs = invocation_value(invocation, "jobs");
+    uint64_t count = 0;
+    if (!jobs || !number_parse(jobs, &count)) {
+        count = at_most(system_cpu_count(), DEFAULT_MAX_THREADS);
+    }
+    return MAX(1, MIN(count, READING_MAX_THREADS));
 }

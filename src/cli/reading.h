@@ -9,6 +9,10 @@
 #include "cli/command.h"
 #include "ringfeed/feed.h"
 
+enum {
+    READING_MAX_THREADS = RF_MAX_HELD_BATCHES,
+};
+
 struct reading {
     rf_feed *feed;
     uint64_t files, bytes, failed, skipped, removed;
@@ -24,6 +28,9 @@ extern const struct flag reading_flags[];
 
 // Makes the feed; the caller may set more options on it. Returns false after saying why not.
 bool reading_open(struct reading *reading, const struct invocation *invocation);
+
+// How many threads should take batches, for a command that lexes: 1 to READING_MAX_THREADS.
+unsigned reading_thread_count(const struct invocation *invocation);
 
 // Counts a batch, reports its failures and warnings, and shows progress. Call it on each batch in
 // order, from one thread at a time.
