@@ -20,15 +20,15 @@
 #include "daemon/log.h"
 #include "daemon/session.h"
 #include "daemon/systemd.h"
+#include "loader/loader.h"
 #include "protocol/connection.h"
 #include "ringfeed/feed.h"
 
 enum {
     MAX_DESCRIPTORS = 1 << 16,
     OWN_DESCRIPTORS = 12,
-    LOADER_LEAST = 12,
     LOADER_MOST = 1000,
-    CLIENT_LEAST = SESSION_DESCRIPTORS + LOADER_LEAST,
+    CLIENT_LEAST = SESSION_DESCRIPTORS + LOADER_MIN_DESCRIPTORS,
     PAUSE_MS = 1000,
     MALLOC_KEEPS = 256 << 10,
     STOP_PATIENCE_MS = 5000,
@@ -127,7 +127,7 @@ static void *serve_client(void *argument) {
     struct client *client = argument;
     struct server *server = client->server;
     session_run(&server->host, client->socket, client->pid,
-                LOADER_LEAST + client->extra_descriptors);
+                LOADER_MIN_DESCRIPTORS + client->extra_descriptors);
     atomic_store(&client->done, true);
     eventfd_write(server->departures, 1);
     return NULL;
@@ -143,7 +143,8 @@ static int start_client(struct server *server, int socket, pid_t pid) {
         .server = server,
         .socket = socket,
         .pid = pid,
-        .extra_descriptors = MIN(server->spare_descriptors / 4, LOADER_MOST - LOADER_LEAST),
+        .extra_descriptors =
+            MIN(server->spare_descriptors / 4, LOADER_MOST - LOADER_MIN_DESCRIPTORS),
     };
     server->client_count++;
     int error = system_start_thread(&client->thread, serve_client, client);
