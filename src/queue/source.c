@@ -14,6 +14,15 @@ int source_next(struct source *source, struct job **job) {
     return result;
 }
 
+int source_next_or_release(struct source **source, struct job **job) {
+    int result = source_next(*source, job);
+    if (result == 0) {
+        source_release(*source);
+        *source = NULL;
+    }
+    return result;
+}
+
 int source_give_only_job(struct source *source, struct job *only, struct job **job) {
     if (source->exhausted) {
         return 0;

@@ -46,6 +46,9 @@ struct source {
 // Calls next(). The job of a source inside `source` keeps that inner source open instead.
 int source_next(struct source *source, struct job **job);
 
+// As source_next(), but at the end it releases the source and sets `*source` to NULL.
+int source_next_or_release(struct source **source, struct job **job);
+
 // All of next() for a source whose one job is `only`.
 int source_give_only_job(struct source *source, struct job *only, struct job **job);
 

@@ -210,12 +210,7 @@ static int next_job(struct source *source, struct job **job) {
     struct list *list = (struct list *)source;
     int result = 0;
     while (result == 0 && !list->finished) {
-        if (!list->archive) {
-            result = next_run(list, job);
-        } else if ((result = source_next(list->archive, job)) == 0) {
-            source_release(list->archive);
-            list->archive = NULL;
-        }
+        result = list->archive ? source_next_or_release(&list->archive, job) : next_run(list, job);
     }
     return result;
 }

@@ -121,12 +121,7 @@ static int next_job(struct source *source, struct job **job) {
     struct tree *tree = (struct tree *)source;
     int result = 0;
     while (result == 0 && tree->here && !queue_stopped(tree->walk->queue)) {
-        if (!tree->archive) {
-            result = next_run(tree, job);
-        } else if ((result = source_next(tree->archive, job)) == 0) {
-            source_release(tree->archive);
-            tree->archive = NULL;
-        }
+        result = tree->archive ? source_next_or_release(&tree->archive, job) : next_run(tree, job);
     }
     return result;
 }
