@@ -18,6 +18,7 @@
 #include "archive/tar.h"
 #include "archive/tar_header.h"
 #include "archive/zip.h"
+#include "base/path.h"
 #include "select/filter.h"
 
 struct archive_source {
@@ -155,7 +156,7 @@ static void close_archive(struct source *source) {
 // ever compared with theirs, so a ".." matches nothing.
 static int set_scope(struct origin *origin, const char *path) {
     struct buffer scope = {0};
-    tar_tidy_name(&scope, path ? path : "");
+    path_append_tidy(&scope, path ? path : "");
     origin->scope = scope.data;
     return scope.failed ? -ENOMEM : 0;
 }

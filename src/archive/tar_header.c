@@ -201,13 +201,3 @@ const char *tar_member_name(const char *path) {
     }
     return name;
 }
-
-void tar_tidy_name(struct buffer *out, const char *path) {
-    for (size_t size = 0; *path; path += size + (path[size] == '/')) {
-        size = strcspn(path, "/");
-        if (size > 1 || (size == 1 && *path != '.')) {
-            buffer_append(out, "/", out->size > 0);
-            buffer_append(out, path, size);
-        }
-    }
-}

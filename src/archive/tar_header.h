@@ -66,6 +66,3 @@ size_t tar_padding(uint64_t size);
 // The end of `path` that tar would store: less any leading "/" and "./", and less everything up to
 // its last "../", so that extracting it cannot leave the directory.
 const char *tar_member_name(const char *path);
-
-// Appends `path` to an empty buffer, less its empty and "." parts.
-void tar_tidy_name(struct buffer *out, const char *path);

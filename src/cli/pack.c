@@ -14,6 +14,7 @@
 #include "archive/writer.h"
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "base/system.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -196,7 +197,7 @@ static int pack_entry(struct packing *packing, struct writer *writer,
         return 0;
     }
     buffer_truncate(&packing->name, 0);
-    tar_tidy_name(&packing->name, tar_member_name(entry->path));
+    path_append_tidy(&packing->name, tar_member_name(entry->path));
     if (packing->name.failed) {
         return -ENOMEM;
     }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "base/path.h"
 #include "base/system.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -18,18 +19,14 @@
 // Links stay unresolved, so that the daemon follows one that is later pointed elsewhere.
 static char *absolute_path(const char *path) {
     char *cwd = path[0] == '/' ? strdup("") : realpath(".", NULL);
-    struct buffer whole = {.failed = !cwd};
-    buffer_printf(&whole, "%s/%s", cwd ? cwd : "", path);
-    free(cwd);
-
-    struct buffer tidy = {.failed = whole.failed};
-    for (char *rest = whole.data, *name = NULL; (name = strsep(&rest, "/"));) {
-        if (*name && strcmp(name, ".") != 0) {
-            buffer_printf(&tidy, "/%s", name);
-        }
+    if (!cwd) {
+        return NULL;
     }
-    buffer_append_text(&tidy, tidy.size == 0 ? "/" : "");
-    buffer_free(&whole);
+    struct buffer tidy = {0};
+    buffer_append_text(&tidy, "/");
+    path_append_tidy(&tidy, cwd);
+    path_append_tidy(&tidy, path);
+    free(cwd);
     if (tidy.failed) {
         buffer_free(&tidy);
     }
