@@ -6,15 +6,16 @@ find_library(BZIP2_LIBRARY bz2 REQUIRED)
 target_link_libraries(ringfeed_dependencies INTERFACE PkgConfig::LIBARCHIVE PkgConfig::CODECS
                       ${BZIP2_LIBRARY})
 target_sources(ringfeed_objects PRIVATE
-  archive.c codec.c cursor.c decoder.c format.c input.c origin.c roster.c spool.c
-  tar.c tar_header.c tar_links.c tar_reader.c zip.c zip_directory.c
-  pack.c pack_index.c seek_table.c
-  pack_writer.c pipeline.c staged_file.c tar_writer.c)
+  archive.c context.c format.c member_list.c pipeline.c staged_file.c
+  stream/buffered_reader.c stream/codec.c stream/decoder.c stream/input.c stream/spool.c
+  tar/header.c tar/links.c tar/reader.c tar/tar.c tar/writer.c
+  zip/directory.c zip/zip.c
+  pack/index.c pack/pack.c pack/seek_table.c pack/writer.c)
 
 if(RINGFEED_SQLITE)
   pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3 zlib)
   target_link_libraries(ringfeed_dependencies INTERFACE PkgConfig::SQLITE)
-  target_sources(ringfeed_objects PRIVATE database.c sqlar.c sqlar_writer.c)
+  target_sources(ringfeed_objects PRIVATE sqlar/database.c sqlar/sqlar.c sqlar/writer.c)
 else()
-  target_sources(ringfeed_objects PRIVATE sqlar_absent.c)
+  target_sources(ringfeed_objects PRIVATE sqlar/absent.c)
 endif()

@@ -11,13 +11,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "archive/context.h"
 #include "archive/format.h"
-#include "archive/origin.h"
-#include "archive/pack.h"
-#include "archive/sqlar.h"
-#include "archive/tar.h"
-#include "archive/tar_header.h"
-#include "archive/zip.h"
+#include "archive/pack/pack.h"
+#include "archive/sqlar/sqlar.h"
+#include "archive/tar/header.h"
+#include "archive/tar/tar.h"
+#include "archive/zip/zip.h"
 #include "base/path.h"
 #include "select/filter.h"
 

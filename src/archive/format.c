@@ -4,8 +4,8 @@
 #include <strings.h>
 #include <sys/param.h>
 
-#include "archive/codec.h"
-#include "archive/tar_header.h"
+#include "archive/stream/codec.h"
+#include "archive/tar/header.h"
 #include "base/escape.h"
 
 enum format format_of_name(const char *name) {

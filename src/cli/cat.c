@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "archive/tar_header.h"
+#include "archive/tar/header.h"
 #include "cli/output.h"
 #include "cli/reading.h"
 

@@ -8,9 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "archive/pack_index.h"
+#include "archive/pack/index.h"
 #include "archive/staged_file.h"
-#include "archive/tar_header.h"
+#include "archive/tar/header.h"
 #include "archive/writer.h"
 #include "base/clock.h"
 #include "base/number.h"

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "archive/pack_index.h"
+#include "archive/pack/index.h"
 #include "base/escape.h"
 #include "base/system.h"
 #include "cli/command.h"

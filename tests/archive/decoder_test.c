@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "archive/decoder.h"
+#include "archive/stream/decoder.h"
 
 // "hello hello hello\n" with every optional field of a gzip header: extra, name, comment and CRC.
 static const char gzip_member[] =

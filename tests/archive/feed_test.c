@@ -14,7 +14,7 @@
 #include <cmocka.h>
 #include <zstd.h>
 
-#include "archive/tar_header.h"
+#include "archive/tar/header.h"
 #include "archive/writer.h"
 #include "base/system.h"
 #include "ringfeed/feed.h"

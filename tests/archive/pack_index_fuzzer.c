@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "archive/pack_index.h"
+#include "archive/pack/index.h"
 
 enum {
     MEMBER_FRAMES = 4,

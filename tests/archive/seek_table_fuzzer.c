@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "archive/pack_index.h"
+#include "archive/pack/index.h"
 
 // A table that is accepted is the one that would be written for its frames, where they end.
 static void check_table(const struct seek_table *table, const uint8_t *data, size_t size) {

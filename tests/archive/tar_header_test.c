@@ -10,7 +10,7 @@
 #include <archive_entry.h>
 #include <cmocka.h>
 
-#include "archive/tar_header.h"
+#include "archive/tar/header.h"
 #include "base/clock.h"
 
 // Returns the size of the header.

@@ -1,0 +1,173 @@
+#include "archive/context.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/system.h"
+#include "select/filter.h"
+
+// Returns what follows `scope` in `name`, or NULL. The scope is tidy; a name may have "//" or
+// "/./".
+static const char *past_scope(const char *name, const char *scope) {
+    for (; *scope; scope++, name++) {
+        if (*name != *scope) {
+            return NULL;
+        }
+        while (*scope == '/' && (name[1] == '/' || (name[1] == '.' && name[2] == '/'))) {
+            name++;
+        }
+    }
+    return *name == '\0' || *name == '/' ? name : NULL;
+}
+
+bool origin_selects(struct origin *origin, const char *name) {
+    if (origin->scope) {
+        const char *rest = past_scope(name, origin->scope);
+        if (!rest) {
+            return false;
+        }
+        atomic_store_explicit(&origin->scope_found, true, memory_order_relaxed);
+        if (!*rest) {
+            return true; // A file named outright is not filtered.
+        }
+        name = rest + 1;
+    }
+    return filter_wants_member(origin->options, name);
+}
+
+bool origin_wants(struct origin *origin, const char *name) {
+    return origin_selects(origin, name) &&
+           (origin->sharded || filter_in_shard(origin->options, name));
+}
+
+const char *origin_describe(int error) {
+    switch (error) {
+    case -ENODATA:
+        return "the archive is cut short";
+    case -EBADMSG:
+        return "the data is damaged";
+    default:
+        return system_error_text(error);
+    }
+}
+
+static void append_path(struct buffer *path, const struct origin *origin, const char *name) {
+    if (strcmp(origin->name, "-") != 0) {
+        buffer_append_text(path, origin->name);
+        buffer_append(path, "/", 1);
+    }
+    buffer_append_text(path, name);
+}
+
+struct report {
+    struct job job;
+    struct buffer path;
+    int error;
+    char message[256];
+};
+
+static void run_report(struct job *job, struct sink *sink, struct engine *engine) {
+    (void)engine;
+    struct report *report = (struct report *)job;
+    sink_report(sink, RF_FAILED, report->path.data, report->error, "%s", report->message);
+    buffer_free(&report->path);
+    free(report);
+}
+
+// Takes `path`.
+static int hand_out_report(struct job **job, struct buffer path, int error, const char *message) {
+    struct report *report = path.failed ? NULL : malloc(sizeof(*report));
+    if (!report) {
+        buffer_free(&path);
+        return -ENOMEM;
+    }
+    *report = (struct report){.job.run = run_report, .path = path, .error = error};
+    snprintf(report->message, sizeof(report->message), "%s", message);
+    *job = &report->job;
+    return 1;
+}
+
+int origin_fail(const struct origin *origin, struct job **job, int error, const char *format, ...) {
+    char message[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+
+    struct buffer path = {0};
+    buffer_append_text(&path, origin->name);
+    return hand_out_report(job, path, error, message);
+}
+
+int origin_end(struct origin *origin, struct job **job) {
+    if (!origin->scope || atomic_exchange(&origin->scope_found, true)) {
+        return 0;
+    }
+    struct buffer path = {0};
+    append_path(&path, origin, origin->scope);
+    return hand_out_report(job, path, -ENOENT, system_error_text(-ENOENT));
+}
+
+void delivery_free(struct delivery *delivery) {
+    buffer_free(&delivery->path);
+}
+
+static bool names_a_file(const char *name) {
+    const char *slash = strrchr(name, '/');
+    const char *last = slash ? slash + 1 : name;
+    return *last && strcmp(last, ".") != 0 && strcmp(last, "..") != 0;
+}
+
+bool delivery_name(struct delivery *delivery, const char *name) {
+    buffer_truncate(&delivery->path, 0);
+    append_path(&delivery->path, delivery->origin, name);
+    if (delivery->path.failed) {
+        sink_report(delivery->sink, RF_FAILED, delivery->origin->name, -ENOMEM, NULL);
+        buffer_free(&delivery->path);
+        return false;
+    }
+    return true;
+}
+
+bool delivery_begin(struct delivery *delivery, const struct member *member) {
+    const struct options *options = delivery->origin->options;
+    struct buffer *path = &delivery->path;
+    if (S_ISDIR(member->mode) || !delivery_name(delivery, member->name)) {
+        return false;
+    }
+    if (!S_ISREG(member->mode)) {
+        sink_report(delivery->sink, RF_SKIPPED, path->data, 0, "%s",
+                    S_ISLNK(member->mode) ? "a symbolic link" : "a special file");
+    } else if (!names_a_file(member->name)) {
+        delivery_fail(delivery, -EINVAL, "a file cannot have this name");
+    } else if (!options->content) {
+        delivery_add(delivery, member, NULL);
+    } else if (member->size > options->max_file_size) {
+        sink_refuse_size(delivery->sink, path->data, options->max_file_size);
+    } else {
+        return true;
+    }
+    return false;
+}
+
+void delivery_add(struct delivery *delivery, const struct member *member, const uint8_t *data) {
+    const struct options *options = delivery->origin->options;
+    struct rf_entry entry = {
+        .path = delivery->path.data,
+        .path_size = (uint32_t)delivery->path.size,
+        .data = data,
+        .size = options->content || options->stat ? member->size : 0,
+        .mtime_ns = options->stat ? member->mtime_ns : 0,
+        .mode = options->stat ? member->mode : 0,
+    };
+    sink_add(delivery->sink, &entry);
+}
+
+void delivery_fail(struct delivery *delivery, int error, const char *message) {
+    sink_report(delivery->sink, RF_FAILED, delivery->path.data, error, "%s",
+                message ? message : origin_describe(error));
+}

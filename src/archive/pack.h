@@ -1,8 +1,0 @@
-// A pack as a source: one job for each group of frames that holds a wanted member.
-
-#pragma once
-
-#include "archive/origin.h"
-
-// Returns 1 with a source, 0 if the input is no pack that this release knows, or -ENOMEM.
-int pack_open(struct source **source, struct origin *origin);

@@ -1,0 +1,23 @@
+// Stands in for sqlar.c and sqlar_writer.c in a build without SQLite.
+
+#include <errno.h>
+
+#include "archive/archive.h"
+#include "archive/sqlar/sqlar.h"
+#include "archive/writer.h"
+
+int sqlar_open(struct source **source, struct origin *origin) {
+    if (!archive_has_name(origin->name)) {
+        return 0;
+    }
+    *source = source_of_report(RF_FAILED, origin->name, -ENOTSUP,
+                               "this ringfeed was built without SQLite");
+    return *source ? 1 : -ENOMEM;
+}
+
+int sqlar_writer_new(struct writer **writer, int fd, const struct writer_settings *settings) {
+    (void)writer;
+    (void)fd;
+    (void)settings;
+    return -ENOTSUP;
+}

@@ -1,0 +1,254 @@
+// The table is sqlar(name, mode, mtime, sz, data). `data` is a zlib stream, unless it has `sz`
+// bytes. SQLite lets one thread in at a time, but the jobs inflate in parallel.
+
+#include "archive/sqlar/sqlar.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "archive/archive.h"
+#include "archive/member_list.h"
+#include "archive/sqlar/database.h"
+#include "archive/stream/decoder.h"
+#include "archive/tar/header.h"
+#include "base/clock.h"
+#include "base/system.h"
+
+enum {
+    READ_SIZE = 64 << 10,
+};
+
+struct row {
+    struct member member;
+    int64_t id;
+    bool has_data;
+};
+
+struct sqlar {
+    struct source source;
+    struct origin *origin;
+    struct database database;
+    sqlite3_stmt *rows; // NULL after the last.
+    int64_t row_count;
+    int failure; // An SQLite result, until it has been reported.
+};
+
+struct sqlar_job {
+    struct job job;
+    struct sqlar *sqlar;
+    struct roster roster;
+    sqlite3_blob *blob;
+};
+
+static ssize_t read_blob(void *from, void *out, size_t size, uint64_t offset) {
+    struct sqlar_job *job = from;
+    int result = sqlite3_blob_read(job->blob, out, (int)size, (int)offset);
+    return result == SQLITE_OK ? (ssize_t)size : database_error(&job->sqlar->database, result);
+}
+
+static int extract(struct sqlar_job *job, struct decoder *decoder, const struct row *row,
+                   uint8_t *out) {
+    struct database *database = &job->sqlar->database;
+    if (!row->has_data) {
+        return row->member.size == 0 ? 0 : -EBADMSG;
+    }
+    int result = job->blob ? sqlite3_blob_reopen(job->blob, row->id)
+                           : sqlite3_blob_open(database->connection, "main", "sqlar", "data",
+                                               row->id, 0, &job->blob);
+    if (result != SQLITE_OK) {
+        sqlite3_blob_close(job->blob);
+        job->blob = NULL;
+        return database_error(database, result);
+    }
+    struct cursor *cursor = decoder->cursor;
+    cursor->offset = cursor->size = 0;
+    cursor->end = (uint64_t)sqlite3_blob_bytes(job->blob);
+    return cursor->end == row->member.size
+               ? cursor_copy(cursor, out, row->member.size)
+               : decoder_read_member(decoder, cursor->end, out, row->member.size);
+}
+
+static void run(struct job *base, struct sink *sink, struct engine *engine) {
+    (void)engine;
+    struct sqlar_job *job = (struct sqlar_job *)base;
+    struct delivery delivery = {.origin = job->sqlar->origin, .sink = sink};
+    struct cursor cursor = {.read = read_blob, .from = job, .capacity = READ_SIZE};
+    struct decoder decoder = {.codec = &codec_zlib, .cursor = &cursor};
+    struct row row;
+    while (!sink_stopped(sink) && roster_take(&job->roster, &row.member, sizeof(row))) {
+        if (!delivery_begin(&delivery, &row.member)) {
+            continue;
+        }
+        uint8_t *room = sink_reserve(sink, row.member.size);
+        int error = room ? extract(job, &decoder, &row, room) : -ENOMEM;
+        if (error) {
+            delivery_fail(&delivery, error, NULL);
+        } else {
+            delivery_add(&delivery, &row.member, room);
+        }
+    }
+    sqlite3_blob_close(job->blob);
+    decoder_free(&decoder);
+    cursor_free(&cursor);
+    delivery_free(&delivery);
+    roster_free(&job->roster);
+    free(job);
+}
+
+// Returns SQLITE_ROW, SQLITE_DONE or a failure.
+static int step(sqlite3_stmt *rows, struct row *row) {
+    int result = sqlite3_step(rows);
+    if (result != SQLITE_ROW) {
+        return result;
+    }
+    const char *name = (const char *)sqlite3_column_text(rows, 1);
+    if (!name || strlen(name) != (size_t)sqlite3_column_bytes(rows, 1)) {
+        return SQLITE_CORRUPT;
+    }
+    uint32_t mode = (uint32_t)sqlite3_column_int(rows, 2) & 0177777;
+    int64_t size = sqlite3_column_int64(rows, 4);
+    *row = (struct row){
+        .member = {tar_member_name(name), size < 0 ? 0 : (uint64_t)size,
+                   clock_join(sqlite3_column_int64(rows, 3), 0), mode},
+        .id = sqlite3_column_int64(rows, 0),
+        .has_data = sqlite3_column_int(rows, 5),
+    };
+    // The size and data tell the type, as they do to sqlite3 itself.
+    uint32_t type = size < 0 ? S_IFLNK : size > 0 || row->has_data ? S_IFREG : S_IFDIR;
+    row->member.mode = (size == 0 && mode & S_IFMT ? mode & S_IFMT : type) | (mode & 07777);
+    return SQLITE_ROW;
+}
+
+static int hand_out_failure(struct sqlar *sqlar, struct job **job) {
+    int result = sqlar->failure;
+    sqlar->failure = SQLITE_OK;
+    atomic_store(&sqlar->origin->scope_found, true); // There is no telling.
+    const char *cause = result == SQLITE_BUSY    ? "it has an unfinished journal or log beside it"
+                        : result == SQLITE_ERROR ? "it has no usable sqlar table"
+                                                 : sqlite3_errstr(result);
+    return origin_fail(sqlar->origin, job,
+                       result == SQLITE_BUSY ? -EBUSY : database_error(&sqlar->database, result),
+                       "cannot read this SQLite archive: %s", cause);
+}
+
+// SQLite counts the index of names, so this notices rows that the table has lost.
+static int check_count(const struct sqlar *sqlar) {
+    sqlite3_stmt *count = NULL;
+    int result = sqlite3_prepare_v2(sqlar->database.connection, "SELECT count(*) FROM sqlar", -1,
+                                    &count, NULL);
+    if (result == SQLITE_OK && (result = sqlite3_step(count)) == SQLITE_ROW) {
+        result = sqlite3_column_int64(count, 0) == sqlar->row_count ? SQLITE_OK : SQLITE_CORRUPT;
+    }
+    sqlite3_finalize(count);
+    return result;
+}
+
+static int next(struct source *source, struct job **out) {
+    struct sqlar *sqlar = (struct sqlar *)source;
+    struct roster roster = {0};
+    while (sqlar->rows && !roster_is_full(&roster)) {
+        struct row row = {0};
+        int result = step(sqlar->rows, &row);
+        sqlar->row_count += result == SQLITE_ROW;
+        if (result != SQLITE_ROW) {
+            sqlar->failure = result == SQLITE_DONE ? check_count(sqlar) : result;
+            sqlite3_finalize(sqlar->rows);
+            sqlar->rows = NULL;
+        } else if (origin_wants(sqlar->origin, row.member.name)) {
+            roster_add(&roster, &row.member, sizeof(row), sqlar->origin->options);
+        }
+    }
+    if (roster.weight == 0) {
+        return sqlar->failure ? hand_out_failure(sqlar, out) : origin_end(sqlar->origin, out);
+    }
+    struct sqlar_job *job = roster.items.failed ? NULL : malloc(sizeof(*job));
+    if (!job) {
+        roster_free(&roster);
+        return -ENOMEM;
+    }
+    *job = (struct sqlar_job){{.run = run}, sqlar, roster, NULL};
+    *out = &job->job;
+    return 1;
+}
+
+static void close_sqlar(struct source *source) {
+    struct sqlar *sqlar = (struct sqlar *)source;
+    sqlite3_finalize(sqlar->rows);
+    database_close(&sqlar->database);
+    free(sqlar);
+}
+
+// Only the file itself is read, so changes that wait beside it would be missed in silence.
+static bool has_pending_changes(int fd) {
+    char link[32];
+    char path[PATH_MAX + sizeof("-journal")];
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+    ssize_t length = readlink(link, path, PATH_MAX);
+    for (int i = 0; length > 0 && path[0] == '/' && i < 2; i++) {
+        snprintf(path + length, sizeof(path) - (size_t)length, "%s", i ? "-journal" : "-wal");
+        // A journal that has been committed is empty, or starts with zeros.
+        int beside = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        char first = 0;
+        bool pending = beside >= 0 && read(beside, &first, 1) == 1 && first != 0;
+        system_close(&beside);
+        if (pending) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// SQLite takes missing bytes for zeros, so a cut in the last page would pass.
+static bool is_cut(struct input *input) {
+    uint8_t field[2];
+    if (input_read_all(input, field, sizeof(field), 16) < 0) {
+        return true;
+    }
+    uint32_t page_size = (uint32_t)field[0] << 8 | (uint32_t)field[1] << 16;
+    return page_size == 0 || input->size % page_size != 0;
+}
+
+// Returns an SQLite result, which is SQLITE_NOTFOUND for a sound database with no such table.
+static int prepare_rows(struct sqlar *sqlar) {
+    static const char query[] = "SELECT rowid, name, mode, mtime, sz, "
+                                "typeof(data) IN ('blob', 'text') FROM sqlar NOT INDEXED";
+    struct input *input = &sqlar->origin->input;
+    int result = database_open(&sqlar->database, input, false);
+    if (result != SQLITE_OK) {
+        return result;
+    }
+    sqlite3 *connection = sqlar->database.connection;
+    result = sqlite3_table_column_metadata(connection, "main", "sqlar", NULL, 0, 0, 0, 0, 0);
+    if (result != SQLITE_OK) {
+        return result == SQLITE_ERROR ? SQLITE_NOTFOUND : result;
+    }
+    if (is_cut(input)) {
+        return SQLITE_CORRUPT;
+    }
+    if (has_pending_changes(input->fd)) {
+        return SQLITE_BUSY;
+    }
+    return sqlite3_prepare_v2(connection, query, -1, &sqlar->rows, NULL);
+}
+
+int sqlar_open(struct source **source, struct origin *origin) {
+    struct sqlar *sqlar = malloc(sizeof(*sqlar));
+    if (!sqlar) {
+        return -ENOMEM;
+    }
+    *sqlar = (struct sqlar){.source = {.next = next, .close = close_sqlar}, .origin = origin};
+    sqlar->failure = prepare_rows(sqlar);
+    if (sqlar->failure == SQLITE_NOTFOUND && !archive_has_name(origin->name)) {
+        close_sqlar(&sqlar->source);
+        return 0;
+    }
+    sqlar->failure = sqlar->failure == SQLITE_NOTFOUND ? SQLITE_ERROR : sqlar->failure;
+    *source = &sqlar->source;
+    return 1;
+}

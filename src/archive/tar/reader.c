@@ -1,0 +1,286 @@
+#include "archive/tar/reader.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "archive/tar/header.h"
+#include "base/clock.h"
+
+enum {
+    INPUT_SIZE = 64 << 10,
+    CHUNK_SIZE = 256 << 10,
+    OWN_HEADERS_SIZE = 8 << 10, // Enough for a name of PATH_MAX. A longer one may go to the parser.
+};
+
+// Makes sure that some of the chunk is unused. Returns false at the end of the stream.
+static bool refill(struct tar_reader *reader) {
+    if (reader->chunk_used == reader->chunk_size) {
+        // Passing over one member can take minutes, and a few bytes of input can hold it all.
+        if (sink_stopped(reader->sink)) {
+            reader->decoder.error = -ECANCELED;
+            reader->decoder.ended = true;
+        }
+        reader->chunk_offset += reader->chunk_size;
+        reader->chunk_size = decoder_read(&reader->decoder, reader->chunk, CHUNK_SIZE);
+        reader->chunk_used = 0;
+    }
+    return reader->chunk_size > 0;
+}
+
+int tar_reader_init(struct tar_reader *reader, struct input *input, const struct tar_extent *extent,
+                    uint64_t max_window, const struct sink *sink) {
+    *reader = (struct tar_reader){
+        .sink = sink,
+        .cursor = cursor_on(input, INPUT_SIZE),
+        .decoder = {.codec = extent->codec, .cursor = &reader->cursor, .max_window = max_window},
+        .chunk = malloc(CHUNK_SIZE),
+        .is_part = extent->is_part,
+    };
+    if (!reader->chunk) {
+        return -ENOMEM;
+    }
+    reader->cursor.offset = extent->start;
+    reader->cursor.end = extent->end;
+    refill(reader);
+    return 0;
+}
+
+void tar_reader_free(struct tar_reader *reader) {
+    archive_read_free(reader->parser);
+    decoder_free(&reader->decoder);
+    cursor_free(&reader->cursor);
+    free(reader->chunk);
+    buffer_free(&reader->name);
+    buffer_free(&reader->scratch);
+}
+
+static la_ssize_t give_chunk(struct archive *parser, void *context, const void **data) {
+    (void)parser;
+    struct tar_reader *reader = context;
+    refill(reader);
+    size_t size = reader->chunk_size - reader->chunk_used;
+    *data = reader->chunk + reader->chunk_used;
+    reader->chunk_used = reader->chunk_size;
+    return (la_ssize_t)size;
+}
+
+// Passes over whole chunks of an uncompressed file without reading them.
+static la_int64_t skip_chunks(struct archive *parser, void *context, la_int64_t request) {
+    (void)parser;
+    struct tar_reader *reader = context;
+    const struct input *input = reader->cursor.from;
+    if (reader->decoder.codec || input->is_pipe ||
+        reader->cursor.offset + (uint64_t)request > input->size) {
+        return 0;
+    }
+    request -= request % CHUNK_SIZE;
+    cursor_skip(&reader->cursor, (uint64_t)request);
+    reader->chunk_offset += (uint64_t)request;
+    return request;
+}
+
+static int start_parser(struct tar_reader *reader) {
+    reader->parser_offset = reader->chunk_offset + reader->chunk_used;
+    reader->parser = archive_read_new();
+    if (!reader->parser || archive_read_support_format_tar(reader->parser) != ARCHIVE_OK) {
+        return -ENOMEM;
+    }
+    // On macOS this would merge each "._a" into "a".
+    archive_read_set_format_option(reader->parser, "tar", "mac-ext", NULL);
+    int result = archive_read_open2(reader->parser, reader, NULL, give_chunk, skip_chunks, NULL);
+    return result == ARCHIVE_OK ? 0 : -EBADMSG;
+}
+
+// Takes back what the parser was given and did not use. It looks ahead by one block at most, so
+// that is still in the chunk.
+static void stop_parser(struct tar_reader *reader) {
+    uint64_t parsed = (uint64_t)archive_filter_bytes(reader->parser, 0);
+    reader->zeros = parsed - (uint64_t)archive_read_header_position(reader->parser);
+    uint64_t offset = MAX(reader->parser_offset + parsed, reader->chunk_offset);
+    reader->chunk_used = MIN(offset - reader->chunk_offset, reader->chunk_size);
+    archive_read_free(reader->parser);
+    reader->parser = NULL;
+}
+
+// Decodes the rest of the stream, so that its checksum has the last word on the cause.
+static enum tar_event finish(struct tar_reader *reader, int error) {
+    do {
+        reader->chunk_used = reader->chunk_size;
+    } while (reader->decoder.codec && refill(reader));
+    reader->error = reader->decoder.error ? reader->decoder.error : error;
+    reader->saw_garbage |= reader->decoder.saw_garbage;
+    reader->ended = true;
+    return TAR_END;
+}
+
+static enum tar_event finish_with_parser_error(struct tar_reader *reader) {
+    if (archive_errno(reader->parser) == ENOMEM) {
+        return finish(reader, -ENOMEM);
+    }
+    return finish(reader, reader->chunk_size == 0 ? -ENODATA : -EBADMSG);
+}
+
+// Moves to the next header, if there is one. Sets `*garbage` if it passes anything but zeros.
+static bool find_header(struct tar_reader *reader, bool *garbage) {
+    while (refill(reader)) {
+        const uint8_t *block = reader->chunk + reader->chunk_used;
+        size_t size = MIN(TAR_BLOCK_SIZE, reader->chunk_size - reader->chunk_used);
+        if (tar_is_zeros(block, size)) {
+            reader->zeros += *garbage ? 0 : size;
+        } else if (size == TAR_BLOCK_SIZE && tar_is_header(block)) {
+            return true;
+        } else {
+            *garbage = true;
+        }
+        reader->chunk_used += size;
+    }
+    return false;
+}
+
+// Starts a parser at the next header. Returns TAR_MEMBER if there is nothing to tell first.
+static enum tar_event cross_gap(struct tar_reader *reader) {
+    bool garbage = false;
+    bool found = find_header(reader, &garbage);
+    bool has_end_blocks = reader->zeros >= TAR_END_SIZE;
+    bool told = reader->in_damage;
+    reader->in_damage = false;
+    if (found) {
+        int error = start_parser(reader);
+        if (error) {
+            return finish(reader, error);
+        }
+        bool lost = garbage || (reader->zeros > 0 && !has_end_blocks);
+        return lost && !told ? TAR_DAMAGE : TAR_MEMBER;
+    }
+    if (told || has_end_blocks || (reader->is_part && !garbage)) {
+        reader->saw_garbage = garbage && !told;
+        return finish(reader, 0);
+    }
+    return finish(reader, garbage && reader->chunk_offset > TAR_BLOCK_SIZE ? -EBADMSG : -ENODATA);
+}
+
+static enum tar_event take_member(struct tar_reader *reader, struct archive_entry *entry) {
+    const char *name = archive_entry_pathname(entry);
+    int64_t size = archive_entry_size(entry);
+    // pax lets a hard link carry its own copy of the content.
+    const char *link = size == 0 ? archive_entry_hardlink(entry) : NULL;
+    uint32_t type = archive_entry_filetype(entry);
+    // With no type, it is the rest of a file that an earlier volume began.
+    if (!name || size < 0 || (!type && !archive_entry_hardlink(entry))) {
+        return TAR_DAMAGE;
+    }
+    reader->link = link ? tar_member_name(link) : NULL;
+    reader->member = (struct member){
+        .name = tar_member_name(name),
+        .size = (uint64_t)size,
+        .mtime_ns = clock_join(archive_entry_mtime(entry), archive_entry_mtime_nsec(entry)),
+        .mode = (type ? type : S_IFREG) | (archive_entry_perm(entry) & 07777),
+    };
+    reader->count++;
+    return TAR_MEMBER;
+}
+
+// Copies or, with no `out`, passes over some of a member for which there is no parser.
+static bool pass_own_content(struct tar_reader *reader, uint8_t *out, uint64_t size) {
+    reader->unread -= size;
+    while (size > 0) {
+        if (!out && reader->chunk_used == reader->chunk_size) {
+            size -= (uint64_t)skip_chunks(NULL, reader, (la_int64_t)size - 1);
+        }
+        if (!refill(reader)) {
+            finish(reader, -ENODATA);
+            return false;
+        }
+        size_t count = MIN(size, reader->chunk_size - reader->chunk_used);
+        if (out) {
+            out = mempcpy(out, reader->chunk + reader->chunk_used, count);
+        }
+        reader->chunk_used += count;
+        size -= count;
+    }
+    return true;
+}
+
+static bool take_own_member(struct tar_reader *reader) {
+    size_t left = reader->chunk_size - reader->chunk_used;
+    if (left < OWN_HEADERS_SIZE && !reader->decoder.ended) {
+        memmove(reader->chunk, reader->chunk + reader->chunk_used, left);
+        reader->chunk_offset += reader->chunk_used;
+        reader->chunk_used = 0;
+        left += decoder_read(&reader->decoder, reader->chunk + left, CHUNK_SIZE - left);
+        reader->chunk_size = left;
+    }
+    size_t size = tar_header_read_own(reader->chunk + reader->chunk_used, left, &reader->member,
+                                      &reader->name, &reader->scratch);
+    if (size > 0) {
+        reader->chunk_used += size;
+        reader->unread = reader->member.size + tar_padding(reader->member.size);
+        reader->count++;
+    }
+    return size > 0;
+}
+
+enum tar_event tar_reader_next(struct tar_reader *reader) {
+    bool had_parser = reader->parser || reader->in_damage;
+    if (!had_parser && !reader->ended && pass_own_content(reader, NULL, reader->unread) &&
+        take_own_member(reader)) {
+        return TAR_MEMBER;
+    }
+    while (!reader->ended) {
+        enum tar_event event = reader->parser ? TAR_MEMBER : cross_gap(reader);
+        if (event != TAR_MEMBER) {
+            return event;
+        }
+        struct archive_entry *entry = NULL;
+        switch (archive_read_next_header(reader->parser, &entry)) {
+        case ARCHIVE_OK:
+            return take_member(reader, entry);
+        case ARCHIVE_WARN:
+            // A name that the C locale cannot spell is left as bytes, which is what is wanted.
+            return archive_errno(reader->parser) == EILSEQ ? take_member(reader, entry)
+                                                           : TAR_DAMAGE;
+        case ARCHIVE_EOF:
+            stop_parser(reader);
+            break;
+        case ARCHIVE_RETRY:
+            stop_parser(reader);
+            reader->in_damage = true;
+            return TAR_DAMAGE;
+        default:
+            return finish_with_parser_error(reader);
+        }
+    }
+    return TAR_END;
+}
+
+int tar_reader_content(struct tar_reader *reader, uint8_t *out) {
+    uint64_t total = reader->member.size;
+    if (!reader->parser) {
+        return pass_own_content(reader, out, total) ? 0 : reader->error;
+    }
+    for (uint64_t done = 0;;) {
+        const void *data = NULL;
+        size_t size = 0;
+        la_int64_t offset = 0;
+        int result = archive_read_data_block(reader->parser, &data, &size, &offset);
+        if (result == ARCHIVE_EOF) {
+            memset(out + done, 0, total - done); // A sparse file may end in a hole.
+            return 0;
+        }
+        uint64_t start = (uint64_t)offset;
+        if (result != ARCHIVE_OK || start < done || start > total || size > total - start) {
+            finish_with_parser_error(reader);
+            return reader->error;
+        }
+        if (size > 0) {
+            memset(out + done, 0, start - done);
+            memcpy(out + start, data, size);
+            done = start + size;
+        }
+    }
+}

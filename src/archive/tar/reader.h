@@ -1,0 +1,68 @@
+// Reads the members of a tar stream in order: a decoder inflates, and libarchive parses.
+//
+// libarchive takes the end of its input, or any block of zeros, for the end of the archive. So this
+// module looks at what lies there. That is how it finds a cut between two members, a second tar
+// after the first, and the next good header after a bad one.
+//
+// libarchive also takes longer over a header than a plain tar takes to read. So it is started only
+// at the first header that ringfeed itself would not have written.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "archive/member.h"
+#include "archive/stream/decoder.h"
+
+struct archive;
+
+// Where a tar stream lies.
+struct tar_extent {
+    const struct codec *codec; // NULL for none.
+    uint64_t start, end;
+    bool is_part; // Some members from the middle of an archive, with no end blocks.
+};
+
+enum tar_event {
+    TAR_MEMBER, // See `member` and `link`.
+    TAR_DAMAGE, // Something unreadable was passed over.
+    TAR_END,    // See `error` and `saw_garbage`. The decoder has checked the whole input.
+};
+
+struct tar_reader {
+    struct member member;
+    const char *link; // The earlier member of which this is a hard link, or NULL.
+    uint64_t count;   // Of members so far.
+    int error;        // The decoder's, or else -ENODATA or -EBADMSG for the tar itself.
+    bool saw_garbage;
+
+    const struct sink *sink; // Says when to give up, with -ECANCELED.
+    struct cursor cursor;
+    struct decoder decoder;
+    uint8_t *chunk; // Decoded bytes. Only the last chunk is not a whole number of blocks.
+    size_t chunk_size, chunk_used;
+    uint64_t chunk_offset;
+
+    struct buffer name, scratch;
+    uint64_t unread; // Of the current member and its padding, when there is no parser.
+
+    struct archive *parser;
+    uint64_t parser_offset;
+    uint64_t zeros; // How many have followed the last member.
+    bool is_part;
+    bool in_damage;
+    bool ended;
+};
+
+// Decodes the first chunk, for the caller to look at. The reader must not move afterwards, and is
+// to be freed even if this fails.
+int tar_reader_init(struct tar_reader *reader, struct input *input, const struct tar_extent *extent,
+                    uint64_t max_window, const struct sink *sink);
+void tar_reader_free(struct tar_reader *reader);
+
+enum tar_event tar_reader_next(struct tar_reader *reader);
+
+// Reads all of the current member. After a failure, the next event is TAR_END.
+int tar_reader_content(struct tar_reader *reader, uint8_t *out);

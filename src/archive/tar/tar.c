@@ -1,0 +1,225 @@
+#include "archive/tar/tar.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "archive/format.h"
+#include "archive/tar/header.h"
+#include "archive/tar/links.h"
+#include "base/clock.h"
+
+enum {
+    TAR_RECORD_SIZE = 20 * TAR_BLOCK_SIZE, // tar pads an archive to this.
+    SLOW_SKIP_SIZE = 64 << 20,
+};
+
+struct tar {
+    struct origin *origin;
+    const struct tar_extent *extent;
+    struct delivery delivery;
+    struct tar_reader reader;
+    struct tar_links *links;
+    bool delivered;
+};
+
+static void fail_link(struct tar *tar, int error) {
+    char message[128];
+    snprintf(message, sizeof(message), "cannot go back to the content of this hard link: %s",
+             origin_describe(error));
+    delivery_fail(&tar->delivery, error,
+                  error == -ENOENT ? "a hard link to a file that the archive lacks" : message);
+}
+
+static void deliver_link(struct tar *tar) {
+    struct member member = tar->reader.member;
+    struct link_target target = {.mode = member.mode};
+    if (!tar->links) {
+        tar->links = tar_links_new(tar->origin, tar->extent, tar->delivery.sink);
+    }
+    int error = tar->links ? tar_links_find(tar->links, &tar->reader, &target) : -ENOMEM;
+    member.size = target.size;
+    member.mode = target.mode;
+    if (error) {
+        if (delivery_name(&tar->delivery, member.name)) {
+            fail_link(tar, error);
+        }
+    } else if (delivery_begin(&tar->delivery, &member)) {
+        uint8_t *room = sink_reserve(tar->delivery.sink, member.size);
+        if ((error = room ? tar_links_content(tar->links, &target, room) : -ENOMEM)) {
+            fail_link(tar, error);
+        } else {
+            delivery_add(&tar->delivery, &member, room);
+        }
+    }
+}
+
+static void deliver_member(struct tar *tar) {
+    const struct member *member = &tar->reader.member;
+    if (delivery_begin(&tar->delivery, member)) {
+        uint8_t *room = sink_reserve(tar->delivery.sink, member->size);
+        int error = room ? tar_reader_content(&tar->reader, room) : -ENOMEM;
+        if (error) {
+            delivery_fail(&tar->delivery, error, NULL);
+        } else {
+            delivery_add(&tar->delivery, member, room);
+        }
+    } else if (member->size >= SLOW_SKIP_SIZE) {
+        sink_flush(tar->delivery.sink); // The refusal need not wait for that.
+    }
+}
+
+static void deliver_members(struct tar *tar) {
+    struct sink *sink = tar->delivery.sink;
+    enum tar_event event = TAR_END;
+    while (!sink_stopped(sink) && (event = tar_reader_next(&tar->reader)) != TAR_END) {
+        if (tar->origin->options->content) {
+            sink_reserve(sink, 0); // Cuts the batch, which links alone would grow without end.
+        }
+        if (event == TAR_DAMAGE) {
+            sink_report(sink, RF_FAILED, tar->origin->name, -EBADMSG,
+                        "a damaged tar header follows member %" PRIu64, tar->reader.count);
+        } else if (origin_wants(tar->origin, tar->reader.member.name)) {
+            tar->delivered |= !S_ISDIR(tar->reader.member.mode);
+            (tar->reader.link ? deliver_link : deliver_member)(tar);
+        }
+    }
+}
+
+// Decodes the whole stream into the sink's room, and stops once it is over the limit.
+static uint8_t *decode_lone_file(struct tar *tar, uint64_t *size) {
+    struct tar_reader *reader = &tar->reader;
+    uint64_t limit = tar->origin->options->max_file_size;
+    uint8_t *room = sink_reserve(tar->delivery.sink, reader->chunk_size);
+    *size = reader->chunk_size;
+    if (room) {
+        memcpy(room, reader->chunk, reader->chunk_size);
+    }
+    while (room && !reader->decoder.ended && *size <= limit) {
+        size_t capacity = MIN(2 * *size, limit + 1);
+        if ((room = sink_extend(tar->delivery.sink, *size, capacity))) {
+            *size += decoder_read(&reader->decoder, room + *size, capacity - *size);
+        }
+    }
+    return room;
+}
+
+static uint64_t measure_lone_file(struct tar *tar) {
+    struct tar_reader *reader = &tar->reader;
+    uint64_t size = reader->chunk_size;
+    while (!reader->decoder.ended && !sink_stopped(tar->delivery.sink)) {
+        size += decoder_read(&reader->decoder, reader->chunk, reader->chunk_size);
+    }
+    return size;
+}
+
+// The file takes the archive's mode and time, and its name less the last extension.
+static void deliver_lone_file(struct tar *tar) {
+    const char *slash = strrchr(tar->origin->name, '/');
+    const char *base = slash ? slash + 1 : tar->origin->name;
+    const char *dot = strrchr(base, '.');
+    char *name = strndup(base, dot && dot > base ? (size_t)(dot - base) : SIZE_MAX);
+    struct stat status = {0};
+    fstat(tar->origin->input.fd, &status);
+    struct member member = {
+        .name = name,
+        .mtime_ns = clock_join(status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+        .mode = S_IFREG | (status.st_mode & 07777),
+    };
+
+    // Even if it is not wanted, it is decoded: it may be a tar that is damaged from its first byte.
+    bool wanted = name && origin_wants(tar->origin, name);
+    bool loads = wanted && tar->origin->options->content;
+    uint8_t *room = loads ? decode_lone_file(tar, &member.size) : NULL;
+    if (!loads) {
+        member.size = measure_lone_file(tar);
+    }
+    tar->reader.error = !name || (loads && !room) ? -ENOMEM : tar->reader.decoder.error;
+    tar->reader.saw_garbage = tar->reader.decoder.saw_garbage;
+    if (wanted && !tar->reader.error && delivery_begin(&tar->delivery, &member)) {
+        delivery_add(&tar->delivery, &member, room);
+    }
+    free(name);
+}
+
+static bool holds_tar(const struct tar *tar, bool named_so) {
+    const uint8_t *head = tar->reader.chunk;
+    size_t size = tar->reader.chunk_size;
+    if (!tar->extent->codec || tar->extent->is_part) {
+        return true;
+    }
+    if (size < TAR_BLOCK_SIZE) {
+        return named_so && !format_is_text(head, size);
+    }
+    if (tar_is_zeros(head, size)) {
+        return size == TAR_END_SIZE || size == TAR_RECORD_SIZE || named_so;
+    }
+    return tar_is_header(head) || tar_has_magic(head) ||
+           (named_so && !format_is_text(head, TAR_BLOCK_SIZE));
+}
+
+static void report_failure(const struct tar *tar) {
+    struct sink *sink = tar->delivery.sink;
+    const char *name = tar->origin->name;
+    const struct decoder *decoder = &tar->reader.decoder;
+    int error = tar->reader.error;
+    if (decoder->codec && error == -E2BIG) {
+        sink_report(sink, RF_FAILED, name, error,
+                    "its %s window is larger than %" PRIu64
+                    " bytes; raise --max-window (2G is enough for zstd --long=31)",
+                    decoder->codec->name, tar->origin->options->max_window);
+    } else if (error == -EBADMSG) {
+        sink_report(sink, RF_FAILED, name, error, "its %s data is damaged",
+                    decoder->codec && decoder->error ? decoder->codec->name : "tar");
+    } else {
+        sink_report(sink, RF_FAILED, name, error, "%s", origin_describe(error));
+    }
+    // Damage can also look like a cut, and a cut leaves the checksum unchecked.
+    if (decoder->codec && decoder->error && tar->delivered) {
+        sink_report(sink, RF_TAINTED, name, -EBADMSG,
+                    "the files already read from it did not pass its checksum");
+    }
+}
+
+static void report_end(const struct tar *tar) {
+    struct sink *sink = tar->delivery.sink;
+    const char *name = tar->origin->name;
+    if (tar->reader.error) {
+        report_failure(tar);
+        atomic_store(&tar->origin->scope_found, true); // There is no telling.
+    } else if (tar->reader.saw_garbage) {
+        sink_report(sink, RF_WARNING, name, 0, "ignored the garbage after the archive's end");
+    } else if (tar->reader.decoder.saw_pack_index && !tar->origin->input.is_pipe) {
+        sink_report(sink, RF_WARNING, name, 0,
+                    "its pack index cannot be used, so it was read as a plain tar");
+    }
+}
+
+void tar_deliver(struct origin *origin, const struct tar_extent *extent, bool named_so,
+                 struct sink *sink) {
+    struct tar tar = {.origin = origin, .extent = extent, .delivery = {origin, sink}};
+    // In the host program's locale, libarchive would convert and normalize names.
+    locale_t bytes = newlocale(LC_ALL_MASK, "C", NULL);
+    locale_t host = uselocale(bytes);
+    if (tar_reader_init(&tar.reader, &origin->input, extent, origin->options->max_window, sink) <
+        0) {
+        tar.reader.error = -ENOMEM;
+    } else if (holds_tar(&tar, named_so)) {
+        deliver_members(&tar);
+    } else {
+        deliver_lone_file(&tar);
+    }
+    report_end(&tar);
+    tar_links_free(tar.links);
+    tar_reader_free(&tar.reader);
+    delivery_free(&tar.delivery);
+    uselocale(host);
+    if (bytes) {
+        freelocale(bytes);
+    }
+}

@@ -1,8 +1,0 @@
-// A zip as a source: one job for each run of members that fills about a batch.
-
-#pragma once
-
-#include "archive/origin.h"
-
-// Returns 1 with a source, or -ENOMEM.
-int zip_open(struct source **source, struct origin *origin);

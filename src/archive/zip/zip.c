@@ -1,0 +1,226 @@
+#include "archive/zip/zip.h"
+
+#include <archive.h>
+#include <errno.h>
+#include <isa-l/crc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "archive/bytes.h"
+#include "archive/member_list.h"
+#include "archive/stream/decoder.h"
+#include "archive/zip/directory.h"
+
+enum {
+    LOCAL_HEADER_SIZE = 30,
+    READ_SIZE = 96 << 10, // More than a local header with its name.
+};
+
+struct zip {
+    struct source source;
+    struct origin *origin;
+    struct zip_directory directory;
+    bool started;
+    bool ended;
+    int error; // Of the directory, until it has been reported.
+};
+
+struct zip_job {
+    struct job job;
+    struct zip *zip;
+    struct roster roster;
+};
+
+// One member as a zip of its own, for libarchive.
+struct excerpt {
+    uint8_t header[LOCAL_HEADER_SIZE + 1 + 20]; // With a name of one letter, and zip64's sizes.
+    bool header_given;
+    struct cursor *cursor;
+};
+
+// The stored header may leave the sizes to a data descriptor, and libarchive needs them first.
+static void write_header(uint8_t *header, const struct zip_entry *entry) {
+    memcpy(header, "PK\3\4", 4);
+    bytes_store(header + 6, entry->flags & ~ZIP_HAS_DESCRIPTOR, 2);
+    bytes_store(header + 8, entry->method, 2);
+    bytes_store(header + 14, entry->crc, 4);
+    bytes_store(header + 18, UINT64_MAX, 8); // Both sizes are in the extra field.
+    bytes_store(header + 26, 1, 2);
+    bytes_store(header + 28, 20, 2);
+    memcpy(header + LOCAL_HEADER_SIZE, "x\1\0\x10\0", 5);
+    bytes_store(header + LOCAL_HEADER_SIZE + 5, entry->member.size, 8);
+    bytes_store(header + LOCAL_HEADER_SIZE + 13, entry->stored_size, 8);
+}
+
+static la_ssize_t give_bytes(struct archive *parser, void *context, const void **data) {
+    (void)parser;
+    struct excerpt *excerpt = context;
+    if (!excerpt->header_given) {
+        excerpt->header_given = true;
+        *data = excerpt->header;
+        return sizeof(excerpt->header);
+    }
+    int error = cursor_need(excerpt->cursor, 1);
+    size_t size = excerpt->cursor->size;
+    *data = excerpt->cursor->data;
+    cursor_skip(excerpt->cursor, size);
+    return error && error != -ENODATA ? -1 : (la_ssize_t)size;
+}
+
+// The rarer methods are left to libarchive: bzip2, LZMA, xz, zstd and PPMd.
+static int extract_with_libarchive(struct cursor *cursor, const struct zip_entry *entry,
+                                   uint8_t *out) {
+    struct archive *parser = archive_read_new();
+    if (!parser) {
+        return -ENOMEM;
+    }
+    struct excerpt excerpt = {.cursor = cursor};
+    write_header(excerpt.header, entry);
+    struct archive_entry *header = NULL;
+    size_t size = entry->member.size;
+    size_t done = 0;
+    archive_read_support_format_zip_streamable(parser);
+    if (archive_read_open(parser, &excerpt, NULL, give_bytes, NULL) == ARCHIVE_OK &&
+        archive_read_next_header(parser, &header) == ARCHIVE_OK) {
+        for (ssize_t count;
+             done < size && (count = archive_read_data(parser, out + done, size - done)) > 0;) {
+            done += (size_t)count;
+        }
+    }
+    archive_read_free(parser);
+    return done == size ? 0 : -EBADMSG;
+}
+
+// Moves the cursor to the member's data. The directory has no checksum, so the local header is the
+// only check on what it says.
+static int pass_local_header(struct cursor *cursor, const struct zip_entry *entry) {
+    cursor_seek(cursor, entry->offset);
+    int error = cursor_need(cursor, LOCAL_HEADER_SIZE);
+    size_t name_size = error ? 0 : bytes_load(cursor->data + 26, 2);
+    if (error || (error = cursor_need(cursor, LOCAL_HEADER_SIZE + name_size))) {
+        return error;
+    }
+    const uint8_t *header = cursor->data;
+    if (memcmp(header, "PK\3\4", 4) != 0 || bytes_load(header + 8, 2) != entry->method ||
+        crc32_gzip_refl(0, header + LOCAL_HEADER_SIZE, name_size) != entry->name_crc) {
+        return -EBADMSG;
+    }
+    cursor_skip(cursor, LOCAL_HEADER_SIZE + name_size + bytes_load(header + 28, 2));
+    return 0;
+}
+
+static int extract(struct decoder *decoder, const struct zip_entry *entry, uint8_t *out) {
+    size_t size = entry->member.size;
+    int error = pass_local_header(decoder->cursor, entry);
+    if (error) {
+        return error;
+    }
+    if (entry->method == ZIP_STORED || entry->stored_size == 0) {
+        error = size == entry->stored_size ? cursor_copy(decoder->cursor, out, size) : -EBADMSG;
+    } else if (entry->method == ZIP_DEFLATED) {
+        error = decoder_read_member(decoder, entry->stored_size, out, size);
+    } else {
+        error = extract_with_libarchive(decoder->cursor, entry, out);
+    }
+    return error || crc32_gzip_refl(0, out, size) == entry->crc ? error : -EBADMSG;
+}
+
+static void deliver(struct delivery *delivery, struct decoder *decoder,
+                    const struct zip_entry *entry) {
+    if (entry->flags & ZIP_ENCRYPTED) {
+        delivery_fail(delivery, -ENOTSUP, "it is encrypted");
+        return;
+    }
+    uint8_t *room = sink_reserve(delivery->sink, entry->member.size);
+    int error = room ? extract(decoder, entry, room) : -ENOMEM;
+    if (error == -EBADMSG && entry->method != ZIP_STORED && entry->method != ZIP_DEFLATED) {
+        char message[80];
+        snprintf(message, sizeof(message), "the data is damaged, or zip method %u is not supported",
+                 entry->method);
+        delivery_fail(delivery, error, message);
+    } else if (error) {
+        delivery_fail(delivery, error, NULL);
+    } else {
+        delivery_add(delivery, &entry->member, room);
+    }
+}
+
+static void run(struct job *base, struct sink *sink, struct engine *engine) {
+    (void)engine;
+    struct zip_job *job = (struct zip_job *)base;
+    struct delivery delivery = {.origin = job->zip->origin, .sink = sink};
+    struct cursor cursor = cursor_on(&job->zip->origin->input, READ_SIZE);
+    struct decoder decoder = {.codec = &codec_deflate, .cursor = &cursor};
+    struct zip_entry entry;
+    while (!sink_stopped(sink) && roster_take(&job->roster, &entry.member, sizeof(entry))) {
+        if (delivery_begin(&delivery, &entry.member)) {
+            deliver(&delivery, &decoder, &entry);
+        }
+    }
+    decoder_free(&decoder);
+    cursor_free(&cursor);
+    delivery_free(&delivery);
+    roster_free(&job->roster);
+    free(job);
+}
+
+static int hand_out_failure(struct zip *zip, struct job **job) {
+    int error = zip->error;
+    zip->error = 0;
+    atomic_store(&zip->origin->scope_found, true); // There is no telling.
+    const char *message = error == -ENODATA
+                              ? "it has no zip directory: the archive is cut short or damaged"
+                          : error == -EBADMSG ? "its zip directory is damaged"
+                          : error == -ENOTSUP ? "it is one part of a split zip"
+                                              : origin_describe(error);
+    return origin_fail(zip->origin, job, error, "%s", message);
+}
+
+static int next(struct source *source, struct job **out) {
+    struct zip *zip = (struct zip *)source;
+    if (!zip->started) {
+        zip->started = true;
+        zip->error = zip_directory_open(&zip->directory, &zip->origin->input);
+        zip->ended = zip->error != 0;
+    }
+
+    struct roster roster = {0};
+    while (!zip->ended && !roster_is_full(&roster)) {
+        struct zip_entry entry;
+        int result = zip_directory_next(&zip->directory, &entry);
+        if (result <= 0) {
+            zip->error = result;
+            zip->ended = true;
+        } else if (origin_wants(zip->origin, entry.member.name)) {
+            roster_add(&roster, &entry.member, sizeof(entry), zip->origin->options);
+        }
+    }
+    if (roster.weight == 0) {
+        return zip->error ? hand_out_failure(zip, out) : origin_end(zip->origin, out);
+    }
+    struct zip_job *job = roster.items.failed ? NULL : malloc(sizeof(*job));
+    if (!job) {
+        roster_free(&roster);
+        return -ENOMEM;
+    }
+    *job = (struct zip_job){{.run = run}, zip, roster};
+    *out = &job->job;
+    return 1;
+}
+
+static void close_zip(struct source *source) {
+    zip_directory_free(&((struct zip *)source)->directory);
+    free(source);
+}
+
+int zip_open(struct source **source, struct origin *origin) {
+    struct zip *zip = malloc(sizeof(*zip));
+    if (!zip) {
+        return -ENOMEM;
+    }
+    *zip = (struct zip){.source = {.next = next, .close = close_zip}, .origin = origin};
+    *source = &zip->source;
+    return 1;
+}
