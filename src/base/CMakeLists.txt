@@ -1,1 +1,2 @@
-target_sources(ringfeed_objects PRIVATE buffer.c escape.c number.c path.c stopwatch.c system.c)
+target_sources(ringfeed_objects PRIVATE
+  buffer.c escape.c hash_list.c number.c path.c stopwatch.c system.c)

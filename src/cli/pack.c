@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "archive/pack/index.h"
-#include "archive/staged_file.h"
 #include "archive/tar/header.h"
 #include "archive/writer.h"
 #include "base/clock.h"
@@ -19,6 +18,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/reading.h"
+#include "fs/staged_file.h"
 
 enum {
     DEFAULT_FRAME_SIZE = 1 << 20,

@@ -10,10 +10,10 @@
 #include "base/system.h"
 #include "daemon/inbox.h"
 #include "daemon/log.h"
-#include "daemon/visit.h"
 #include "loader/loader.h"
 #include "protocol/request.h"
 #include "queue/ring.h"
+#include "resident/request.h"
 
 enum {
     MAX_REASON = 1000,

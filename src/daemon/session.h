@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
-#include "daemon/resident.h"
+#include "resident/resident.h"
 
 enum {
     // What a session needs beside its loader's: socket, ring, arena, directories, waiting roots.

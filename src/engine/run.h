@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "engine/directory.h"
+#include "fs/directory.h"
 #include "queue/source.h"
 #include "select/options.h"
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "engine/content.h"
-#include "engine/directory.h"
+#include "fs/directory.h"
 
 struct plain_file {
     struct content content;

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "engine/directory.h"
+#include "fs/directory.h"
 #include "loader/loader.h"
 #include "walk/walk.h"
 

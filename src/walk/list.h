@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "engine/directory.h"
+#include "fs/directory.h"
 #include "queue/source.h"
 #include "walk/walk.h"
 

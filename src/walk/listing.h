@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
-#include "engine/directory.h"
+#include "fs/directory.h"
 #include "select/ignore.h"
 #include "select/options.h"
 

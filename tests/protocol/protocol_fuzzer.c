@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "daemon/cursor.h"
 #include "daemon/inbox.h"
 #include "protocol/request.h"
+#include "resident/cursor.h"
 
 enum {
     CHOICE_FD_COUNT = 3,

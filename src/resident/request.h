@@ -11,11 +11,11 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "daemon/cursor.h"
-#include "daemon/parcel.h"
-#include "daemon/resident.h"
-#include "daemon/snapshot.h"
 #include "loader/loader.h"
+#include "resident/cursor.h"
+#include "resident/job.h"
+#include "resident/resident.h"
+#include "resident/snapshot.h"
 
 enum {
     VISIT_MAX_SOURCES = 256, // With "since".

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#include "daemon/chain.h"
+#include "base/hash_list.h"
 #include "queue/segment.h"
 
 struct slab {

@@ -1,4 +1,4 @@
-#include "daemon/refresh.h"
+#include "resident/refresh.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "archive/archive.h"
-#include "daemon/disk.h"
-#include "daemon/events.h"
+#include "resident/disk.h"
+#include "resident/events.h"
 
 struct refresh {
     struct forest *forest;

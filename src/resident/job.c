@@ -1,4 +1,4 @@
-#include "daemon/parcel.h"
+#include "resident/job.h"
 
 #include <errno.h>
 #include <stdlib.h>

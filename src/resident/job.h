@@ -7,8 +7,8 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
-#include "daemon/store.h"
 #include "queue/source.h"
+#include "resident/store.h"
 
 // What the resident sources of one feed share.
 struct shares {

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
-#include "daemon/forest.h"
+#include "resident/watch_index.h"
 
 struct resident;
 

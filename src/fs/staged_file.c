@@ -1,4 +1,4 @@
-#include "archive/staged_file.h"
+#include "fs/staged_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

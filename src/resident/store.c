@@ -1,4 +1,4 @@
-#include "daemon/store.h"
+#include "resident/store.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "daemon/node.h"
+#include "resident/node.h"
 
 #include <stdlib.h>
 #include <string.h>

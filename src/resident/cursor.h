@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "daemon/node.h"
+#include "resident/node.h"
 
 enum {
     CURSOR_TEXT_SIZE = 64,

@@ -1,4 +1,4 @@
-#include "engine/directory.h"
+#include "fs/directory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "daemon/disk.h"
+#include "resident/disk.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "daemon/forest.h"
+#include "resident/watch_index.h"
 
 // Stamps what has changed with `now`. With `polling` it also checks the nodes that are polled.
 void refresh_tree(struct forest *forest, struct tree *tree, uint64_t now, bool polling);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "daemon/node.h"
+#include "resident/node.h"
 
 // How far a file system's events and times can be trusted.
 enum trust {

@@ -1,4 +1,4 @@
-#include "daemon/replay.h"
+#include "resident/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,9 +7,9 @@
 
 #include "archive/archive.h"
 #include "base/system.h"
-#include "daemon/forest.h"
 #include "engine/request.h"
 #include "engine/run.h"
+#include "resident/watch_index.h"
 #include "select/filter.h"
 #include "select/ignore.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/resident.h"
+#include "resident/resident.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
-#include "daemon/node.h"
+#include "resident/node.h"
 
 enum item_kind {
     ITEM_DIRECTORY, // The deeper items that follow are in it.

@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "daemon/node.h"
+#include "resident/node.h"
 
 enum {
     FOREST_MAX_DEPTH = 128,

@@ -1,11 +1,11 @@
-#include "daemon/forest.h"
+#include "resident/watch_index.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "daemon/events.h"
 #include "daemon/log.h"
-#include "daemon/refresh.h"
+#include "resident/events.h"
+#include "resident/refresh.h"
 
 int forest_init(struct forest *forest, char *const *paths, size_t count, uint64_t memory,
                 unsigned max_slabs) {

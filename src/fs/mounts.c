@@ -1,4 +1,4 @@
-#include "daemon/mounts.h"
+#include "fs/mounts.h"
 
 #include <limits.h>
 #include <stdio.h>

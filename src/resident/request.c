@@ -1,13 +1,13 @@
-#include "daemon/visit.h"
+#include "resident/request.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "daemon/disk.h"
-#include "daemon/mounts.h"
-#include "daemon/replay.h"
+#include "fs/mounts.h"
+#include "resident/disk.h"
+#include "resident/source.h"
 
 struct gathered {
     struct root root;

@@ -1,4 +1,4 @@
-#include "daemon/events.h"
+#include "resident/events.h"
 
 #include <errno.h>
 #include <fcntl.h>

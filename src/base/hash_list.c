@@ -1,4 +1,4 @@
-#include "daemon/chain.h"
+#include "base/hash_list.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -8,8 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "daemon/chain.h"
-#include "daemon/store.h"
+#include "base/hash_list.h"
+#include "resident/store.h"
 
 enum node_state {
     NODE_ABSENT,

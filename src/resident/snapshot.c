@@ -1,4 +1,4 @@
-#include "daemon/snapshot.h"
+#include "resident/snapshot.h"
 
 #include <errno.h>
 #include <string.h>

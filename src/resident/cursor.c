@@ -1,4 +1,4 @@
-#include "daemon/cursor.h"
+#include "resident/cursor.h"
 
 #include <inttypes.h>
 #include <stdio.h>

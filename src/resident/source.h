@@ -2,10 +2,10 @@
 
 #pragma once
 
-#include "daemon/parcel.h"
-#include "daemon/snapshot.h"
 #include "loader/root.h"
 #include "queue/source.h"
+#include "resident/job.h"
+#include "resident/snapshot.h"
 #include "select/options.h"
 
 // Takes the snapshot of the directory `root`, also on failure. `options` and `shares` outlive the

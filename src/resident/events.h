@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "daemon/forest.h"
+#include "resident/watch_index.h"
 
 // Cannot fail: a forest without inotify polls everything.
 void events_open(struct forest *forest);
