@@ -1,7 +1,7 @@
 add_executable(ringfeed_command
   main.c command.c output.c reading.c
   cat.c lex.c lex_file.c ls.c pack.c serve.c status.c verify.c
-  profile.c profile_analysis.c profile_host.c profile_json.c profile_text.c)
+  profile.c profile/analysis.c profile/host.c profile/json.c profile/text.c)
 target_link_libraries(ringfeed_command PRIVATE ringfeed_internal)
 set_target_properties(ringfeed_command PROPERTIES
   OUTPUT_NAME ringfeed RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

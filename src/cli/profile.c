@@ -1,6 +1,6 @@
 // ringfeed profile: the work of `ringfeed lex`, on as many threads, with a stopwatch on each.
 
-#include "cli/profile.h"
+#include "cli/profile/report.h"
 
 #include <errno.h>
 #include <stdio.h>

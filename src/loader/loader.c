@@ -21,7 +21,7 @@
 #include "base/clock.h"
 #include "base/system.h"
 #include "engine/engine.h"
-#include "engine/run.h"
+#include "engine/file_job.h"
 #include "loader/planner.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "walk/git.h"
+#include "walk/git/revision.h"
 #include "walk/list.h"
 #include "walk/named.h"
 #include "walk/tree.h"

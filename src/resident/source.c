@@ -7,11 +7,11 @@
 
 #include "archive/archive.h"
 #include "base/system.h"
+#include "engine/file_job.h"
 #include "engine/request.h"
-#include "engine/run.h"
 #include "resident/watch_index.h"
 #include "select/filter.h"
-#include "select/ignore.h"
+#include "select/git/ignore.h"
 
 enum {
     DIRECTORY_RATION = 4,

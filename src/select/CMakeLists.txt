@@ -1,2 +1,3 @@
 target_sources(ringfeed_objects PRIVATE
-  config.c filter.c ignore.c options.c pattern.c repository.c text.c tracked.c)
+  filter.c options.c pattern.c text.c
+  git/config.c git/ignore.c git/index.c git/repository.c)

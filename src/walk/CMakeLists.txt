@@ -1,2 +1,3 @@
 target_sources(ringfeed_objects PRIVATE
-  listing.c named.c scout.c tree.c list.c input.c git.c git_blobs.c git_process.c)
+  directory_prefetch.c list.c listing.c named.c record_reader.c tree.c
+  git/blobs.c git/process.c git/revision.c)

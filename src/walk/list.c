@@ -10,12 +10,12 @@
 #include <unistd.h>
 
 #include "archive/archive.h"
+#include "engine/file_job.h"
 #include "engine/request.h"
-#include "engine/run.h"
 #include "select/filter.h"
 #include "select/text.h"
-#include "walk/input.h"
 #include "walk/named.h"
+#include "walk/record_reader.h"
 
 enum {
     // In one next(), so that the feed can stop during an endless list of unwanted paths.

@@ -7,7 +7,7 @@
 
 #include "base/buffer.h"
 #include "fs/directory.h"
-#include "select/ignore.h"
+#include "select/git/ignore.h"
 #include "select/options.h"
 
 enum listed_kind {

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/file_job.h"
 #include "engine/request.h"
-#include "engine/run.h"
 #include "select/filter.h"
+#include "walk/directory_prefetch.h"
 #include "walk/named.h"
-#include "walk/scout.h"
 
 struct tree {
     struct source source;

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "cli/profile.h"
+#include "cli/profile/report.h"
 
 // A run of 100 ns on two cores, over 1,000 cached bytes.
 static struct profile run_of(struct stopwatch *threads) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "select/ignore.h"
+#include "select/git/ignore.h"
 #include "select/pattern.h"
 
 // A walk must never prune a directory that holds a match.

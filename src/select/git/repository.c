@@ -1,4 +1,4 @@
-#include "select/repository.h"
+#include "select/git/repository.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "base/buffer.h"
-#include "select/repository.h"
+#include "select/git/repository.h"
 
 // A zeroed struct is an empty set.
 struct tracked {

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
-#include "walk/input.h"
+#include "walk/record_reader.h"
 
 struct git_process {
     pid_t pid;           // 0 once it has been reaped, or if it never ran.

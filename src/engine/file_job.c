@@ -1,4 +1,4 @@
-#include "engine/run.h"
+#include "engine/file_job.h"
 
 #include <errno.h>
 #include <stdlib.h>

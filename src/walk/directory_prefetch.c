@@ -1,4 +1,4 @@
-#include "walk/scout.h"
+#include "walk/directory_prefetch.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // `git ls-tree` streams the listing, which is filtered and cut into jobs. git orders a directory as
 // its name plus "/", just as the walker does, so nothing needs sorting.
 
-#include "walk/git.h"
+#include "walk/git/revision.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "select/filter.h"
-#include "walk/git_blobs.h"
-#include "walk/git_process.h"
+#include "walk/git/blobs.h"
+#include "walk/git/process.h"
 
 struct git_source {
     struct source source;

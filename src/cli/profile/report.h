@@ -1,5 +1,5 @@
-// `ringfeed profile`: profile.c makes the run, profile_host.c measures the machine,
-// profile_analysis.c draws the conclusions, and profile_text.c and profile_json.c print them.
+// `ringfeed profile`: ../profile.c makes the run, host.c measures the machine, analysis.c draws the
+// conclusions, and text.c and json.c print them.
 
 #pragma once
 

@@ -1,6 +1,6 @@
 // Lines that git would refuse are passed over: git itself tells the user about those.
 
-#include "select/config.h"
+#include "select/git/config.h"
 
 #include <errno.h>
 #include <limits.h>

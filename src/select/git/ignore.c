@@ -3,7 +3,7 @@
 //
 // Patterns see paths from the top of the work tree, which may lie above the source or below it.
 
-#include "select/ignore.h"
+#include "select/git/ignore.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,11 +13,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "select/config.h"
+#include "select/git/config.h"
+#include "select/git/index.h"
+#include "select/git/repository.h"
 #include "select/pattern.h"
-#include "select/repository.h"
 #include "select/text.h"
-#include "select/tracked.h"
 
 // A path of the source becomes one of the work tree by losing `skip` bytes and gaining `prefix`.
 struct work_tree {

@@ -1,4 +1,4 @@
-#include "walk/git_process.h"
+#include "walk/git/process.h"
 
 #include <errno.h>
 #include <signal.h>

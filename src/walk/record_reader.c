@@ -1,4 +1,4 @@
-#include "walk/input.h"
+#include "walk/record_reader.h"
 
 #include <errno.h>
 #include <poll.h>

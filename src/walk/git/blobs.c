@@ -1,4 +1,4 @@
-#include "walk/git_blobs.h"
+#include "walk/git/blobs.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "walk/git_process.h"
+#include "walk/git/process.h"
 
 enum {
     // To pass over a refused blob that is larger than this, it is quicker to start git again.

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "cli/profile.h"
+#include "cli/profile/report.h"
 
 #define BAR_WIDTH 20
 // An open, a read and a close.

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "cli/profile.h"
+#include "cli/profile/report.h"
 
 // Below this fraction in the page cache, the disk is taken to be what reading waits for.
 #define MOSTLY_CACHED 0.8

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "cli/profile.h"
+#include "cli/profile/report.h"
 
 static void print_key(struct buffer *out, const char *key, bool first) {
     buffer_append_text(out, first ? "" : ",");

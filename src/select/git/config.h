@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
-#include "select/repository.h"
+#include "select/git/repository.h"
 
 struct config {
     struct buffer excludes_file; // Absolute, or relative to the work tree. Empty for none.

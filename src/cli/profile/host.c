@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/system.h"
-#include "cli/profile.h"
+#include "cli/profile/report.h"
 
 #define VULNERABILITIES "/sys/devices/system/cpu/vulnerabilities"
 #define MITIGATED "Mitigation: "

@@ -1,6 +1,6 @@
 // Reads versions 2 to 4 of gitformat-index(5), whole or split.
 
-#include "select/tracked.h"
+#include "select/git/index.h"
 
 #include <errno.h>
 #include <stdint.h>
