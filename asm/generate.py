@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-TOKENS = HERE.parent / "src/lexer/tokens.txt"
-NOTICE = "// Made by asm/generate.py from src/lexer/tokens.txt. Do not edit.\n"
+TOKENS = HERE.parent / "src/lexer/languages/dart/tokens.txt"
+NOTICE = "// Made by asm/generate.py from src/lexer/languages/dart/tokens.txt. Do not edit.\n"
 
 ASCII = [chr(byte) for byte in range(128)]
 WORD = string.ascii_letters + string.digits + "_$"

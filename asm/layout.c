@@ -2,8 +2,8 @@
 
 #include "layout.h"
 
+#include "lexer/languages/dart/tables.h"
 #include "lexer/state.h"
-#include "lexer/tables.h"
 
 #define SAME(assembly, c) _Static_assert((assembly) == (c), "layout.h is wrong about " #c)
 

@@ -1,7 +1,7 @@
-target_sources(ringfeed_objects PRIVATE lexer.c portable.c tables.c)
+target_sources(ringfeed_objects PRIVATE lexer.c languages/dart/portable.c languages/dart/tables.c)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  set(avx2 avx2.c avx2_list.c avx2_mark.c avx2_name.c avx2_tables.c)
+  set(avx2 isa/avx2/avx2.c isa/avx2/list.c isa/avx2/mark.c isa/avx2/name.c isa/avx2/tables.c)
   target_sources(ringfeed_objects PRIVATE ${avx2})
   target_compile_definitions(ringfeed_objects PRIVATE LEXER_AVX2)
   # A project that includes ours may set no build type. These files then get -O3, whatever its

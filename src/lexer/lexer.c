@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lexer/scalar.h"
+#include "lexer/languages/dart/scalar.h"
 
 struct lexer_variant {
     const char *name;

@@ -1,4 +1,4 @@
-// Stands in for sqlar.c and sqlar_writer.c in a build without SQLite.
+// Stands in for sqlar.c and writer.c in a build without SQLite.
 
 #include <errno.h>
 

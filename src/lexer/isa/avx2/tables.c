@@ -1,6 +1,6 @@
-// Made by src/lexer/generate.py from src/lexer/tokens.txt. Do not edit.
+// Made by src/lexer/languages/dart/generate.py from tokens.txt. Do not edit.
 
-#include "lexer/avx2.h"
+#include "lexer/isa/avx2/avx2.h"
 
 // clang-format off
 

@@ -2,8 +2,8 @@
 //
 // Nearly all of a Dart file is plain code: words, simple numbers, operators of one or two bytes,
 // line comments, and one-line strings with no interpolation. A run of that goes through
-// three stages: bit masks mark where its tokens lie (avx2_mark.c), the marks become a list of
-// offsets (avx2_list.c), and the tokens get their kinds in groups (avx2_name.c).
+// three stages: bit masks mark where its tokens lie (mark.c), the marks become a list of
+// offsets (list.c), and the tokens get their kinds in groups (name.c).
 //
 // Everything else is "hard". The masks only have to notice the first hard byte: the run ends just
 // before it, the scalar rules take the tokens up to and over it, and a new run starts there with no
@@ -12,7 +12,7 @@
 // Time is linear: the scalar rules always pass the byte at which a run stopped, so the next run
 // looks again at no more than one step.
 
-#include "lexer/avx2.h"
+#include "lexer/isa/avx2/avx2.h"
 
 // Passes 32 bytes at a time that cannot end a string's text.
 VECTOR const uint8_t *skip_text(const uint8_t *at, const uint8_t *end) {
@@ -27,7 +27,7 @@ VECTOR const uint8_t *skip_text(const uint8_t *at, const uint8_t *end) {
 }
 
 #define SCALAR_SKIP_TEXT skip_text
-#include "lexer/scalar.h"
+#include "lexer/languages/dart/scalar.h"
 
 enum {
     SHORTEST_RUN = READ_AHEAD + 16, // Fewer bytes left than this go to the scalar rules.

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
-NOTICE = "// Made by src/lexer/generate.py from src/lexer/tokens.txt. Do not edit.\n"
+ROOT = HERE.parents[3]
+NOTICE = "// Made by src/lexer/languages/dart/generate.py from tokens.txt. Do not edit.\n"
 
 # These three repeat tables.h.
 HASH_BITS = 9
@@ -194,7 +194,7 @@ def short_hash(tokens: list[Token]) -> str:
 def tables_source(tokens: list[Token]) -> str:
     parts = [
         NOTICE,
-        '#include "lexer/tables.h"\n',
+        '#include "lexer/languages/dart/tables.h"\n',
         "// clang-format off\n",
         *name_tables(tokens),
         class_table(tokens),
@@ -247,7 +247,7 @@ def avx2_source(tokens: list[Token]) -> str:
     lanes = (["~0ULL" if n >> i & 1 else 0 for i in range(4)] for n in range(16))
     parts = [
         NOTICE,
-        '#include "lexer/avx2.h"\n',
+        '#include "lexer/isa/avx2/avx2.h"\n',
         "// clang-format off\n",
         "const struct avx2_tables lexer_avx2_tables = {\n"
         + field("places", (braces(row or [0]) for row in places), 4)
@@ -292,12 +292,12 @@ def main() -> int:
     outputs = {
         ROOT / "include/ringfeed/tokens.h": public_header(tokens),
         HERE / "tables.c": tables_source(tokens),
-        HERE / "avx2_tables.c": avx2_source(tokens),
+        ROOT / "src/lexer/isa/avx2/tables.c": avx2_source(tokens),
     }
     stale = [p for p, text in outputs.items() if not p.exists() or p.read_text() != text]
     for path in stale:
         if check:
-            print(f"{path}: out of date; run src/lexer/generate.py", file=sys.stderr)
+            print(f"{path}: out of date; run {sys.argv[0]}", file=sys.stderr)
         else:
             path.write_text(outputs[path])
     return 1 if check and stale else 0

@@ -4,7 +4,7 @@
 
 #include <immintrin.h>
 
-#include "lexer/tables.h"
+#include "lexer/languages/dart/tables.h"
 
 // Marking takes a step of four lanes at a time. A lane is 64 bytes, the first two of which are the
 // last two of the lane before.

@@ -1,6 +1,6 @@
 // The portable lexer: the reference that the vector lexers must equal on any bytes.
 
-#include "lexer/scalar.h"
+#include "lexer/languages/dart/scalar.h"
 
 size_t lexer_portable_next(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8_t *kind,
                            size_t capacity) {

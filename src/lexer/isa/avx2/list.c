@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "lexer/avx2.h"
+#include "lexer/isa/avx2/avx2.h"
 
 struct bounds {
     size_t count;

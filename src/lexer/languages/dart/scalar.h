@@ -5,8 +5,8 @@
 
 #include <string.h>
 
+#include "lexer/languages/dart/tables.h"
 #include "lexer/state.h"
-#include "lexer/tables.h"
 
 // Inlined, a cursor stays in registers.
 #define SCALAR static inline __attribute__((always_inline))

@@ -1,6 +1,6 @@
-// Made by src/lexer/generate.py from src/lexer/tokens.txt. Do not edit.
+// Made by src/lexer/languages/dart/generate.py from tokens.txt. Do not edit.
 
-#include "lexer/tables.h"
+#include "lexer/languages/dart/tables.h"
 
 // clang-format off
 
