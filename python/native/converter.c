@@ -19,7 +19,7 @@ enum {
 
 _Static_assert(MAX_THREADS <= RF_MAX_HELD_BATCHES, "each thread holds a batch");
 
-struct worker {
+struct converter_worker {
     struct converter *converter;
     rf_lexer *lexer;
     pthread_t thread;
@@ -28,7 +28,7 @@ struct worker {
 struct converter {
     rf_feed *feed;
     struct columns columns;
-    struct worker workers[MAX_THREADS];
+    struct converter_worker workers[MAX_THREADS];
     unsigned worker_count;
     atomic_bool stopping;
 
@@ -83,7 +83,7 @@ static int convert(struct converter *converter, rf_lexer *lexer) {
 }
 
 static void *work(void *argument) {
-    struct worker *worker = argument;
+    struct converter_worker *worker = argument;
     struct converter *converter = worker->converter;
     int status = 1;
     while (status > 0 && claim(converter)) {
@@ -103,7 +103,7 @@ static void *work(void *argument) {
 }
 
 static int start_worker(struct converter *converter) {
-    struct worker *worker = &converter->workers[converter->worker_count];
+    struct converter_worker *worker = &converter->workers[converter->worker_count];
     worker->converter = converter;
     if (columns_have(&converter->columns, COLUMN_TOKENS)) {
         int error = rf_lexer_new(&worker->lexer, NULL);

@@ -9,7 +9,7 @@ static const char chunk_capsule[] = "ringfeed.chunk";
 static const char schema_capsule[] = "arrow_schema";
 static const char stream_capsule[] = "arrow_array_stream";
 
-struct stream {
+struct chunk_stream {
     struct columns columns;
     PyObject *chunks;
     int error; // Positive, as Arrow has it. A stream that failed must never seem to have ended.
@@ -55,7 +55,7 @@ PyObject *stream_export_schema(PyObject *Py_UNUSED(module), PyObject *arguments)
 }
 
 // Only a number and a text can cross the interface, so the pending exception becomes those.
-static void take_exception(struct stream *stream) {
+static void take_exception(struct chunk_stream *stream) {
     stream->error = PyErr_ExceptionMatches(PyExc_MemoryError) ? ENOMEM : EIO;
 
     PyObject *type = NULL;
@@ -77,12 +77,12 @@ static void take_exception(struct stream *stream) {
 }
 
 static int get_schema(struct ArrowArrayStream *exported, struct ArrowSchema *schema) {
-    struct stream *stream = exported->private_data;
+    struct chunk_stream *stream = exported->private_data;
     return -arrow_export_schema(schema, &stream->columns);
 }
 
 static int get_next(struct ArrowArrayStream *exported, struct ArrowArray *array) {
-    struct stream *stream = exported->private_data;
+    struct chunk_stream *stream = exported->private_data;
     array->release = NULL; // The end, unless a chunk comes.
     if (!Py_IsInitialized()) {
         return ECANCELED;
@@ -104,12 +104,12 @@ static int get_next(struct ArrowArrayStream *exported, struct ArrowArray *array)
 }
 
 static const char *get_last_error(struct ArrowArrayStream *exported) {
-    struct stream *stream = exported->private_data;
+    struct chunk_stream *stream = exported->private_data;
     return stream->message ? stream->message : "the stream could not go on";
 }
 
 static void release(struct ArrowArrayStream *exported) {
-    struct stream *stream = exported->private_data;
+    struct chunk_stream *stream = exported->private_data;
     if (Py_IsInitialized()) {
         PyGILState_STATE gil = PyGILState_Ensure();
         Py_DECREF(stream->chunks);
@@ -138,7 +138,7 @@ PyObject *stream_export(PyObject *Py_UNUSED(module), PyObject *arguments) {
     if (!chunks) {
         return NULL;
     }
-    struct stream *stream = malloc(sizeof(*stream));
+    struct chunk_stream *stream = malloc(sizeof(*stream));
     struct ArrowArrayStream *exported = malloc(sizeof(*exported));
     PyObject *capsule =
         stream && exported ? PyCapsule_New(exported, stream_capsule, destroy_stream) : NULL;
@@ -148,7 +148,7 @@ PyObject *stream_export(PyObject *Py_UNUSED(module), PyObject *arguments) {
         Py_DECREF(chunks);
         return PyErr_NoMemory();
     }
-    *stream = (struct stream){.columns = columns, .chunks = chunks};
+    *stream = (struct chunk_stream){.columns = columns, .chunks = chunks};
     *exported = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, stream};
     return capsule;
 }

@@ -23,7 +23,7 @@
 
 struct archive_source {
     struct source source;
-    struct origin origin;
+    struct archive_context context;
     enum format format;
     const struct codec *codec;
     struct source *indexed; // The reader that hands out the jobs, or NULL if `job` is the only one.
@@ -37,20 +37,20 @@ bool archive_has_name(const char *name) {
 // Returns 1 with `indexed` set, 0 if the input has no index, or -ENOMEM.
 static int open_indexed(struct archive_source *archive) {
     if (archive->format == FORMAT_ZIP) {
-        return zip_open(&archive->indexed, &archive->origin);
+        return zip_open(&archive->indexed, &archive->context);
     }
     if (archive->format == FORMAT_SQLITE) {
-        return sqlar_open(&archive->indexed, &archive->origin);
+        return sqlar_open(&archive->indexed, &archive->context);
     }
-    return archive->codec == &codec_zstd ? pack_open(&archive->indexed, &archive->origin) : 0;
+    return archive->codec == &codec_zstd ? pack_open(&archive->indexed, &archive->context) : 0;
 }
 
 // For a database in a pipe, which shows that it is no archive only once the pipe has been emptied.
-static void deliver_as_plain_file(struct origin *origin, struct sink *sink) {
-    const struct options *options = origin->options;
+static void deliver_as_plain_file(struct archive_context *context, struct sink *sink) {
+    const struct options *options = context->options;
     struct rf_entry entry = {
-        .path = origin->name, .size = origin->input.size, .mode = S_IFREG | 0600};
-    if (!origin->sharded && !filter_in_shard(options, origin->name)) {
+        .path = context->name, .size = context->input.size, .mode = S_IFREG | 0600};
+    if (!context->sharded && !filter_in_shard(options, context->name)) {
         return;
     }
     if (options->content && entry.size > options->max_file_size) {
@@ -59,7 +59,7 @@ static void deliver_as_plain_file(struct origin *origin, struct sink *sink) {
     }
     if (options->content) {
         uint8_t *room = sink_reserve(sink, entry.size);
-        int error = room ? input_read_all(&origin->input, room, entry.size, 0) : -ENOMEM;
+        int error = room ? archive_input_read_all(&context->input, room, entry.size, 0) : -ENOMEM;
         if (error) {
             sink_report(sink, RF_FAILED, entry.path, error, NULL);
             return;
@@ -71,16 +71,16 @@ static void deliver_as_plain_file(struct origin *origin, struct sink *sink) {
 
 // Spools a pipe whose format is read from the end, and runs its reader's jobs in turn.
 static int deliver_spooled(struct archive_source *archive, struct sink *sink) {
-    int error = input_complete(&archive->origin.input);
+    int error = archive_input_complete(&archive->context.input);
     if (error) {
-        sink_report(sink, RF_FAILED, archive->origin.name, error,
+        sink_report(sink, RF_FAILED, archive->context.name, error,
                     "cannot keep a copy of the pipe, which this format needs: %s",
-                    origin_describe(error));
+                    archive_context_describe(error));
         return 0;
     }
     int result = open_indexed(archive);
     if (result == 0) {
-        deliver_as_plain_file(&archive->origin, sink);
+        deliver_as_plain_file(&archive->context, sink);
     }
     for (struct job *job = NULL; result > 0 && !sink_stopped(sink);) {
         if ((result = archive->indexed->next(archive->indexed, &job)) > 0) {
@@ -91,11 +91,11 @@ static int deliver_spooled(struct archive_source *archive, struct sink *sink) {
 }
 
 static int deliver_tar(struct archive_source *archive, struct sink *sink) {
-    struct origin *origin = &archive->origin;
+    struct archive_context *context = &archive->context;
     struct tar_extent extent = {.codec = archive->codec, .end = INT64_MAX};
-    tar_deliver(origin, &extent, archive_has_name(origin->name), sink);
+    tar_deliver(context, &extent, archive_has_name(context->name), sink);
     struct job *job = NULL;
-    int result = origin_end(origin, &job);
+    int result = archive_context_end(context, &job);
     if (result > 0) {
         job->run(job, sink, NULL);
     }
@@ -105,8 +105,8 @@ static int deliver_tar(struct archive_source *archive, struct sink *sink) {
 static void run(struct job *job, struct sink *sink, struct engine *engine) {
     (void)engine;
     struct archive_source *archive = (void *)((char *)job - offsetof(struct archive_source, job));
-    const char *name = archive->origin.name;
-    archive->origin.input.sink = sink;
+    const char *name = archive->context.name;
+    archive->context.input.sink = sink;
     if (sink_stopped(sink)) {
         return;
     }
@@ -140,42 +140,42 @@ static void free_archive(struct archive_source *archive) {
     if (archive->indexed) {
         archive->indexed->close(archive->indexed);
     }
-    input_free(&archive->origin.input);
-    free(archive->origin.name);
-    free(archive->origin.scope);
+    archive_input_free(&archive->context.input);
+    free(archive->context.name);
+    free(archive->context.scope);
     free(archive);
 }
 
 static void close_archive(struct source *source) {
-    int fd = ((struct archive_source *)source)->origin.input.fd;
+    int fd = ((struct archive_source *)source)->context.input.fd;
     free_archive((struct archive_source *)source);
     close(fd);
 }
 
 // Spells a path inside the archive as members are spelled: with no "." or empty names. It is only
 // ever compared with theirs, so a ".." matches nothing.
-static int set_scope(struct origin *origin, const char *path) {
+static int set_scope(struct archive_context *context, const char *path) {
     struct buffer scope = {0};
     path_append_tidy(&scope, path ? path : "");
-    origin->scope = scope.data;
+    context->scope = scope.data;
     return scope.failed ? -ENOMEM : 0;
 }
 
-static int init_origin(struct origin *origin, const struct archive_input *input,
-                       const struct options *options) {
-    origin->options = options;
-    origin->sharded = input->sharded;
-    if (!(origin->name = strdup(input->name)) || set_scope(origin, input->member) < 0) {
+static int init_context(struct archive_context *context, const struct archive_candidate *candidate,
+                        const struct options *options) {
+    context->options = options;
+    context->sharded = candidate->sharded;
+    if (!(context->name = strdup(candidate->name)) || set_scope(context, candidate->member) < 0) {
         return -ENOMEM;
     }
-    return input->seekable
-               ? input_init_file(&origin->input, input->fd)
-               : input_init_pipe(&origin->input, input->fd, input->head, input->head_size);
+    return candidate->seekable ? archive_input_init_file(&context->input, candidate->fd)
+                               : archive_input_init_pipe(&context->input, candidate->fd,
+                                                         candidate->head, candidate->head_size);
 }
 
-int archive_open(struct source **source, const struct archive_input *input,
+int archive_open(struct source **source, const struct archive_candidate *candidate,
                  const struct options *options) {
-    enum format format = format_detect(input->name, input->head, input->head_size);
+    enum format format = format_detect(candidate->name, candidate->head, candidate->head_size);
     if (format == FORMAT_NONE) {
         return 0;
     }
@@ -185,14 +185,14 @@ int archive_open(struct source **source, const struct archive_input *input,
     }
     archive->format = format;
     archive->codec =
-        format == FORMAT_COMPRESSED ? codec_detect(input->head, input->head_size) : NULL;
+        format == FORMAT_COMPRESSED ? codec_detect(candidate->head, candidate->head_size) : NULL;
     archive->job.run = run;
 
-    int result = init_origin(&archive->origin, input, options) < 0 ? -ENOMEM : 0;
-    if (result == 0 && input->seekable) {
+    int result = init_context(&archive->context, candidate, options) < 0 ? -ENOMEM : 0;
+    if (result == 0 && candidate->seekable) {
         result = open_indexed(archive);
     }
-    if (result < 0 || (result == 0 && input->seekable && format == FORMAT_SQLITE)) {
+    if (result < 0 || (result == 0 && candidate->seekable && format == FORMAT_SQLITE)) {
         free_archive(archive);
         return result;
     }

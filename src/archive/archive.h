@@ -13,7 +13,7 @@ enum {
 };
 
 // A file or stream that may be an archive. The strings and `head` are copied by whoever keeps them.
-struct archive_input {
+struct archive_candidate {
     int fd;
     bool seekable;    // A regular file, to be read with pread() from offset 0. Otherwise a stream,
                       // from which `head` has already been taken.
@@ -27,7 +27,7 @@ struct archive_input {
 // Whether a file met in a walk has an archive's name.
 bool archive_has_name(const char *name);
 
-// Returns 1 with a source that owns `input->fd`, 0 if this is no archive, or -ENOMEM. A damaged
+// Returns 1 with a source that owns `candidate->fd`, 0 if this is no archive, or -ENOMEM. A damaged
 // archive is a source too, whose entries say so. `options` outlives the source.
-int archive_open(struct source **source, const struct archive_input *input,
+int archive_open(struct source **source, const struct archive_candidate *candidate,
                  const struct options *options);

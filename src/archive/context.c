@@ -24,27 +24,27 @@ static const char *past_scope(const char *name, const char *scope) {
     return *name == '\0' || *name == '/' ? name : NULL;
 }
 
-bool origin_selects(struct origin *origin, const char *name) {
-    if (origin->scope) {
-        const char *rest = past_scope(name, origin->scope);
+bool archive_context_selects(struct archive_context *context, const char *name) {
+    if (context->scope) {
+        const char *rest = past_scope(name, context->scope);
         if (!rest) {
             return false;
         }
-        atomic_store_explicit(&origin->scope_found, true, memory_order_relaxed);
+        atomic_store_explicit(&context->scope_found, true, memory_order_relaxed);
         if (!*rest) {
             return true; // A file named outright is not filtered.
         }
         name = rest + 1;
     }
-    return filter_wants_member(origin->options, name);
+    return filter_wants_member(context->options, name);
 }
 
-bool origin_wants(struct origin *origin, const char *name) {
-    return origin_selects(origin, name) &&
-           (origin->sharded || filter_in_shard(origin->options, name));
+bool archive_context_wants(struct archive_context *context, const char *name) {
+    return archive_context_selects(context, name) &&
+           (context->sharded || filter_in_shard(context->options, name));
 }
 
-const char *origin_describe(int error) {
+const char *archive_context_describe(int error) {
     switch (error) {
     case -ENODATA:
         return "the archive is cut short";
@@ -55,15 +55,16 @@ const char *origin_describe(int error) {
     }
 }
 
-static void append_path(struct buffer *path, const struct origin *origin, const char *name) {
-    if (strcmp(origin->name, "-") != 0) {
-        buffer_append_text(path, origin->name);
+static void append_path(struct buffer *path, const struct archive_context *context,
+                        const char *name) {
+    if (strcmp(context->name, "-") != 0) {
+        buffer_append_text(path, context->name);
         buffer_append(path, "/", 1);
     }
     buffer_append_text(path, name);
 }
 
-struct report {
+struct report_job {
     struct job job;
     struct buffer path;
     int error;
@@ -72,7 +73,7 @@ struct report {
 
 static void run_report(struct job *job, struct sink *sink, struct engine *engine) {
     (void)engine;
-    struct report *report = (struct report *)job;
+    struct report_job *report = (struct report_job *)job;
     sink_report(sink, RF_FAILED, report->path.data, report->error, "%s", report->message);
     buffer_free(&report->path);
     free(report);
@@ -80,18 +81,19 @@ static void run_report(struct job *job, struct sink *sink, struct engine *engine
 
 // Takes `path`.
 static int hand_out_report(struct job **job, struct buffer path, int error, const char *message) {
-    struct report *report = path.failed ? NULL : malloc(sizeof(*report));
+    struct report_job *report = path.failed ? NULL : malloc(sizeof(*report));
     if (!report) {
         buffer_free(&path);
         return -ENOMEM;
     }
-    *report = (struct report){.job.run = run_report, .path = path, .error = error};
+    *report = (struct report_job){.job.run = run_report, .path = path, .error = error};
     snprintf(report->message, sizeof(report->message), "%s", message);
     *job = &report->job;
     return 1;
 }
 
-int origin_fail(const struct origin *origin, struct job **job, int error, const char *format, ...) {
+int archive_context_fail(const struct archive_context *context, struct job **job, int error,
+                         const char *format, ...) {
     char message[256];
     va_list arguments;
     va_start(arguments, format);
@@ -99,20 +101,20 @@ int origin_fail(const struct origin *origin, struct job **job, int error, const 
     va_end(arguments);
 
     struct buffer path = {0};
-    buffer_append_text(&path, origin->name);
+    buffer_append_text(&path, context->name);
     return hand_out_report(job, path, error, message);
 }
 
-int origin_end(struct origin *origin, struct job **job) {
-    if (!origin->scope || atomic_exchange(&origin->scope_found, true)) {
+int archive_context_end(struct archive_context *context, struct job **job) {
+    if (!context->scope || atomic_exchange(&context->scope_found, true)) {
         return 0;
     }
     struct buffer path = {0};
-    append_path(&path, origin, origin->scope);
+    append_path(&path, context, context->scope);
     return hand_out_report(job, path, -ENOENT, system_error_text(-ENOENT));
 }
 
-void delivery_free(struct delivery *delivery) {
+void delivery_free(struct member_delivery *delivery) {
     buffer_free(&delivery->path);
 }
 
@@ -122,19 +124,19 @@ static bool names_a_file(const char *name) {
     return *last && strcmp(last, ".") != 0 && strcmp(last, "..") != 0;
 }
 
-bool delivery_name(struct delivery *delivery, const char *name) {
+bool delivery_name(struct member_delivery *delivery, const char *name) {
     buffer_truncate(&delivery->path, 0);
-    append_path(&delivery->path, delivery->origin, name);
+    append_path(&delivery->path, delivery->context, name);
     if (delivery->path.failed) {
-        sink_report(delivery->sink, RF_FAILED, delivery->origin->name, -ENOMEM, NULL);
+        sink_report(delivery->sink, RF_FAILED, delivery->context->name, -ENOMEM, NULL);
         buffer_free(&delivery->path);
         return false;
     }
     return true;
 }
 
-bool delivery_begin(struct delivery *delivery, const struct member *member) {
-    const struct options *options = delivery->origin->options;
+bool delivery_begin(struct member_delivery *delivery, const struct member *member) {
+    const struct options *options = delivery->context->options;
     struct buffer *path = &delivery->path;
     if (S_ISDIR(member->mode) || !delivery_name(delivery, member->name)) {
         return false;
@@ -154,8 +156,9 @@ bool delivery_begin(struct delivery *delivery, const struct member *member) {
     return false;
 }
 
-void delivery_add(struct delivery *delivery, const struct member *member, const uint8_t *data) {
-    const struct options *options = delivery->origin->options;
+void delivery_add(struct member_delivery *delivery, const struct member *member,
+                  const uint8_t *data) {
+    const struct options *options = delivery->context->options;
     struct rf_entry entry = {
         .path = delivery->path.data,
         .path_size = (uint32_t)delivery->path.size,
@@ -167,7 +170,7 @@ void delivery_add(struct delivery *delivery, const struct member *member, const 
     sink_add(delivery->sink, &entry);
 }
 
-void delivery_fail(struct delivery *delivery, int error, const char *message) {
+void delivery_fail(struct member_delivery *delivery, int error, const char *message) {
     sink_report(delivery->sink, RF_FAILED, delivery->path.data, error, "%s",
-                message ? message : origin_describe(error));
+                message ? message : archive_context_describe(error));
 }

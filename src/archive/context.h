@@ -1,7 +1,7 @@
 // What the readers of all formats share: the archive, which of its members are wanted, and how a
 // member becomes an entry.
 //
-// Each reader is a source that borrows an origin. archive.c owns both.
+// Each reader is a source that borrows a context. archive.c owns both.
 
 #pragma once
 
@@ -15,9 +15,9 @@
 #include "queue/source.h"
 #include "select/options.h"
 
-struct origin {
+struct archive_context {
     const struct options *options;
-    struct input input;
+    struct archive_input input;
     char *name;
     char *scope;  // The one file or directory that was asked for, or NULL.
     bool sharded; // The whole archive belongs to this shard.
@@ -26,39 +26,41 @@ struct origin {
 
 // Whether the scope and the filters take this member. Call it for directories too: an empty one is
 // a scope that was found.
-bool origin_selects(struct origin *origin, const char *name);
+bool archive_context_selects(struct archive_context *context, const char *name);
 
 // The same, and the member is in this shard by its name.
-bool origin_wants(struct origin *origin, const char *name);
+bool archive_context_wants(struct archive_context *context, const char *name);
 
 // The words for an error that a reader met.
-const char *origin_describe(int error);
+const char *archive_context_describe(int error);
 
 // Hands out, as a source's next() does, a job that reports a failure of the whole archive.
-__attribute__((format(printf, 4, 5))) int origin_fail(const struct origin *origin, struct job **job,
-                                                      int error, const char *format, ...);
+__attribute__((format(printf, 4, 5))) int
+archive_context_fail(const struct archive_context *context, struct job **job, int error,
+                     const char *format, ...);
 
 // For a source that has selected all its members: hands out the job that says that the scope does
 // not exist, once, or returns 0.
-int origin_end(struct origin *origin, struct job **job);
+int archive_context_end(struct archive_context *context, struct job **job);
 
 // One job's way to its sink. Fill in the first two fields.
-struct delivery {
-    const struct origin *origin;
+struct member_delivery {
+    const struct archive_context *context;
     struct sink *sink;
     struct buffer path; // Of the member last begun.
 };
 
-void delivery_free(struct delivery *delivery);
+void delivery_free(struct member_delivery *delivery);
 
 // Sets the path, for a member that has already failed. Returns false if memory ran out.
-bool delivery_name(struct delivery *delivery, const char *name);
+bool delivery_name(struct member_delivery *delivery, const char *name);
 
 // Begins a wanted member's entry. Returns true if that needs its content: then call delivery_add()
 // or delivery_fail(). Otherwise it has been listed, skipped or refused.
-bool delivery_begin(struct delivery *delivery, const struct member *member);
+bool delivery_begin(struct member_delivery *delivery, const struct member *member);
 
-void delivery_add(struct delivery *delivery, const struct member *member, const uint8_t *data);
+void delivery_add(struct member_delivery *delivery, const struct member *member,
+                  const uint8_t *data);
 
-// A NULL `message` stands for origin_describe().
-void delivery_fail(struct delivery *delivery, int error, const char *message);
+// A NULL `message` stands for archive_context_describe().
+void delivery_fail(struct member_delivery *delivery, int error, const char *message);

@@ -8,28 +8,28 @@ enum {
     ENTRY_WEIGHT = 256, // About what an entry and its path take in a batch.
 };
 
-bool roster_add(struct roster *roster, const struct member *item, size_t size,
-                const struct options *options) {
-    roster->weight += ENTRY_WEIGHT + (options->content ? MIN(item->size, FULL_WEIGHT) : 0);
-    buffer_append(&roster->items, item, size);
-    return buffer_append(&roster->items, item->name, strlen(item->name) + 1);
+bool member_list_add(struct member_list *members, const struct member *item, size_t size,
+                     const struct options *options) {
+    members->weight += ENTRY_WEIGHT + (options->content ? MIN(item->size, FULL_WEIGHT) : 0);
+    buffer_append(&members->items, item, size);
+    return buffer_append(&members->items, item->name, strlen(item->name) + 1);
 }
 
-bool roster_is_full(const struct roster *roster) {
-    return roster->weight >= FULL_WEIGHT;
+bool member_list_is_full(const struct member_list *members) {
+    return members->weight >= FULL_WEIGHT;
 }
 
-bool roster_take(struct roster *roster, struct member *item, size_t size) {
-    if (roster->taken == roster->items.size) {
+bool member_list_take(struct member_list *members, struct member *item, size_t size) {
+    if (members->taken == members->items.size) {
         return false;
     }
-    const char *stored = roster->items.data + roster->taken;
+    const char *stored = members->items.data + members->taken;
     memcpy(item, stored, size);
     item->name = stored + size;
-    roster->taken += size + strlen(item->name) + 1;
+    members->taken += size + strlen(item->name) + 1;
     return true;
 }
 
-void roster_free(struct roster *roster) {
-    buffer_free(&roster->items);
+void member_list_free(struct member_list *members) {
+    buffer_free(&members->items);
 }

@@ -10,8 +10,8 @@
 #include "base/buffer.h"
 #include "select/options.h"
 
-// A zeroed struct is an empty roster.
-struct roster {
+// A zeroed struct is an empty list.
+struct member_list {
     struct buffer items;
     uint64_t weight;
     size_t taken;
@@ -19,13 +19,13 @@ struct roster {
 
 // Copies an item of `size` bytes that starts with a struct member, and that member's name. Returns
 // false if memory ran out.
-bool roster_add(struct roster *roster, const struct member *item, size_t size,
-                const struct options *options);
+bool member_list_add(struct member_list *members, const struct member *item, size_t size,
+                     const struct options *options);
 
 // Whether the members so far make about a batch.
-bool roster_is_full(const struct roster *roster);
+bool member_list_is_full(const struct member_list *members);
 
-// Gives the items back in order. Each name lasts as long as the roster.
-bool roster_take(struct roster *roster, struct member *item, size_t size);
+// Gives the items back in order. Each name lasts as long as the list.
+bool member_list_take(struct member_list *members, struct member *item, size_t size);
 
-void roster_free(struct roster *roster);
+void member_list_free(struct member_list *members);

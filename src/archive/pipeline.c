@@ -7,7 +7,7 @@
 
 #include "base/system.h"
 
-struct slot {
+struct pipeline_slot {
     struct pipeline_task task;
     int error;
     bool done;
@@ -16,7 +16,7 @@ struct slot {
 // Task n lies in slot n % slot_count, and collected <= started <= submitted.
 struct pipeline {
     struct pipeline_stages stages;
-    struct slot *slots;
+    struct pipeline_slot *slots;
     size_t slot_count;
     pthread_t *threads;
     unsigned thread_count;
@@ -37,7 +37,7 @@ static void *work(void *argument) {
             pthread_cond_wait(&pipeline->work_waits, &pipeline->lock);
             continue;
         }
-        struct slot *slot = &pipeline->slots[pipeline->started++ % pipeline->slot_count];
+        struct pipeline_slot *slot = &pipeline->slots[pipeline->started++ % pipeline->slot_count];
         pthread_mutex_unlock(&pipeline->lock);
         slot->error = pipeline->stages.transform(pipeline->stages.context, &state, &slot->task);
         pthread_mutex_lock(&pipeline->lock);
@@ -59,7 +59,7 @@ int pipeline_new(struct pipeline **out, const struct pipeline_stages *stages, un
     size_t slot_count = 2 * (size_t)threads + 2;
     *pipeline = (struct pipeline){
         .stages = *stages,
-        .slots = calloc(slot_count, sizeof(struct slot)),
+        .slots = calloc(slot_count, sizeof(struct pipeline_slot)),
         .slot_count = slot_count,
         .threads = calloc(threads, sizeof(pthread_t)),
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -104,7 +104,7 @@ struct buffer *pipeline_input(struct pipeline *pipeline) {
 }
 
 static int collect_oldest(struct pipeline *pipeline) {
-    struct slot *slot = &pipeline->slots[pipeline->collected++ % pipeline->slot_count];
+    struct pipeline_slot *slot = &pipeline->slots[pipeline->collected++ % pipeline->slot_count];
     pthread_mutex_lock(&pipeline->lock);
     while (!slot->done) {
         pthread_cond_wait(&pipeline->work_done, &pipeline->lock);

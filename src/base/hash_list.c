@@ -7,82 +7,82 @@ enum {
     FIRST_BITS = 8,
 };
 
-void hook_push(struct hook **list, struct hook *hook) {
-    hook->next = *list;
-    hook->back = list;
+void list_link_push(struct list_link **list, struct list_link *link) {
+    link->next = *list;
+    link->back = list;
     if (*list) {
-        (*list)->back = &hook->next;
+        (*list)->back = &link->next;
     }
-    *list = hook;
+    *list = link;
 }
 
-void hook_remove(struct hook *hook) {
-    *hook->back = hook->next;
-    if (hook->next) {
-        hook->next->back = hook->back;
+void list_link_remove(struct list_link *link) {
+    *link->back = link->next;
+    if (link->next) {
+        link->next->back = link->back;
     }
-    *hook = (struct hook){.key = hook->key};
+    *link = (struct list_link){.key = link->key};
 }
 
-static int allocate(struct chains *chains, unsigned bits) {
-    *chains = (struct chains){calloc((size_t)1 << bits, sizeof(struct hook *)), bits, 0};
-    return chains->buckets ? 0 : -ENOMEM;
+static int allocate(struct hash_list *table, unsigned bits) {
+    *table = (struct hash_list){calloc((size_t)1 << bits, sizeof(struct list_link *)), bits, 0};
+    return table->buckets ? 0 : -ENOMEM;
 }
 
-int chains_init(struct chains *chains) {
-    return allocate(chains, FIRST_BITS);
+int hash_list_init(struct hash_list *table) {
+    return allocate(table, FIRST_BITS);
 }
 
-void chains_free(struct chains *chains) {
-    free(chains->buckets);
+void hash_list_free(struct hash_list *table) {
+    free(table->buckets);
 }
 
-static struct hook **bucket_of(const struct chains *chains, uint64_t key) {
-    return &chains->buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - chains->bits)];
+static struct list_link **bucket_of(const struct hash_list *table, uint64_t key) {
+    return &table->buckets[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - table->bits)];
 }
 
-static void grow(struct chains *chains) {
-    struct chains larger;
-    if (allocate(&larger, chains->bits + 1) != 0) {
+static void grow(struct hash_list *table) {
+    struct hash_list larger;
+    if (allocate(&larger, table->bits + 1) != 0) {
         return;
     }
-    for (size_t i = 0; i < (size_t)1 << chains->bits; i++) {
-        for (struct hook *hook = chains->buckets[i], *next = NULL; hook; hook = next) {
-            next = hook->next;
-            hook_push(bucket_of(&larger, hook->key), hook);
+    for (size_t i = 0; i < (size_t)1 << table->bits; i++) {
+        for (struct list_link *link = table->buckets[i], *next = NULL; link; link = next) {
+            next = link->next;
+            list_link_push(bucket_of(&larger, link->key), link);
         }
     }
-    larger.count = chains->count;
-    chains_free(chains);
-    *chains = larger;
+    larger.count = table->count;
+    hash_list_free(table);
+    *table = larger;
 }
 
-void chains_add(struct chains *chains, struct hook *hook, uint64_t key) {
-    if (++chains->count >> chains->bits) {
-        grow(chains);
+void hash_list_add(struct hash_list *table, struct list_link *link, uint64_t key) {
+    if (++table->count >> table->bits) {
+        grow(table);
     }
-    hook->key = key;
-    hook_push(bucket_of(chains, key), hook);
+    link->key = key;
+    list_link_push(bucket_of(table, key), link);
 }
 
-void chains_remove(struct chains *chains, struct hook *hook) {
-    if (hook_is_listed(hook)) {
-        hook_remove(hook);
-        chains->count--;
+void hash_list_remove(struct hash_list *table, struct list_link *link) {
+    if (list_link_is_listed(link)) {
+        list_link_remove(link);
+        table->count--;
     }
 }
 
-static struct hook *first_with(struct hook *hook, uint64_t key) {
-    while (hook && hook->key != key) {
-        hook = hook->next;
+static struct list_link *first_with(struct list_link *link, uint64_t key) {
+    while (link && link->key != key) {
+        link = link->next;
     }
-    return hook;
+    return link;
 }
 
-struct hook *chains_find(const struct chains *chains, uint64_t key) {
-    return first_with(*bucket_of(chains, key), key);
+struct list_link *hash_list_find(const struct hash_list *table, uint64_t key) {
+    return first_with(*bucket_of(table, key), key);
 }
 
-struct hook *chains_find_next(const struct hook *hook) {
-    return first_with(hook->next, hook->key);
+struct list_link *hash_list_find_next(const struct list_link *link) {
+    return first_with(link->next, link->key);
 }

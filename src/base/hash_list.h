@@ -1,4 +1,4 @@
-// Intrusive lists, and a hash table of them. A zeroed hook is on no list.
+// Intrusive lists, and a hash table of them. A zeroed link is on no list.
 
 #pragma once
 
@@ -6,38 +6,38 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define HOOK_OWNER(hook, type, field) ((type *)((char *)(hook) - offsetof(type, field)))
+#define LIST_LINK_OWNER(link, type, field) ((type *)((char *)(link) - offsetof(type, field)))
 
-struct hook {
-    struct hook *next;
-    struct hook **back; // What points to this hook.
+struct list_link {
+    struct list_link *next;
+    struct list_link **back; // What points to this link.
     uint64_t key;
 };
 
-void hook_push(struct hook **list, struct hook *hook);
-void hook_remove(struct hook *hook);
+void list_link_push(struct list_link **list, struct list_link *link);
+void list_link_remove(struct list_link *link);
 
-static inline bool hook_is_listed(const struct hook *hook) {
-    return hook->back != NULL;
+static inline bool list_link_is_listed(const struct list_link *link) {
+    return link->back != NULL;
 }
 
-// Any number of hooks may have the same key.
-struct chains {
-    struct hook **buckets;
+// Any number of links may have the same key.
+struct hash_list {
+    struct list_link **buckets;
     unsigned bits;
     size_t count;
 };
 
 // Returns 0 or -ENOMEM.
-int chains_init(struct chains *chains);
-void chains_free(struct chains *chains);
+int hash_list_init(struct hash_list *table);
+void hash_list_free(struct hash_list *table);
 
 // Cannot fail: without memory to grow, the table gets slower.
-void chains_add(struct chains *chains, struct hook *hook, uint64_t key);
+void hash_list_add(struct hash_list *table, struct list_link *link, uint64_t key);
 
-// Accepts a hook that is not listed.
-void chains_remove(struct chains *chains, struct hook *hook);
+// Accepts a link that is not listed.
+void hash_list_remove(struct hash_list *table, struct list_link *link);
 
-// The first hook with a key, and the one after it. Both return NULL if there is none.
-struct hook *chains_find(const struct chains *chains, uint64_t key);
-struct hook *chains_find_next(const struct hook *hook);
+// The first link with a key, and the one after it. Both return NULL if there is none.
+struct list_link *hash_list_find(const struct hash_list *table, uint64_t key);
+struct list_link *hash_list_find_next(const struct list_link *link);

@@ -12,13 +12,13 @@
 static const char zeros[TAR_END_SIZE];
 
 // Output that has been gathered for one writev().
-struct gather {
+struct gathered_output {
     struct iovec pieces[IOV_MAX];
     size_t count;
     struct buffer headers; // A piece with a NULL base stands for the next stretch of this.
 };
 
-static void gather_flush(struct gather *gather) {
+static void gather_flush(struct gathered_output *gather) {
     if (gather->headers.failed) {
         output_flush(&gather->headers); // Ends the process.
     }
@@ -34,7 +34,7 @@ static void gather_flush(struct gather *gather) {
     buffer_truncate(&gather->headers, 0);
 }
 
-static void gather_add(struct gather *gather, const void *data, size_t size) {
+static void gather_add(struct gathered_output *gather, const void *data, size_t size) {
     if (size > 0) {
         gather->pieces[gather->count++] = (struct iovec){(void *)data, size};
     }
@@ -43,7 +43,7 @@ static void gather_add(struct gather *gather, const void *data, size_t size) {
     }
 }
 
-static void add_member(struct gather *gather, const struct rf_entry *file) {
+static void add_member(struct gathered_output *gather, const struct rf_entry *file) {
     size_t before = gather->headers.size;
     tar_header_append(&gather->headers, tar_member_name(file->path), file->size, file->mode,
                       file->mtime_ns);
@@ -84,7 +84,7 @@ static int run_cat(const struct invocation *invocation) {
     if (tar) {
         rf_feed_set(reading.feed, "stat", "yes");
     }
-    struct gather gather = {0};
+    struct gathered_output gather = {0};
     struct own_output own;
     find_own_output(&own);
     for (rf_batch *batch; (batch = reading_next(&reading)); rf_batch_release(batch)) {

@@ -25,33 +25,32 @@ static const struct flag common_flags[] = {
 };
 
 // A command's flags, and the same as getopt_long() wants them.
-struct grammar {
+struct flag_parser {
     const struct flag *flags[MAX_FLAGS];
     size_t count;
     struct option long_options[MAX_FLAGS + 1];
     char letters[2 * MAX_FLAGS + 2];
 };
 
-static const struct flag *find_flag(const struct grammar *grammar, int code) {
+static const struct flag *find_flag(const struct flag_parser *parser, int code) {
     if (code >= FIRST_LONG_CODE) {
-        return grammar->flags[code - FIRST_LONG_CODE];
+        return parser->flags[code - FIRST_LONG_CODE];
     }
-    for (size_t i = 0; i < grammar->count; i++) {
-        if (grammar->flags[i]->letter == code) {
-            return grammar->flags[i];
+    for (size_t i = 0; i < parser->count; i++) {
+        if (parser->flags[i]->letter == code) {
+            return parser->flags[i];
         }
     }
     return NULL;
 }
 
-static void add_flags(struct grammar *grammar, const struct flag *flags) {
-    for (const struct flag *flag = flags; flag && flag->name && grammar->count < MAX_FLAGS;
-         flag++) {
-        grammar->long_options[grammar->count] =
+static void add_flags(struct flag_parser *parser, const struct flag *flags) {
+    for (const struct flag *flag = flags; flag && flag->name && parser->count < MAX_FLAGS; flag++) {
+        parser->long_options[parser->count] =
             (struct option){flag->name, flag->value ? required_argument : no_argument, NULL,
-                            FIRST_LONG_CODE + (int)grammar->count};
-        grammar->flags[grammar->count++] = flag;
-        char *end = strchr(grammar->letters, '\0');
+                            FIRST_LONG_CODE + (int)parser->count};
+        parser->flags[parser->count++] = flag;
+        char *end = strchr(parser->letters, '\0');
         end[0] = flag->letter;
         end[1] = flag->letter && flag->value ? ':' : '\0';
     }
@@ -132,13 +131,13 @@ static int refuse_flag(const struct invocation *invocation, int code, char **arg
 static int parse_and_run(struct invocation *invocation, struct buffer *given, int argc,
                          char **argv) {
     const struct command *command = invocation->command;
-    struct grammar grammar = {.letters = ":"};
-    add_flags(&grammar, command->flags);
-    add_flags(&grammar, command->reads_sources ? reading_flags : NULL);
-    add_flags(&grammar, common_flags);
+    struct flag_parser parser = {.letters = ":"};
+    add_flags(&parser, command->flags);
+    add_flags(&parser, command->reads_sources ? reading_flags : NULL);
+    add_flags(&parser, common_flags);
     for (int code;
-         (code = getopt_long(argc, argv, grammar.letters, grammar.long_options, NULL)) != -1;) {
-        const struct flag *flag = find_flag(&grammar, code);
+         (code = getopt_long(argc, argv, parser.letters, parser.long_options, NULL)) != -1;) {
+        const struct flag *flag = find_flag(&parser, code);
         if (!flag) {
             return refuse_flag(invocation, code, argv);
         }

@@ -12,12 +12,12 @@ enum {
 };
 
 // How far into a file its lines have been counted. Errors come in order, so each byte is read once.
-struct place {
+struct text_position {
     uint32_t offset, line, column;
 };
 
 // A line ends at LF, CR or both. A column counts characters, and a BOM is none.
-static void advance(struct place *place, const struct rf_entry *file, uint32_t offset) {
+static void advance(struct text_position *place, const struct rf_entry *file, uint32_t offset) {
     const uint8_t *text = file->data;
     if (place->offset == 0 && offset >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
         place->offset = 3;
@@ -50,7 +50,7 @@ static bool has_error(const uint8_t *kinds, ssize_t count) {
 
 // Counts the tokens, writes a line for each error, and returns how many errors there were.
 static uint64_t check(struct lex_work *work, const struct rf_entry *file) {
-    struct place place = {0, 1, 1};
+    struct text_position place = {0, 1, 1};
     uint64_t errors = 0;
     for (ssize_t count; (count = next_tokens(work)) > 0;) {
         work->tokens += (uint64_t)count;

@@ -21,7 +21,7 @@ enum {
     DISK_BLOCK = 512, // The unit of ru_inblock.
 };
 
-struct run {
+struct profile_run {
     struct profile profile;
     uint64_t page_size;
     pthread_mutex_t mutex; // Guards `reading`, the profile's totals and the output.
@@ -30,12 +30,12 @@ struct run {
 
 struct consumer {
     struct lex_work work;
-    struct run *run;
+    struct profile_run *run;
     pthread_t thread;
 };
 
 static void lex_batch(struct consumer *consumer, const rf_batch *batch, struct stopwatch *watch) {
-    struct run *run = consumer->run;
+    struct profile_run *run = consumer->run;
     struct lex_work *work = &consumer->work;
     uint64_t stored_bytes = 0;
     const struct rf_entry *entry = NULL;
@@ -84,7 +84,7 @@ static void *consume(void *argument) {
 }
 
 // As under `lex`, the other threads start after the second batch, as many of them as can.
-static void consume_all(struct run *run, struct consumer *consumers, unsigned count) {
+static void consume_all(struct profile_run *run, struct consumer *consumers, unsigned count) {
     struct stopwatch *watch = stopwatches_add(&run->profile.threads, "lexer");
     unsigned started = 1;
     int result = 0;
@@ -102,7 +102,7 @@ static void consume_all(struct run *run, struct consumer *consumers, unsigned co
 }
 
 // Returns the error of making the lexers.
-static int lex_all(struct run *run) {
+static int lex_all(struct profile_run *run) {
     const struct invocation *invocation = run->reading.invocation;
     unsigned count = reading_thread_count(invocation);
     struct consumer *consumers = calloc(count, sizeof *consumers);
@@ -152,7 +152,7 @@ static uint64_t stored_size(const struct invocation *invocation, uint64_t loaded
     return !has_tree ? in_files : in_files ? 0 : loaded;
 }
 
-static void report(struct run *run, const struct invocation *invocation) {
+static void report(struct profile_run *run, const struct invocation *invocation) {
     struct profile *profile = &run->profile;
     profile->files = run->reading.files;
     profile->bytes = run->reading.bytes;
@@ -172,7 +172,7 @@ static void report(struct run *run, const struct invocation *invocation) {
     buffer_free(&out);
 }
 
-static int measure(struct run *run, const struct invocation *invocation) {
+static int measure(struct profile_run *run, const struct invocation *invocation) {
     struct profile *profile = &run->profile;
     uint64_t disk_bytes = disk_bytes_so_far();
     if (!reading_open(&run->reading, invocation)) {
@@ -214,7 +214,8 @@ static int run_profile(const struct invocation *invocation) {
     }
     unsetenv("RINGFEED_SOCKET");
 
-    struct run run = {.page_size = sysconf(_SC_PAGESIZE), .mutex = PTHREAD_MUTEX_INITIALIZER};
+    struct profile_run run = {.page_size = sysconf(_SC_PAGESIZE),
+                              .mutex = PTHREAD_MUTEX_INITIALIZER};
     int status = measure(&run, invocation);
     stopwatches_free(&run.profile.threads);
     return status;

@@ -14,14 +14,14 @@
 #include "protocol/connection.h"
 
 // The daemon sends its own figures, and then for each tree a "path" and that tree's.
-struct figure {
+struct status_field {
     const char *key;
     const char *label;
     const char *metric; // A counter's ends with _total.
     const char *help;
 };
 
-static const struct figure daemon_figures[] = {
+static const struct status_field daemon_fields[] = {
     {"pid", "process", NULL, NULL},
     {"uptime_seconds", "uptime", "uptime_seconds", "Time since the daemon started."},
     {"clients", "clients", "clients", "Clients connected, other than this one."},
@@ -39,7 +39,7 @@ static const struct figure daemon_figures[] = {
     {0},
 };
 
-static const struct figure tree_figures[] = {
+static const struct status_field tree_fields[] = {
     {"files", "files", "tree_files", "Regular files in a watched tree."},
     {"bytes", "size", "tree_bytes", "Their size."},
     {"resident_files", "files in memory", "tree_resident_files", "Those that are in memory."},
@@ -48,15 +48,15 @@ static const struct figure tree_figures[] = {
     {0},
 };
 
-// The figures of the daemon, or of one tree.
-struct section {
+// The fields of the daemon, or of one tree.
+struct status_section {
     const char *path; // NULL for the daemon.
     const char *start, *end;
     const char *limit; // The end of the whole status.
 };
 
-static struct section section_at(const char *path, const char *start, const char *limit) {
-    struct section section = {path, start, start, limit};
+static struct status_section section_at(const char *path, const char *start, const char *limit) {
+    struct status_section section = {path, start, start, limit};
     const char *name = NULL;
     const char *value = NULL;
     for (const char *at = start;
@@ -66,7 +66,7 @@ static struct section section_at(const char *path, const char *start, const char
     return section;
 }
 
-static bool next_tree(struct section *section) {
+static bool next_tree(struct status_section *section) {
     const char *at = section->end;
     const char *name = NULL;
     const char *path = NULL;
@@ -78,7 +78,7 @@ static bool next_tree(struct section *section) {
 }
 
 // Returns "" for a key that the daemon did not send.
-static const char *text_of(const struct section *section, const char *key) {
+static const char *text_of(const struct status_section *section, const char *key) {
     const char *name = NULL;
     const char *value = NULL;
     for (const char *at = section->start; message_next_pair(&at, section->end, &name, &value);) {
@@ -89,70 +89,71 @@ static const char *text_of(const struct section *section, const char *key) {
     return "";
 }
 
-static bool number_of(const struct section *section, const struct figure *figure, uint64_t *value) {
-    return number_parse(text_of(section, figure->key), value);
+static bool number_of(const struct status_section *section, const struct status_field *field,
+                      uint64_t *value) {
+    return number_parse(text_of(section, field->key), value);
 }
 
 static bool ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && strcmp(strchr(text, '\0') - strlen(end), end) == 0;
 }
 
-static void print_lines(struct buffer *out, const struct section *section,
-                        const struct figure *figure) {
-    for (uint64_t value = 0; figure->key; figure++) {
-        bool is_loading = strcmp(figure->key, "loading") == 0;
-        if (!number_of(section, figure, &value) || (is_loading && !value)) {
+static void print_lines(struct buffer *out, const struct status_section *section,
+                        const struct status_field *field) {
+    for (uint64_t value = 0; field->key; field++) {
+        bool is_loading = strcmp(field->key, "loading") == 0;
+        if (!number_of(section, field, &value) || (is_loading && !value)) {
             continue;
         }
-        buffer_printf(out, "  %-19s", figure->label);
+        buffer_printf(out, "  %-19s", field->label);
         if (is_loading) {
             buffer_append_text(out, "yes\n");
-        } else if (ends_with(figure->key, "bytes") && value >= 1 << 20) {
+        } else if (ends_with(field->key, "bytes") && value >= 1 << 20) {
             buffer_printf(out, "%.1f MiB\n", (double)value / (1 << 20));
         } else {
             buffer_printf(out, "%" PRIu64 "%s\n", value,
-                          ends_with(figure->key, "bytes")     ? " bytes"
-                          : ends_with(figure->key, "seconds") ? " s"
-                                                              : "");
+                          ends_with(field->key, "bytes")     ? " bytes"
+                          : ends_with(field->key, "seconds") ? " s"
+                                                             : "");
         }
     }
 }
 
-static void print_text(struct buffer *out, struct section section) {
+static void print_text(struct buffer *out, struct status_section section) {
     buffer_append_text(out, "ringfeed ");
     escape_for_terminal(out, text_of(&section, "version"));
     buffer_append_text(out, " on ");
     escape_for_terminal(out, text_of(&section, "socket"));
     buffer_append_text(out, "\n");
-    print_lines(out, &section, daemon_figures);
+    print_lines(out, &section, daemon_fields);
     while (next_tree(&section)) {
         buffer_append_text(out, "watching ");
         escape_for_terminal(out, section.path);
         buffer_append_text(out, "\n");
-        print_lines(out, &section, tree_figures);
+        print_lines(out, &section, tree_fields);
     }
 }
 
-static void print_members(struct buffer *out, const struct section *section,
-                          const struct figure *figure) {
-    for (uint64_t value = 0; figure->key; figure++) {
-        if (number_of(section, figure, &value)) {
-            buffer_printf(out, ",\"%s\":%" PRIu64, figure->key, value);
+static void print_members(struct buffer *out, const struct status_section *section,
+                          const struct status_field *field) {
+    for (uint64_t value = 0; field->key; field++) {
+        if (number_of(section, field, &value)) {
+            buffer_printf(out, ",\"%s\":%" PRIu64, field->key, value);
         }
     }
 }
 
-static void print_json(struct buffer *out, struct section section) {
+static void print_json(struct buffer *out, struct status_section section) {
     buffer_append_text(out, "{\"version\":");
     escape_for_json(out, text_of(&section, "version"));
     buffer_append_text(out, ",\"socket\":");
     escape_for_json(out, text_of(&section, "socket"));
-    print_members(out, &section, daemon_figures);
+    print_members(out, &section, daemon_fields);
     buffer_append_text(out, ",\"trees\":[");
     for (const char *comma = ""; next_tree(&section); comma = ",") {
         buffer_printf(out, "%s{\"path\":", comma);
         escape_for_json(out, section.path);
-        print_members(out, &section, tree_figures);
+        print_members(out, &section, tree_fields);
         buffer_append_text(out, "}");
     }
     buffer_append_text(out, "]}\n");
@@ -176,24 +177,24 @@ static void print_heading(struct buffer *out, const char *metric, const char *he
                   ends_with(metric, "_total") ? "counter" : "gauge");
 }
 
-static void print_prometheus(struct buffer *out, struct section daemon) {
+static void print_prometheus(struct buffer *out, struct status_section daemon) {
     print_heading(out, "build_info", "The daemon's release.");
     buffer_append_text(out, "ringfeed_build_info");
     print_label(out, "version", text_of(&daemon, "version"));
     buffer_append_text(out, " 1\n");
 
     uint64_t value = 0;
-    for (const struct figure *figure = daemon_figures; figure->key; figure++) {
-        if (figure->metric && number_of(&daemon, figure, &value)) {
-            print_heading(out, figure->metric, figure->help);
-            buffer_printf(out, "ringfeed_%s %" PRIu64 "\n", figure->metric, value);
+    for (const struct status_field *field = daemon_fields; field->key; field++) {
+        if (field->metric && number_of(&daemon, field, &value)) {
+            print_heading(out, field->metric, field->help);
+            buffer_printf(out, "ringfeed_%s %" PRIu64 "\n", field->metric, value);
         }
     }
-    for (const struct figure *figure = tree_figures; figure->key; figure++) {
-        print_heading(out, figure->metric, figure->help);
-        for (struct section tree = daemon; next_tree(&tree);) {
-            if (number_of(&tree, figure, &value)) {
-                buffer_printf(out, "ringfeed_%s", figure->metric);
+    for (const struct status_field *field = tree_fields; field->key; field++) {
+        print_heading(out, field->metric, field->help);
+        for (struct status_section tree = daemon; next_tree(&tree);) {
+            if (number_of(&tree, field, &value)) {
+                buffer_printf(out, "ringfeed_%s", field->metric);
                 print_label(out, "path", tree.path);
                 buffer_printf(out, " %" PRIu64 "\n", value);
             }
@@ -233,7 +234,7 @@ static int status(const struct invocation *invocation) {
     if (error) {
         output_complain("%s", text.size > 0 ? text.data : system_error_text(error));
     } else {
-        struct section daemon = section_at(NULL, pairs.data, pairs.data + pairs.size);
+        struct status_section daemon = section_at(NULL, pairs.data, pairs.data + pairs.size);
         (json ? print_json : prometheus ? print_prometheus : print_text)(&text, daemon);
         output_flush(&text);
     }

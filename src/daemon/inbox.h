@@ -19,8 +19,8 @@ struct inbox {
 void inbox_init(struct inbox *inbox);
 void inbox_free(struct inbox *inbox);
 
-// Takes a ROOT or NO_MORE_ROOTS that request_advance() has accepted, which assures room for it.
-// Returns 0 or -ENOMEM.
+// Takes a ROOT or NO_MORE_ROOTS that client_request_advance() has accepted, which assures room for
+// it. Returns 0 or -ENOMEM.
 int inbox_put(struct inbox *inbox, struct message *message);
 
 // Waits for a root, and returns as a loader's next_root() does. Sets `*wanted` to the number of

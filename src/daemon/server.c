@@ -31,7 +31,7 @@ enum {
     CLIENT_LEAST = SESSION_DESCRIPTORS + LOADER_MIN_DESCRIPTORS,
     PAUSE_MS = 1000,
     MALLOC_KEEPS = 256 << 10,
-    STOP_PATIENCE_MS = 5000,
+    STOP_TIMEOUT_MS = 5000,
 };
 
 struct client {
@@ -48,7 +48,7 @@ struct client {
 struct server {
     struct session_host host;
     struct listener listener;
-    int signals, departures;
+    int signals, session_ends;
     int64_t started_ns;
     struct client *clients;
     atomic_uint client_count;
@@ -70,7 +70,7 @@ static unsigned claim_descriptors(int any_fd) {
     return count;
 }
 
-static void ration_descriptors(struct server *server, unsigned count, unsigned max_clients) {
+static void divide_descriptors(struct server *server, unsigned count, unsigned max_clients) {
     count -= MIN(count, OWN_DESCRIPTORS);
     server->max_clients = MIN(max_clients, MAX(count / CLIENT_LEAST, 1));
     server->spare_descriptors = count - MIN(count, server->max_clients * CLIENT_LEAST);
@@ -107,7 +107,7 @@ static void announce(void *context) {
 static int start_serving(struct server *server, const struct server_config *config) {
     unsigned descriptors = claim_descriptors(server->signals);
     if (config->watch_count == 0) {
-        ration_descriptors(server, descriptors, config->max_clients);
+        divide_descriptors(server, descriptors, config->max_clients);
         announce(server);
         return 0;
     }
@@ -119,7 +119,7 @@ static int start_serving(struct server *server, const struct server_config *conf
         .loaded = announce,
         .context = server,
     };
-    ration_descriptors(server, descriptors - resident.descriptors, config->max_clients);
+    divide_descriptors(server, descriptors - resident.descriptors, config->max_clients);
     return resident_start(&server->host.resident, &resident);
 }
 
@@ -129,7 +129,7 @@ static void *serve_client(void *argument) {
     session_run(&server->host, client->socket, client->pid,
                 LOADER_MIN_DESCRIPTORS + client->extra_descriptors);
     atomic_store(&client->done, true);
-    eventfd_write(server->departures, 1);
+    eventfd_write(server->session_ends, 1);
     return NULL;
 }
 
@@ -159,7 +159,7 @@ static int start_client(struct server *server, int socket, pid_t pid) {
 }
 
 static void reap_clients(struct server *server) {
-    eventfd_read(server->departures, &(eventfd_t){0});
+    eventfd_read(server->session_ends, &(eventfd_t){0});
     for (struct client **link = &server->clients; *link;) {
         struct client *client = *link;
         if (!atomic_load(&client->done)) {
@@ -176,8 +176,9 @@ static void reap_clients(struct server *server) {
 }
 
 // Returns false if no session ended in time.
-static bool await_departure(struct server *server, int milliseconds) {
-    int ready = poll(&(struct pollfd){.fd = server->departures, .events = POLLIN}, 1, milliseconds);
+static bool await_session_end(struct server *server, int milliseconds) {
+    int ready =
+        poll(&(struct pollfd){.fd = server->session_ends, .events = POLLIN}, 1, milliseconds);
     reap_clients(server);
     return ready != 0;
 }
@@ -188,7 +189,7 @@ static bool has_room(struct server *server) {
     bool full = server->client_count >= server->max_clients;
     for (const struct client *client = server->clients; full && client; client = client->next) {
         if (poll(&(struct pollfd){.fd = client->socket}, 1, 0) > 0) {
-            await_departure(server, PAUSE_MS);
+            await_session_end(server, PAUSE_MS);
             return server->client_count < server->max_clients;
         }
     }
@@ -201,7 +202,7 @@ static void admit_client(struct server *server) {
         if (errno != EAGAIN && errno != ECONNABORTED) {
             // The client is still queued, so without a pause this would spin.
             log_line(LOG_ERR, "cannot accept a client: %s", system_error_text(-errno));
-            await_departure(server, PAUSE_MS);
+            await_session_end(server, PAUSE_MS);
         }
         return;
     }
@@ -228,7 +229,7 @@ static void admit_client(struct server *server) {
 static void serve(struct server *server) {
     struct pollfd events[] = {
         {.fd = server->signals, .events = POLLIN},
-        {.fd = server->departures, .events = POLLIN},
+        {.fd = server->session_ends, .events = POLLIN},
         {.fd = server->listener.fd, .events = POLLIN},
     };
     for (int ready = 0; !events[0].revents;) {
@@ -251,7 +252,7 @@ static void stop_clients(struct server *server) {
         shutdown(client->socket, SHUT_RD);
     }
     while (server->clients) {
-        if (!await_departure(server, STOP_PATIENCE_MS)) {
+        if (!await_session_end(server, STOP_TIMEOUT_MS)) {
             // A read from a dead network mount cannot be called off, and nothing needs saving.
             log_line(LOG_WARNING, "stopped, with %u requests stuck", server->client_count);
             _exit(EXIT_SUCCESS);
@@ -271,7 +272,7 @@ static int open_events(struct server *server) {
     sigprocmask(SIG_BLOCK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
     if ((server->signals = signalfd(-1, &stops, SFD_CLOEXEC)) < 0 ||
-        (server->departures = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0) {
+        (server->session_ends = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0) {
         return -errno;
     }
     return 0;
@@ -282,7 +283,7 @@ int server_run(const struct server_config *config) {
         .host = {.context = &server, .describe = describe},
         .listener.fd = -1,
         .signals = -1,
-        .departures = -1,
+        .session_ends = -1,
         .started_ns = clock_now(),
     };
     // Left alone, these grow to the size of a snapshot, and each of malloc's arenas then keeps one.
@@ -308,7 +309,7 @@ int server_run(const struct server_config *config) {
 out:
     listener_close(&server.listener);
     system_close(&server.signals);
-    system_close(&server.departures);
+    system_close(&server.session_ends);
     buffer_free(&why);
     return error;
 }

@@ -22,9 +22,9 @@ enum {
 struct session {
     struct session_host *host;
     int socket;
-    struct request request;
+    struct client_request request;
     struct inbox inbox;
-    struct visit visit;
+    struct resident_request resident_request;
     struct loader_config config;
     struct loader *loader;
     struct buffer why;
@@ -74,23 +74,23 @@ static int fetch_root(void *context, struct root *root) {
 
 static int next_root(void *context, struct root *root) {
     struct session *session = context;
-    return session->host->resident ? visit_next_root(&session->visit, root)
+    return session->host->resident ? resident_request_next_root(&session->resident_request, root)
                                    : fetch_root(session, root);
 }
 
 static int open_resident(void *context, const struct root *root, struct source **source) {
     struct session *session = context;
-    bool counted = session->visit.any_resident;
-    int result = visit_open(&session->visit, root, source);
+    bool counted = session->resident_request.any_resident;
+    int result = resident_request_open(&session->resident_request, root, source);
     if (result > 0 && !counted) {
         atomic_fetch_add(&session->host->resident_requests, 1);
     }
     return result;
 }
 
-static void set_patience(const struct session *session, int option, int seconds) {
-    struct timeval patience = {.tv_sec = seconds};
-    setsockopt(session->socket, SOL_SOCKET, option, &patience, sizeof(patience));
+static void set_timeout(const struct session *session, int option, int seconds) {
+    struct timeval timeout = {.tv_sec = seconds};
+    setsockopt(session->socket, SOL_SOCKET, option, &timeout, sizeof(timeout));
 }
 
 static int start_feed(struct session *session, struct message *start) {
@@ -100,7 +100,7 @@ static int start_feed(struct session *session, struct message *start) {
         config->top = start->fds[1];
         start->fd_count = 0;
     }
-    set_patience(session, SO_RCVTIMEO, 0);
+    set_timeout(session, SO_RCVTIMEO, 0);
     atomic_fetch_add(&session->host->requests, 1);
 
     struct queue_link link = {session, wake_client, share_segment};
@@ -115,7 +115,7 @@ static int start_feed(struct session *session, struct message *start) {
 static int send_status(struct session *session) {
     struct buffer status = {0};
     session->host->describe(session->host->context, &status);
-    set_patience(session, SO_SNDTIMEO, PROTOCOL_PATIENCE_SECONDS);
+    set_timeout(session, SO_SNDTIMEO, PROTOCOL_TIMEOUT_SECONDS);
     int error = status.failed ? -ENOMEM
                               : message_send_pieces(session->socket, MESSAGE_STATUS, status.data,
                                                     status.size, MESSAGE_LAST);
@@ -123,8 +123,8 @@ static int send_status(struct session *session) {
     return error;
 }
 
-static int obey(struct session *session, struct message *message) {
-    int error = request_advance(&session->request, message, &session->why);
+static int handle_message(struct session *session, struct message *message) {
+    int error = client_request_advance(&session->request, message, &session->why);
     if (error) {
         return error;
     }
@@ -147,13 +147,13 @@ static int obey(struct session *session, struct message *message) {
 }
 
 // Returns what ended the conversation: -EPIPE for a plain hang-up.
-static int converse(struct session *session) {
-    set_patience(session, SO_RCVTIMEO, PROTOCOL_PATIENCE_SECONDS);
+static int read_messages(struct session *session) {
+    set_timeout(session, SO_RCVTIMEO, PROTOCOL_TIMEOUT_SECONDS);
     int error = 0;
     while (!error) {
         struct message message;
         if (!(error = message_receive(session->socket, &message, &session->packet, 0))) {
-            error = obey(session, &message);
+            error = handle_message(session, &message);
             message_close(&message);
         }
     }
@@ -176,7 +176,7 @@ void session_refuse(struct session_host *host, int socket, pid_t client, int err
     send_refusal(socket, error, reason);
 }
 
-static void say_goodbye(struct session *session, pid_t client, int error) {
+static void end_session(struct session *session, pid_t client, int error) {
     const char *reason = session->why.size > 0 ? session->why.data
                          : error == -EAGAIN    ? "no request came in time"
                          : error == -EPROTO    ? "a message was malformed"
@@ -204,7 +204,7 @@ void session_run(struct session_host *host, int socket, pid_t client, unsigned d
     }
     session->host = host;
     session->socket = socket;
-    request_init(&session->request);
+    client_request_init(&session->request);
     inbox_init(&session->inbox);
     session->config = (struct loader_config){
         .options = &session->request.options,
@@ -214,26 +214,26 @@ void session_run(struct session_host *host, int socket, pid_t client, unsigned d
         .context = session,
         .next_root = next_root,
         .open_resident = open_resident,
-        .archives_passed_over = &session->visit.shares.archives_passed_over,
+        .archives_passed_over = &session->resident_request.shares.archives_passed_over,
     };
-    session->visit = (struct visit){
+    session->resident_request = (struct resident_request){
         .resident = host->resident,
         .config = &session->config,
         .client = client,
         .context = session,
         .fetch_root = fetch_root,
     };
-    visit_init(&session->visit);
+    resident_request_init(&session->resident_request);
 
-    say_goodbye(session, client, converse(session));
+    end_session(session, client, read_messages(session));
 
     loader_free(session->loader);
-    visit_free(&session->visit);
+    resident_request_free(&session->resident_request);
     queue_free(session->config.queue);
     system_close(&session->config.cwd);
     system_close(&session->config.top);
     inbox_free(&session->inbox);
-    request_free(&session->request);
+    client_request_free(&session->request);
     buffer_free(&session->why);
     free(session);
 }

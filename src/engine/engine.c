@@ -18,14 +18,14 @@ void engine_stop(struct engine *engine) {
     engine->uring = NULL;
 }
 
-struct choice {
+struct engine_choice {
     bool ring;
     const char *reason;
     const char *refusal; // Set if io_uring was wanted, and is not used.
 };
 
 // See uring.c for why the ring reads only local files.
-static bool suits_ring(const struct request *requests, size_t count) {
+static bool suits_ring(const struct file_request *requests, size_t count) {
     bool any_file = false;
     for (size_t i = 0; i < count; i++) {
         if (requests[i].local) {
@@ -36,7 +36,7 @@ static bool suits_ring(const struct request *requests, size_t count) {
     return !any_file;
 }
 
-static bool is_in_memory(const struct request *requests, size_t count) {
+static bool is_in_memory(const struct file_request *requests, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (requests[i].entry.kind == RF_FILE) {
             return requests[i].in_memory;
@@ -46,35 +46,36 @@ static bool is_in_memory(const struct request *requests, size_t count) {
 }
 
 // Makes the ring, the first time that `auto` wants one.
-static struct choice choose(struct engine *engine, const struct request *requests, size_t count) {
+static struct engine_choice choose(struct engine *engine, const struct file_request *requests,
+                                   size_t count) {
     const struct options *options = engine->options;
     if (options->engine != ENGINE_THREADS && options->content && !suits_ring(requests, count)) {
-        return (struct choice){false, "io_uring is not used",
-                               "its short reads are not safe on this file system"};
+        return (struct engine_choice){false, "io_uring is not used",
+                                      "its short reads are not safe on this file system"};
     }
     if (options->engine != ENGINE_AUTO) {
-        return (struct choice){options->engine == ENGINE_URING, "it was asked for", NULL};
+        return (struct engine_choice){options->engine == ENGINE_URING, "it was asked for", NULL};
     }
     if (options->stat) {
-        return (struct choice){false, "io_uring hands every statx to a kernel thread", NULL};
+        return (struct engine_choice){false, "io_uring hands every statx to a kernel thread", NULL};
     }
     if (!options->content) {
-        return (struct choice){false, "no file is read", NULL};
+        return (struct engine_choice){false, "no file is read", NULL};
     }
     if (is_in_memory(requests, count)) {
-        return (struct choice){false, "plain calls are faster on tmpfs", NULL};
+        return (struct engine_choice){false, "plain calls are faster on tmpfs", NULL};
     }
     if (!engine->uring && !engine->refusal) {
         engine->refusal = uring_new(&engine->uring, options, engine->watch);
     }
     if (engine->refusal) {
-        return (struct choice){false, "io_uring is refused here",
-                               system_error_text(engine->refusal)};
+        return (struct engine_choice){false, "io_uring is refused here",
+                                      system_error_text(engine->refusal)};
     }
-    return (struct choice){true, "it is faster, and allowed here", NULL};
+    return (struct engine_choice){true, "it is faster, and allowed here", NULL};
 }
 
-static void note_choice(const struct choice *choice, struct sink *sink) {
+static void note_choice(const struct engine_choice *choice, struct sink *sink) {
     char text[256];
     snprintf(text, sizeof(text), "%s%s%s", choice->reason, choice->refusal ? ": " : "",
              choice->refusal ? choice->refusal : "");
@@ -85,9 +86,9 @@ static void note_choice(const struct choice *choice, struct sink *sink) {
     }
 }
 
-void engine_load(struct engine *engine, const struct request *requests, size_t count,
+void engine_load(struct engine *engine, const struct file_request *requests, size_t count,
                  struct sink *sink) {
-    struct choice choice = choose(engine, requests, count);
+    struct engine_choice choice = choose(engine, requests, count);
     if (choice.reason != engine->noted) {
         engine->noted = choice.reason;
         note_choice(&choice, sink);

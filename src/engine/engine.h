@@ -23,5 +23,5 @@ int engine_start(struct engine *engine);
 void engine_stop(struct engine *engine);
 
 // Adds exactly one entry for each request, in order, unless the feed stops.
-void engine_load(struct engine *engine, const struct request *requests, size_t count,
+void engine_load(struct engine *engine, const struct file_request *requests, size_t count,
                  struct sink *sink);

@@ -13,12 +13,12 @@ enum {
     FILES_WITHOUT = 1024,
     FILES_FOR_RING_STAT = 16384, // The kernel's own threads share these out.
     REQUESTS_AT_ONCE = 1024,
-    MAX_DIRECTORIES = 48, // Each stays open until the run ends.
+    MAX_DIRECTORIES = 48, // Each stays open until the job ends.
     MAX_TEXT = 2 << 20,
 };
 
 // Texts are named by offset, since the buffer moves as it grows.
-struct item {
+struct file_job_item {
     struct directory *directory; // NULL for a report.
     size_t path, path_size;
     size_t detail; // A file's name, or a report's message.
@@ -27,27 +27,28 @@ struct item {
     unsigned flags;
 };
 
-struct run {
+struct file_job {
     struct job job;
     struct buffer texts;
     unsigned count, capacity;
     unsigned directory_count;
     struct directory *directories[MAX_DIRECTORIES];
-    struct item items[];
+    struct file_job_item items[];
 };
 
-void run_discard(struct run *run) {
-    for (unsigned i = 0; i < run->directory_count; i++) {
-        directory_release(run->directories[i]);
+void file_job_discard(struct file_job *files) {
+    for (unsigned i = 0; i < files->directory_count; i++) {
+        directory_release(files->directories[i]);
     }
-    buffer_free(&run->texts);
-    free(run);
+    buffer_free(&files->texts);
+    free(files);
 }
 
-static struct request make_request(const struct run *run, const struct item *item, int at) {
-    const char *detail = run->texts.data + item->detail;
-    struct request request = {
-        .entry = {.path = run->texts.data + item->path, .path_size = (uint32_t)item->path_size},
+static struct file_request make_request(const struct file_job *files,
+                                        const struct file_job_item *item, int at) {
+    const char *detail = files->texts.data + item->detail;
+    struct file_request request = {
+        .entry = {.path = files->texts.data + item->path, .path_size = (uint32_t)item->path_size},
     };
     if (!item->directory || at < 0) {
         request.entry.kind = item->directory ? RF_FAILED : item->kind;
@@ -59,21 +60,21 @@ static struct request make_request(const struct run *run, const struct item *ite
     request.name = detail;
     request.local = item->directory->local;
     request.in_memory = item->directory->in_memory;
-    request.follow = item->flags & RUN_FOLLOW;
-    request.unlisted = item->flags & RUN_UNLISTED;
+    request.follow = item->flags & FILE_JOB_FOLLOW;
+    request.unlisted = item->flags & FILE_JOB_UNLISTED;
     return request;
 }
 
 // Loads items from `first` on, as far as needs at most one directory opened again, and returns
 // where it stopped.
-static unsigned load_some(const struct run *run, unsigned first, struct sink *sink,
+static unsigned load_some(const struct file_job *files, unsigned first, struct sink *sink,
                           struct engine *engine) {
-    struct request requests[REQUESTS_AT_ONCE];
+    struct file_request requests[REQUESTS_AT_ONCE];
     const struct directory *borrowed = NULL;
     int borrowed_fd = -1;
     unsigned end = first;
     do {
-        const struct directory *directory = run->items[end].directory;
+        const struct directory *directory = files->items[end].directory;
         int at = directory ? directory->fd : -1;
         if (directory && at < 0) {
             if (borrowed && borrowed != directory) {
@@ -82,8 +83,8 @@ static unsigned load_some(const struct run *run, unsigned first, struct sink *si
             at = borrowed_fd = borrowed ? borrowed_fd : directory_borrow(directory);
             borrowed = directory;
         }
-        requests[end - first] = make_request(run, &run->items[end], at);
-    } while (++end < run->count && end - first < REQUESTS_AT_ONCE);
+        requests[end - first] = make_request(files, &files->items[end], at);
+    } while (++end < files->count && end - first < REQUESTS_AT_ONCE);
     engine_load(engine, requests, end - first, sink);
     if (borrowed) {
         directory_give_back(borrowed, borrowed_fd);
@@ -92,71 +93,72 @@ static unsigned load_some(const struct run *run, unsigned first, struct sink *si
 }
 
 static void run_job(struct job *job, struct sink *sink, struct engine *engine) {
-    struct run *run = (struct run *)job;
-    for (unsigned next = 0; next < run->count && !sink_stopped(sink);) {
-        next = load_some(run, next, sink, engine);
+    struct file_job *files = (struct file_job *)job;
+    for (unsigned next = 0; next < files->count && !sink_stopped(sink);) {
+        next = load_some(files, next, sink, engine);
     }
     stopwatch_enter(engine->watch, STAGE_LIST, 0); // Closing directories is a cost of listing.
-    run_discard(run);
+    file_job_discard(files);
 }
 
-struct run *run_new(const struct options *options) {
+struct file_job *file_job_new(const struct options *options) {
     unsigned capacity = FILES_WITH_CONTENT;
     if (!options->content) {
         bool ring_stat = options->stat && options->engine == ENGINE_URING;
         capacity = ring_stat ? FILES_FOR_RING_STAT : FILES_WITHOUT;
     }
-    struct run *run = malloc(sizeof(*run) + capacity * sizeof(*run->items));
-    if (run) {
-        *run = (struct run){.job.run = run_job, .capacity = capacity};
+    struct file_job *files = malloc(sizeof(*files) + capacity * sizeof(*files->items));
+    if (files) {
+        *files = (struct file_job){.job.run = run_job, .capacity = capacity};
     }
-    return run;
+    return files;
 }
 
-static struct item *add_item(struct run *run, const char *path, size_t path_size) {
-    struct item *item = &run->items[run->count++];
-    *item = (struct item){.path = run->texts.size, .path_size = path_size};
-    buffer_append(&run->texts, path, path_size);
-    buffer_append(&run->texts, "", 1);
+static struct file_job_item *add_item(struct file_job *files, const char *path, size_t path_size) {
+    struct file_job_item *item = &files->items[files->count++];
+    *item = (struct file_job_item){.path = files->texts.size, .path_size = path_size};
+    buffer_append(&files->texts, path, path_size);
+    buffer_append(&files->texts, "", 1);
     return item;
 }
 
-void run_add_file(struct run *run, struct directory *directory, const char *path, size_t path_size,
-                  size_t name_offset, unsigned flags) {
-    if (run->directory_count == 0 || run->directories[run->directory_count - 1] != directory) {
-        run->directories[run->directory_count++] = directory_retain(directory);
+void file_job_add_file(struct file_job *files, struct directory *directory, const char *path,
+                       size_t path_size, size_t name_offset, unsigned flags) {
+    if (files->directory_count == 0 ||
+        files->directories[files->directory_count - 1] != directory) {
+        files->directories[files->directory_count++] = directory_retain(directory);
     }
-    struct item *item = add_item(run, path, path_size);
+    struct file_job_item *item = add_item(files, path, path_size);
     item->directory = directory;
     item->detail = item->path + name_offset;
     item->flags = flags;
 }
 
-void run_add_report(struct run *run, enum rf_kind kind, const char *path, int error,
-                    const char *message) {
-    struct item *item = add_item(run, path, strlen(path));
+void file_job_add_report(struct file_job *files, enum rf_kind kind, const char *path, int error,
+                         const char *message) {
+    struct file_job_item *item = add_item(files, path, strlen(path));
     item->kind = kind;
     item->error = kind == RF_FAILED ? error : 0;
-    item->detail = run->texts.size;
+    item->detail = files->texts.size;
     message = message ? message : system_error_text(error);
-    buffer_append(&run->texts, message, strlen(message) + 1);
+    buffer_append(&files->texts, message, strlen(message) + 1);
 }
 
-bool run_is_full(const struct run *run) {
-    return run->count == run->capacity || run->directory_count == MAX_DIRECTORIES ||
-           run->texts.size >= MAX_TEXT;
+bool file_job_is_full(const struct file_job *files) {
+    return files->count == files->capacity || files->directory_count == MAX_DIRECTORIES ||
+           files->texts.size >= MAX_TEXT;
 }
 
-int run_finish(struct run *run, struct job **job) {
-    if (run->count == 0 || run->texts.failed) {
-        int result = run->texts.failed ? -ENOMEM : 0;
-        run_discard(run);
+int file_job_finish(struct file_job *files, struct job **job) {
+    if (files->count == 0 || files->texts.failed) {
+        int result = files->texts.failed ? -ENOMEM : 0;
+        file_job_discard(files);
         return result;
     }
-    *job = &run->job;
+    *job = &files->job;
     return 1;
 }
 
-unsigned run_count(const struct job *job) {
-    return job->run == run_job ? ((const struct run *)job)->count : 0;
+unsigned file_job_count(const struct job *job) {
+    return job->run == run_job ? ((const struct file_job *)job)->count : 0;
 }

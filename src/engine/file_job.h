@@ -1,5 +1,5 @@
-// A run is a job that reads plain files: up to about a batch of them, with the reports that fall
-// between them. Whatever lists files fills runs, and the worker's engine loads them.
+// A job that reads plain files: up to about a batch of them, with the reports that fall
+// between them. Whatever lists files fills these jobs, and the worker's engine loads them.
 
 #pragma once
 
@@ -10,34 +10,34 @@
 #include "queue/source.h"
 #include "select/options.h"
 
-struct run;
+struct file_job;
 
-enum run_flags {
-    RUN_FOLLOW = 1,   // The name may be a link to follow.
-    RUN_UNLISTED = 2, // Nothing says yet that it exists and is a regular file.
+enum file_job_flags {
+    FILE_JOB_FOLLOW = 1,   // The name may be a link to follow.
+    FILE_JOB_UNLISTED = 2, // Nothing says yet that it exists and is a regular file.
 };
 
 // Returns NULL when memory runs out.
-struct run *run_new(const struct options *options);
+struct file_job *file_job_new(const struct options *options);
 
 // Adds the file that prints as `path`, and that `path + name_offset` names from `directory`, to
-// which the run takes a reference. One that turns out to be no regular file is RF_SKIPPED.
-void run_add_file(struct run *run, struct directory *directory, const char *path, size_t path_size,
-                  size_t name_offset, unsigned flags);
+// which the job takes a reference. One that turns out to be no regular file is RF_SKIPPED.
+void file_job_add_file(struct file_job *files, struct directory *directory, const char *path,
+                       size_t path_size, size_t name_offset, unsigned flags);
 
 // Adds an entry that is no file. With a NULL `message`, that is the text of `error`.
-void run_add_report(struct run *run, enum rf_kind kind, const char *path, int error,
-                    const char *message);
+void file_job_add_report(struct file_job *files, enum rf_kind kind, const char *path, int error,
+                         const char *message);
 
 // Ask before each addition.
-bool run_is_full(const struct run *run);
+bool file_job_is_full(const struct file_job *files);
 
-// Gives the run up, and returns as a source's next() does: 1 with its job, 0 if it is empty, or
+// Gives the job up, and returns as a source's next() does: 1 with `*job`, 0 if it is empty, or
 // -ENOMEM if an addition failed.
-int run_finish(struct run *run, struct job **job);
+int file_job_finish(struct file_job *files, struct job **job);
 
-// Frees a run that is to be no job.
-void run_discard(struct run *run);
+// Frees a job that is not to be run.
+void file_job_discard(struct file_job *files);
 
-// How many entries a job has if it is a run; otherwise 0.
-unsigned run_count(const struct job *job);
+// How many entries a job has if it is a file job; otherwise 0.
+unsigned file_job_count(const struct job *job);

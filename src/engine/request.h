@@ -10,7 +10,7 @@
 
 #include "queue/sink.h"
 
-struct request {
+struct file_request {
     struct rf_entry entry; // Delivered as it is unless it is an RF_FILE.
     int at;                // The file is `name` in this directory.
     const char *name;
@@ -21,14 +21,14 @@ struct request {
 };
 
 // The flags to open it with. It may have become a FIFO or a link since it was listed.
-int request_open_flags(const struct request *request);
+int file_request_open_flags(const struct file_request *request);
 
 // The flags and the mask to call statx() with.
-int request_statx_flags(const struct request *request);
-#define REQUEST_STATX_MASK (STATX_TYPE | STATX_MODE | STATX_SIZE | STATX_MTIME)
+int file_request_statx_flags(const struct file_request *request);
+#define FILE_REQUEST_STATX_MASK (STATX_TYPE | STATX_MODE | STATX_SIZE | STATX_MTIME)
 
 // Copies mode, size and time into an entry.
-void request_describe(struct rf_entry *entry, const struct statx *status);
+void file_request_describe(struct rf_entry *entry, const struct statx *status);
 
 // The message of an RF_SKIPPED entry, for a file of this st_mode.
-const char *request_skip_reason(unsigned mode);
+const char *file_request_skip_reason(unsigned mode);

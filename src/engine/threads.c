@@ -16,7 +16,7 @@ struct plain_file {
 
 // Returns 0 for a regular file, -ENODEV for another kind, or the error of asking.
 static int examine(int at, const char *name, int flags, struct statx *status) {
-    if (status->stx_mask == 0 && statx(at, name, flags, REQUEST_STATX_MASK, status) != 0) {
+    if (status->stx_mask == 0 && statx(at, name, flags, FILE_REQUEST_STATX_MASK, status) != 0) {
         return -errno;
     }
     return S_ISREG(status->stx_mode) ? 0 : -ENODEV;
@@ -47,17 +47,17 @@ static ssize_t read_plain(struct content *content, uint8_t *into, size_t size, u
     return error;
 }
 
-static void report(const struct request *request, int error, const struct statx *status,
+static void report(const struct file_request *request, int error, const struct statx *status,
                    const struct options *options, struct sink *sink) {
     if (status->stx_mask && !S_ISREG(status->stx_mode)) {
         sink_report(sink, RF_SKIPPED, request->entry.path, 0, "%s",
-                    request_skip_reason(status->stx_mode));
+                    file_request_skip_reason(status->stx_mode));
     } else {
         content_report(sink, request->entry.path, error, options->max_file_size);
     }
 }
 
-void threads_load_open(const struct request *request, int fd, const struct options *options,
+void threads_load_open(const struct file_request *request, int fd, const struct options *options,
                        struct sink *sink) {
     struct plain_file file = {
         .content = {read_plain, measure_plain, request->local, options->max_file_size, NULL, 0},
@@ -66,7 +66,7 @@ void threads_load_open(const struct request *request, int fd, const struct optio
     struct rf_entry entry = request->entry;
     int error = options->stat || request->unlisted ? examine_open(&file) : 0;
     if (!error && options->stat) {
-        request_describe(&entry, &file.status);
+        file_request_describe(&entry, &file.status);
     }
     if (!error && options->content) {
         error = content_load(&file.content, sink, &entry);
@@ -84,29 +84,30 @@ void threads_load_open(const struct request *request, int fd, const struct optio
     }
 }
 
-static void describe(const struct request *request, const struct options *options,
+static void describe(const struct file_request *request, const struct options *options,
                      struct sink *sink) {
     struct statx status = {0};
-    int error = examine(request->at, request->name, request_statx_flags(request), &status);
+    int error = examine(request->at, request->name, file_request_statx_flags(request), &status);
     if (error) {
         report(request, error, &status, options, sink);
         return;
     }
     struct rf_entry entry = request->entry;
     if (options->stat) {
-        request_describe(&entry, &status);
+        file_request_describe(&entry, &status);
     }
     sink_add(sink, &entry);
 }
 
-static void load_content(const struct request *request, const struct options *options,
+static void load_content(const struct file_request *request, const struct options *options,
                          struct sink *sink, struct stopwatch *watch) {
     stopwatch_enter(watch, STAGE_OPEN, 1);
     bool crossed = false;
-    int flags = request_open_flags(request);
+    int flags = file_request_open_flags(request);
     int fd = directory_open_entry(request->at, request->name, flags, &crossed);
     struct statx status = {0};
-    if (fd < 0 && examine(request->at, request->name, request_statx_flags(request), &status) == 0 &&
+    if (fd < 0 &&
+        examine(request->at, request->name, file_request_statx_flags(request), &status) == 0 &&
         fd == -EWOULDBLOCK) {
         // Someone holds a lease, and has now been told to give it up.
         fd = directory_open_entry(request->at, request->name, flags & ~O_NONBLOCK, &crossed);
@@ -116,15 +117,15 @@ static void load_content(const struct request *request, const struct options *op
         return;
     }
     stopwatch_enter(watch, STAGE_READ, 1);
-    struct request opened = *request;
+    struct file_request opened = *request;
     opened.local &= !crossed;
     threads_load_open(&opened, fd, options, sink);
     stopwatch_enter(watch, STAGE_CLOSE, 1);
     close(fd);
 }
 
-void threads_load(const struct request *request, const struct options *options, struct sink *sink,
-                  struct stopwatch *watch) {
+void threads_load(const struct file_request *request, const struct options *options,
+                  struct sink *sink, struct stopwatch *watch) {
     bool is_file = request->entry.kind == RF_FILE;
     if (is_file && options->content) {
         load_content(request, options, sink, watch);

@@ -8,9 +8,9 @@
 #include "select/options.h"
 
 // Adds exactly one entry for the request.
-void threads_load(const struct request *request, const struct options *options, struct sink *sink,
-                  struct stopwatch *watch);
+void threads_load(const struct file_request *request, const struct options *options,
+                  struct sink *sink, struct stopwatch *watch);
 
 // The same, for a file that is open as `fd`.
-void threads_load_open(const struct request *request, int fd, const struct options *options,
+void threads_load_open(const struct file_request *request, int fd, const struct options *options,
                        struct sink *sink);

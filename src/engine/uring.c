@@ -44,7 +44,7 @@ enum {
 };
 
 // An operation's user_data is the place of its result.
-struct slot {
+struct wave_slot {
     int opened, advised, read, closed, described;
     bool is_open;
     struct open_how how;
@@ -60,7 +60,7 @@ struct uring {
     int ignored;
     uint8_t *cells;
     struct statx *statuses;
-    struct slot slots[];
+    struct wave_slot slots[];
 };
 
 static int set_up_ring(struct uring *uring) {
@@ -144,9 +144,9 @@ static void cancel_reads(struct uring *uring) {
 static void complete(struct uring *uring) {
     while (uring->in_flight > 0 && !uring->broken) {
         struct io_uring_cqe *cqe = NULL;
-        struct __kernel_timespec patience = {.tv_sec = STALL_SECONDS};
+        struct __kernel_timespec timeout = {.tv_sec = STALL_SECONDS};
         int error =
-            io_uring_submit_and_wait_timeout(&uring->ring, &cqe, uring->in_flight, &patience, NULL);
+            io_uring_submit_and_wait_timeout(&uring->ring, &cqe, uring->in_flight, &timeout, NULL);
         unsigned head = 0;
         unsigned seen = 0;
         io_uring_for_each_cqe(&uring->ring, head, cqe) {
@@ -201,7 +201,7 @@ static uint8_t *cell(const struct uring *uring, unsigned slot) {
     return uring->cells + (size_t)slot * CELL_STRIDE;
 }
 
-static void open_wave(struct uring *uring, const struct request *requests, unsigned count) {
+static void open_wave(struct uring *uring, const struct file_request *requests, unsigned count) {
     const struct options *options = uring->options;
     unsigned closes = prepare_closes(uring);
     if (uring->watch) {
@@ -210,19 +210,20 @@ static void open_wave(struct uring *uring, const struct request *requests, unsig
     }
     stopwatch_enter(uring->watch, options->content ? STAGE_OPEN : STAGE_STAT, count);
     for (unsigned i = 0; i < count; i++) {
-        const struct request *request = &requests[i];
-        struct slot *slot = &uring->slots[i];
-        *slot = (struct slot){.opened = -ECANCELED, .read = -ECANCELED, .described = -ECANCELED};
+        const struct file_request *request = &requests[i];
+        struct wave_slot *slot = &uring->slots[i];
+        *slot =
+            (struct wave_slot){.opened = -ECANCELED, .read = -ECANCELED, .described = -ECANCELED};
         if (request->entry.kind == RF_FILE && options->content && request->local) {
             // A file on another mount may be on a file system with other rules for short reads.
-            slot->how.flags = (unsigned)request_open_flags(request);
+            slot->how.flags = (unsigned)file_request_open_flags(request);
             slot->how.resolve = RESOLVE_NO_XDEV;
             io_uring_prep_openat2_direct(prepare(uring, &slot->opened), request->at, request->name,
                                          &slot->how, i);
         }
         if (request->entry.kind == RF_FILE && options->stat) {
             io_uring_prep_statx(prepare(uring, &slot->described), request->at, request->name,
-                                request_statx_flags(request), REQUEST_STATX_MASK,
+                                file_request_statx_flags(request), FILE_REQUEST_STATX_MASK,
                                 &uring->statuses[i]);
         }
     }
@@ -232,7 +233,7 @@ static void open_wave(struct uring *uring, const struct request *requests, unsig
 static void read_wave(struct uring *uring, unsigned count) {
     stopwatch_enter(uring->watch, STAGE_READ, count);
     for (unsigned i = 0; i < count; i++) {
-        struct slot *slot = &uring->slots[i];
+        struct wave_slot *slot = &uring->slots[i];
         slot->is_open = slot->opened >= 0;
         if (slot->is_open) {
             // Asks for nothing, and fails on a FIFO: the cheapest way to tell one from a file.
@@ -248,7 +249,7 @@ static void read_wave(struct uring *uring, unsigned count) {
 struct ring_file {
     struct content content;
     struct uring *uring;
-    const struct request *request;
+    const struct file_request *request;
     unsigned slot;
 };
 
@@ -261,18 +262,18 @@ static ssize_t read_more(struct content *content, uint8_t *into, size_t size, ui
 
 // A direct descriptor cannot be asked, so the name is.
 static int64_t measure_by_name(struct content *content) {
-    const struct request *request = ((struct ring_file *)content)->request;
+    const struct file_request *request = ((struct ring_file *)content)->request;
     struct statx status;
-    if (statx(request->at, request->name, request_statx_flags(request), STATX_TYPE | STATX_SIZE,
-              &status) != 0) {
+    if (statx(request->at, request->name, file_request_statx_flags(request),
+              STATX_TYPE | STATX_SIZE, &status) != 0) {
         return -errno;
     }
     return S_ISREG(status.stx_mode) ? (int64_t)status.stx_size : -ENODEV;
 }
 
-static bool take_content(struct uring *uring, const struct request *request, unsigned index,
+static bool take_content(struct uring *uring, const struct file_request *request, unsigned index,
                          struct sink *sink, struct rf_entry *entry) {
-    const struct slot *slot = &uring->slots[index];
+    const struct wave_slot *slot = &uring->slots[index];
     uint64_t limit = uring->options->max_file_size;
     if (slot->read <= 0 || slot->advised == -ESPIPE || (uint64_t)slot->read > limit) {
         return false;
@@ -293,7 +294,7 @@ static bool take_content(struct uring *uring, const struct request *request, uns
     return content_load(&file.content, sink, entry) == 0;
 }
 
-static bool deliver(struct uring *uring, const struct request *request, unsigned index,
+static bool deliver(struct uring *uring, const struct file_request *request, unsigned index,
                     struct sink *sink) {
     struct rf_entry entry = request->entry;
     if (uring->broken) {
@@ -303,7 +304,7 @@ static bool deliver(struct uring *uring, const struct request *request, unsigned
         if (uring->slots[index].described < 0 || !S_ISREG(uring->statuses[index].stx_mode)) {
             return false;
         }
-        request_describe(&entry, &uring->statuses[index]);
+        file_request_describe(&entry, &uring->statuses[index]);
     }
     if (uring->options->content && !take_content(uring, request, index, sink, &entry)) {
         return false;
@@ -312,7 +313,7 @@ static bool deliver(struct uring *uring, const struct request *request, unsigned
     return true;
 }
 
-void uring_load(struct uring *uring, const struct request *requests, size_t count,
+void uring_load(struct uring *uring, const struct file_request *requests, size_t count,
                 struct sink *sink) {
     while (count > 0 && !sink_stopped(sink)) {
         unsigned wave = (unsigned)MIN(count, uring->wave_files);

@@ -17,5 +17,5 @@ int uring_new(struct uring **uring, const struct options *options, struct stopwa
 void uring_free(struct uring *uring);
 
 // Adds exactly one entry for each request, in order.
-void uring_load(struct uring *uring, const struct request *requests, size_t count,
+void uring_load(struct uring *uring, const struct file_request *requests, size_t count,
                 struct sink *sink);

@@ -9,19 +9,19 @@ enum {
     MARK_LIST = 'l',
 };
 
-int order_add(struct order *order, const char *name, bool is_list) {
-    order->has_list |= is_list;
-    buffer_append(&order->sources, &(char){is_list ? MARK_LIST : MARK_SOURCE}, 1);
-    return buffer_append(&order->sources, name, strlen(name) + 1) ? 0 : -ENOMEM;
+int feed_config_add(struct feed_config *config, const char *name, bool is_list) {
+    config->has_list |= is_list;
+    buffer_append(&config->sources, &(char){is_list ? MARK_LIST : MARK_SOURCE}, 1);
+    return buffer_append(&config->sources, name, strlen(name) + 1) ? 0 : -ENOMEM;
 }
 
-int order_next_root(struct order *order, struct root *root) {
-    if (order->sources_read == order->sources.size) {
+int feed_config_next_root(struct feed_config *config, struct root *root) {
+    if (config->sources_read == config->sources.size) {
         return 0;
     }
-    const char *marked = order->sources.data + order->sources_read;
-    order->sources_read += strlen(marked) + 1;
-    int error = root_open(root, order->cwd, marked + 1, marked[0] == MARK_LIST);
-    root->last = order->sources_read == order->sources.size;
+    const char *marked = config->sources.data + config->sources_read;
+    config->sources_read += strlen(marked) + 1;
+    int error = root_open(root, config->cwd, marked + 1, marked[0] == MARK_LIST);
+    root->last = config->sources_read == config->sources.size;
     return error ? error : 1;
 }

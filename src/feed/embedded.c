@@ -12,7 +12,7 @@
 #include "loader/loader.h"
 
 struct embedded {
-    struct link link;
+    struct feed_link link;
     struct queue *queue;
     struct loader *loader;
 
@@ -50,11 +50,11 @@ static void wake_producer(void *context) {
     queue_wake(((struct embedded *)context)->queue);
 }
 
-static int next_root(void *order, struct root *root) {
-    return order_next_root(order, root);
+static int next_root(void *config, struct root *root) {
+    return feed_config_next_root(config, root);
 }
 
-static void close_embedded(struct link *link) {
+static void close_embedded(struct feed_link *link) {
     struct embedded *embedded = (struct embedded *)link;
     loader_free(embedded->loader);
     reader_free(link->reader);
@@ -72,7 +72,7 @@ static unsigned descriptor_share(void) {
     return MAX(share, LOADER_MIN_DESCRIPTORS);
 }
 
-static int start(struct embedded *embedded, struct order *order) {
+static int start(struct embedded *embedded, struct feed_config *config) {
     int error =
         queue_new(&embedded->queue, &(struct queue_link){embedded, wake_consumer, share}, false);
     if (error) {
@@ -84,28 +84,28 @@ static int start(struct embedded *embedded, struct order *order) {
     if (!embedded->link.reader) {
         return -ENOMEM;
     }
-    struct loader_config config = {
-        .options = &order->options,
+    struct loader_config loader_config = {
+        .options = &config->options,
         .queue = embedded->queue,
-        .cwd = order->cwd,
+        .cwd = config->cwd,
         .top = AT_FDCWD,
         .descriptors = descriptor_share(),
-        .stopwatches = order->stopwatches,
-        .caller_may_work = order->patient,
-        .context = order,
+        .stopwatches = config->stopwatches,
+        .caller_may_work = config->waits_for_ever,
+        .context = config,
         .next_root = next_root,
     };
-    return loader_start(&embedded->loader, &config);
+    return loader_start(&embedded->loader, &loader_config);
 }
 
-int embedded_open(struct link **link, struct order *order, struct buffer *why) {
+int embedded_open(struct feed_link **link, struct feed_config *config, struct buffer *why) {
     struct embedded *embedded = calloc(1, sizeof(*embedded));
     int error = -ENOMEM;
     if (embedded) {
         embedded->link.close = close_embedded;
         pthread_mutex_init(&embedded->mutex, NULL);
         system_init_condition(&embedded->bell);
-        error = start(embedded, order);
+        error = start(embedded, config);
     }
     if (error) {
         buffer_printf(why, "cannot start the loader: %s", system_error_text(error));

@@ -11,14 +11,14 @@
 #include "feed/link.h"
 
 struct rf_feed {
-    struct order order;
+    struct feed_config config;
     bool uses_daemon; // On the default socket.
     char *socket;
     struct buffer why;
 
     pthread_mutex_t starting;
     atomic_bool started; // Its store publishes the two fields below.
-    struct link *link;
+    struct feed_link *link;
     int start_error;
 };
 
@@ -29,8 +29,8 @@ const char *rf_version(void) {
 rf_feed *rf_feed_new(void) {
     rf_feed *feed = calloc(1, sizeof(*feed));
     if (feed) {
-        options_init(&feed->order.options);
-        feed->order.cwd = AT_FDCWD;
+        options_init(&feed->config.options);
+        feed->config.cwd = AT_FDCWD;
         pthread_mutex_init(&feed->starting, NULL);
     }
     return feed;
@@ -43,10 +43,10 @@ void rf_feed_free(rf_feed *feed) {
     if (feed->link) {
         feed->link->close(feed->link);
     }
-    options_free(&feed->order.options);
-    buffer_free(&feed->order.settings);
-    buffer_free(&feed->order.sources);
-    system_close(&feed->order.cwd);
+    options_free(&feed->config.options);
+    buffer_free(&feed->config.settings);
+    buffer_free(&feed->config.sources);
+    system_close(&feed->config.cwd);
     buffer_free(&feed->why);
     pthread_mutex_destroy(&feed->starting);
     free(feed->socket);
@@ -54,18 +54,18 @@ void rf_feed_free(rf_feed *feed) {
 }
 
 void feed_profile(rf_feed *feed, struct stopwatches *stopwatches) {
-    feed->order.stopwatches = stopwatches;
+    feed->config.stopwatches = stopwatches;
 }
 
 static int set_directory(rf_feed *feed, const char *path) {
-    int fd = openat(feed->order.cwd, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int fd = openat(feed->config.cwd, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0) {
         int error = -errno;
         buffer_printf(&feed->why, "%s: %s", path, system_error_text(error));
         return error;
     }
-    system_close(&feed->order.cwd);
-    feed->order.cwd = fd;
+    system_close(&feed->config.cwd);
+    feed->config.cwd = fd;
     return 0;
 }
 
@@ -80,19 +80,19 @@ static int set_socket(rf_feed *feed, const char *path) {
 }
 
 static int add_list(rf_feed *feed, const char *path) {
-    return order_add(&feed->order, path, true);
+    return feed_config_add(&feed->config, path, true);
 }
 
 // An option of the loader's. It is kept as text too, in case the loader is a daemon's.
 static int set_for_loader(rf_feed *feed, const char *option, const char *value) {
-    struct order *order = &feed->order;
-    int error = options_set(&order->options, option, value, &feed->why);
+    struct feed_config *config = &feed->config;
+    int error = options_set(&config->options, option, value, &feed->why);
     if (error) {
         return error;
     }
     value = value ? value : "yes";
-    buffer_append(&order->settings, option, strlen(option) + 1);
-    return buffer_append(&order->settings, value, strlen(value) + 1) ? 0 : -ENOMEM;
+    buffer_append(&config->settings, option, strlen(option) + 1);
+    return buffer_append(&config->settings, value, strlen(value) + 1) ? 0 : -ENOMEM;
 }
 
 static int set(rf_feed *feed, const char *option, const char *value) {
@@ -135,24 +135,24 @@ int rf_feed_set(rf_feed *feed, const char *option, const char *value) {
 }
 
 int rf_feed_add(rf_feed *feed, const char *source) {
-    return feed->started ? -EBUSY : order_add(&feed->order, source, false);
+    return feed->started ? -EBUSY : feed_config_add(&feed->config, source, false);
 }
 
 static int open_link(rf_feed *feed) {
-    struct order *order = &feed->order;
+    struct feed_config *config = &feed->config;
     buffer_free(&feed->why);
-    if (order->sources.failed || order->settings.failed) {
+    if (config->sources.failed || config->settings.failed) {
         buffer_append_text(&feed->why, system_error_text(-ENOMEM));
         return -ENOMEM;
     }
-    if (order->cwd == AT_FDCWD) {
+    if (config->cwd == AT_FDCWD) {
         // Sources are opened late, and must not follow a chdir(). If this fails, so would they.
         int fd = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
-        order->cwd = fd < 0 ? AT_FDCWD : fd;
+        config->cwd = fd < 0 ? AT_FDCWD : fd;
     }
     int error = feed->socket || feed->uses_daemon
-                    ? remote_open(&feed->link, order, feed->socket, &feed->why)
-                    : embedded_open(&feed->link, order, &feed->why);
+                    ? remote_open(&feed->link, config, feed->socket, &feed->why)
+                    : embedded_open(&feed->link, config, &feed->why);
     return reader_fatal(error);
 }
 
@@ -162,7 +162,7 @@ int rf_feed_next(rf_feed *feed, rf_batch **batch, int timeout_ms) {
     if (!feed->started) {
         pthread_mutex_lock(&feed->starting);
         if (!feed->started) {
-            feed->order.patient = timeout_ms < 0;
+            feed->config.waits_for_ever = timeout_ms < 0;
             feed->start_error = open_link(feed);
             feed->started = true;
         }

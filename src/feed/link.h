@@ -10,33 +10,34 @@
 #include "select/options.h"
 
 // What the user asked for. It outlives the link.
-struct order {
+struct feed_config {
     struct options options;
     struct buffer settings; // What options_set() accepted: name NUL value NUL ...
-    struct buffer sources;  // For order_next_root().
+    struct buffer sources;  // For feed_config_next_root().
     size_t sources_read;
     int cwd; // Where relative names start: an O_PATH descriptor, or AT_FDCWD.
     bool has_list;
-    bool patient; // The call that starts the feed has no timeout.
+    bool waits_for_ever; // The call that starts the feed has no timeout.
     struct stopwatches *stopwatches;
 };
 
 // Adds a source, or a list of files. Returns 0 or -ENOMEM.
-int order_add(struct order *order, const char *name, bool is_list);
+int feed_config_add(struct feed_config *config, const char *name, bool is_list);
 
 // Opens the next source. Returns 1, 0 after the last, or -ENOMEM.
-int order_next_root(struct order *order, struct root *root);
+int feed_config_next_root(struct feed_config *config, struct root *root);
 
 // Embedded as the first member of a larger struct.
-struct link {
+struct feed_link {
     struct reader *reader;
 
     // Stops the loader, and frees the reader and the link.
-    void (*close)(struct link *link);
+    void (*close)(struct feed_link *link);
 };
 
 // Both start the feed and return 0, or append the reason to `why` and return an error.
-int embedded_open(struct link **link, struct order *order, struct buffer *why);
+int embedded_open(struct feed_link **link, struct feed_config *config, struct buffer *why);
 
 // A NULL `socket` is the default one.
-int remote_open(struct link **link, struct order *order, const char *socket, struct buffer *why);
+int remote_open(struct feed_link **link, struct feed_config *config, const char *socket,
+                struct buffer *why);

@@ -11,8 +11,8 @@
 #include "protocol/connection.h"
 
 struct remote {
-    struct link link;
-    struct order *order;
+    struct feed_link link;
+    struct feed_config *config;
     bool roots_sent;
     struct segment ring;
     struct connection connection;
@@ -46,7 +46,7 @@ static int send_roots(struct remote *remote, uint32_t count, struct buffer *why)
     int error = 0;
     for (uint32_t i = 0; i < count && !remote->roots_sent && !error; i++) {
         struct root root;
-        int found = order_next_root(remote->order, &root);
+        int found = feed_config_next_root(remote->config, &root);
         if (found < 0) {
             buffer_append_text(why, system_error_text(found));
             return found;
@@ -65,8 +65,8 @@ static int send_roots(struct remote *remote, uint32_t count, struct buffer *why)
 static int send_start(struct remote *remote, struct buffer *why) {
     struct message start = {.header.type = MESSAGE_START};
     const char *const directories[] = {".", "/"};
-    for (size_t i = 0; remote->order->has_list && i < 2; i++) {
-        int fd = openat(remote->order->cwd, directories[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
+    for (size_t i = 0; remote->config->has_list && i < 2; i++) {
+        int fd = openat(remote->config->cwd, directories[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
         if (fd < 0) {
             int error = -errno;
             buffer_printf(why, "%s: %s", directories[i], system_error_text(error));
@@ -82,7 +82,7 @@ static int send_start(struct remote *remote, struct buffer *why) {
 
 // The whole request goes out before any answer is read, which saves a round trip.
 static int send_request(struct remote *remote, struct buffer *why) {
-    const struct buffer *settings = &remote->order->settings;
+    const struct buffer *settings = &remote->config->settings;
     int error = message_send_pieces(remote->connection.socket, MESSAGE_SETTINGS, settings->data,
                                     settings->size, 0);
     if ((error = connection_check_send(&remote->connection, error, why)) ||
@@ -152,7 +152,7 @@ static int receive_ring(struct remote *remote, struct buffer *why) {
     return check_mapping(error, why);
 }
 
-static void remote_close(struct link *link) {
+static void remote_close(struct feed_link *link) {
     struct remote *remote = (struct remote *)link;
     reader_free(link->reader);
     connection_close(&remote->connection);
@@ -160,14 +160,15 @@ static void remote_close(struct link *link) {
     free(remote);
 }
 
-int remote_open(struct link **link, struct order *order, const char *socket, struct buffer *why) {
+int remote_open(struct feed_link **link, struct feed_config *config, const char *socket,
+                struct buffer *why) {
     struct remote *remote = calloc(1, sizeof(*remote));
     if (!remote) {
         buffer_append_text(why, system_error_text(-ENOMEM));
         return -ENOMEM;
     }
     remote->link.close = remote_close;
-    remote->order = order;
+    remote->config = config;
     int error = 0;
     if ((error = connection_open(&remote->connection, socket, why)) ||
         (error = send_request(remote, why)) || (error = receive_ring(remote, why))) {

@@ -96,7 +96,7 @@ struct directory *directory_adopt(int fd) {
 }
 
 int directory_open(struct directory **child, struct directory *parent, const char *name,
-                   bool follow, atomic_int *ration) {
+                   bool follow, atomic_int *budget) {
     int at = directory_borrow(parent);
     if (at < 0) {
         return at;
@@ -119,10 +119,10 @@ int directory_open(struct directory **child, struct directory *parent, const cha
         directory->in_memory = parent->in_memory;
         directory->marks_end = parent->marks_end;
     }
-    if (atomic_fetch_sub(ration, 1) > 0) {
-        directory->ration = ration;
+    if (atomic_fetch_sub(budget, 1) > 0) {
+        directory->budget = budget;
     } else {
-        atomic_fetch_add(ration, 1);
+        atomic_fetch_add(budget, 1);
         directory->fd = -1;
         directory->follow = follow;
         directory->parent = directory_retain(parent);
@@ -194,8 +194,8 @@ void directory_release(struct directory *directory) {
         if (directory->fd >= 0) {
             close(directory->fd);
         }
-        if (directory->ration) {
-            atomic_fetch_add(directory->ration, 1);
+        if (directory->budget) {
+            atomic_fetch_add(directory->budget, 1);
         }
         free(directory);
         directory = parent;

@@ -1,6 +1,6 @@
 // An open directory, shared by the walk that lists it and the jobs that read its files.
 //
-// Descriptors are rationed. A directory opened when the ration is used up keeps none, and is opened
+// There is a budget of descriptors. A directory opened when it is used up keeps none, and is opened
 // again, from its nearest ancestor that has one, whenever it is needed: slower, and complete.
 
 #pragma once
@@ -15,7 +15,7 @@ struct directory {
     bool in_memory; // Its file system is a tmpfs.
     bool marks_end; // Its file system marks the last entry of a listing.
     bool follow;
-    atomic_int *ration;       // Where `fd` is counted, or NULL.
+    atomic_int *budget;       // Where `fd` is counted, or NULL.
     struct directory *parent; // Only if it keeps no descriptor.
     char name[];
 };
@@ -25,7 +25,7 @@ struct directory *directory_adopt(int fd);
 
 // Opens a subdirectory, and returns a descriptor to list it with, as directory_borrow() does.
 int directory_open(struct directory **child, struct directory *parent, const char *name,
-                   bool follow, atomic_int *ration);
+                   bool follow, atomic_int *budget);
 
 // Returns a descriptor of the directory, or a negative errno value.
 int directory_borrow(const struct directory *directory);

@@ -86,17 +86,17 @@ int rf_lexer_reset(rf_lexer *lexer, const void *source, size_t size) {
     return fits ? 0 : -EFBIG;
 }
 
-static bool take(struct cursor *c, const char *text, size_t size) {
+static bool take(struct scan_state *c, const char *text, size_t size) {
     bool found = (size_t)(c->end - c->at) >= size && memcmp(c->at, text, size) == 0;
     c->at += found ? size : 0;
     return found;
 }
 
-#define TAKE(cursor, literal) take(cursor, literal, sizeof(literal) - 1)
+#define TAKE(scan, literal) take(scan, literal, sizeof(literal) - 1)
 
 // Whether the source starts, in units of `width` bytes, with a byte order mark or with two ASCII
 // characters. Read as UTF-8 that is always an error, unless a quote makes the NULs a string's text.
-static bool has_wide_units(const struct cursor *c, ptrdiff_t width, bool big_endian) {
+static bool has_wide_units(const struct scan_state *c, ptrdiff_t width, bool big_endian) {
     ptrdiff_t units = (c->end - c->at) / width;
     for (ptrdiff_t unit = 0; unit < units && unit < 2; unit++) {
         uint32_t value = 0;
@@ -114,7 +114,7 @@ static bool has_wide_units(const struct cursor *c, ptrdiff_t width, bool big_end
 }
 
 // Returns the kind of a token that only byte 0 can start, or 0.
-static uint8_t scan_start(struct cursor *c) {
+static uint8_t scan_start(struct scan_state *c) {
     if (peek(c, 0) == 0 || peek(c, 1) == 0 || peek(c, 0) >= 0xfe) {
         bool utf32 = has_wide_units(c, 4, false) || has_wide_units(c, 4, true);
         if (utf32 || has_wide_units(c, 2, false) || has_wide_units(c, 2, true)) {
@@ -129,21 +129,21 @@ static uint8_t scan_start(struct cursor *c) {
     return 0;
 }
 
-static bool take_spaces(struct cursor *c) {
+static bool take_spaces(struct scan_state *c) {
     while (peek(c, 0) == ' ') {
         c->at++;
     }
     return true;
 }
 
-static bool take_digits(struct cursor *c) {
+static bool take_digits(struct scan_state *c) {
     bool any = sees(c, 0, CLASS_DIGIT);
     skip(c, CLASS_DIGIT);
     return any;
 }
 
 static bool is_language_version(const uint8_t *comment, size_t length) {
-    struct cursor c = {.at = comment + 2, .end = comment + length};
+    struct scan_state c = {.at = comment + 2, .end = comment + length};
     return take_spaces(&c) && TAKE(&c, "@dart") && take_spaces(&c) && TAKE(&c, "=") &&
            take_spaces(&c) && take_digits(&c) && TAKE(&c, ".") && take_digits(&c) &&
            take_spaces(&c) && c.at == c.end;
@@ -170,9 +170,9 @@ ssize_t rf_lexer_next(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8_
     }
     if (lexer->at_start) {
         lexer->at_start = false;
-        struct cursor cursor = cursor_of(lexer);
-        *kind = scan_start(&cursor);
-        lexer->position = (uint32_t)(cursor.at - lexer->source);
+        struct scan_state scan = scan_state_of(lexer);
+        *kind = scan_start(&scan);
+        lexer->position = (uint32_t)(scan.at - lexer->source);
         if (*kind) {
             *start = 0;
             *length = lexer->position;

@@ -1,5 +1,5 @@
-// There is no planning thread. A worker that needs a job takes the baton, gets the next job and its
-// place in the queue, passes the baton on, and runs the job. Workers that find the baton taken help
+// There is no planning thread. One worker at a time plans: it gets the next job and that job's
+// place in the queue, lets the next worker plan, and runs the job. Workers that have to wait help
 // the source along, which for a tree means listing directories ahead.
 //
 // Workers are started one at a time while there are jobs left, so a small feed costs one thread.
@@ -31,27 +31,27 @@ enum {
     COLD_SECTORS = 200, // and this much says that it did.
     DESCRIPTORS_FOR_FEED = 8,
     DESCRIPTORS_FOR_WORKER = 4,
-    MAX_RATION = 960,
+    MAX_BUDGET = 960,
 };
 
 struct loader {
-    struct planner planner;  // Belongs to whoever holds the baton.
+    struct planner planner;  // Belongs to the worker that is planning.
     struct job *handed_over; // Likewise: planned by the caller, and left to a worker.
     struct loader_config config;
     unsigned max_workers;
 
     pthread_mutex_t mutex; // Guards all that follows.
     pthread_cond_t changed;
-    bool baton_taken;
+    bool planning;
     bool planned_all;
-    struct source *source; // Changed only by the holder of the baton.
+    struct source *source; // Changed only by the worker that is planning.
     unsigned help_calls;
     unsigned waiting;
     unsigned wanted_workers, started_workers, running_workers;
     pthread_t threads[];
 };
 
-struct worker {
+struct loader_worker {
     struct loader *loader;
     struct stopwatch *watch;
     struct sink *sink;
@@ -89,7 +89,7 @@ static void want_help(struct walk *walk) {
 }
 
 // Called, and returns, with the mutex locked.
-static void help_or_wait(struct worker *worker) {
+static void help_or_wait(struct loader_worker *worker) {
     struct loader *loader = worker->loader;
     struct source *source = loader->source;
     unsigned help_calls = loader->help_calls;
@@ -105,7 +105,7 @@ static void help_or_wait(struct worker *worker) {
         }
         pthread_mutex_lock(&loader->mutex);
     }
-    if (!helped && loader->baton_taken && help_calls == loader->help_calls) {
+    if (!helped && loader->planning && help_calls == loader->help_calls) {
         stopwatch_enter(worker->watch, STAGE_IDLE, 0);
         loader->waiting++;
         pthread_cond_wait(&loader->changed, &loader->mutex);
@@ -114,20 +114,20 @@ static void help_or_wait(struct worker *worker) {
 }
 
 // Returns false once there are no more jobs.
-static bool take_baton(struct worker *worker) {
+static bool begin_planning(struct loader_worker *worker) {
     struct loader *loader = worker->loader;
     pthread_mutex_lock(&loader->mutex);
-    while (loader->baton_taken) {
+    while (loader->planning) {
         help_or_wait(worker);
     }
-    bool taken = loader->baton_taken = !loader->planned_all;
+    bool taken = loader->planning = !loader->planned_all;
     pthread_mutex_unlock(&loader->mutex);
     return taken;
 }
 
-static void pass_baton(struct loader *loader, bool more) {
+static void end_planning(struct loader *loader, bool more) {
     pthread_mutex_lock(&loader->mutex);
-    loader->baton_taken = false;
+    loader->planning = false;
     loader->planned_all = !more;
     if (loader->waiting == 0 && can_start_worker(loader)) {
         start_worker(loader);
@@ -148,7 +148,7 @@ static void set_source(struct loader *loader, struct source *source) {
     source_release(before);
 }
 
-// With the baton. Returns NULL at the end.
+// While planning. Returns NULL at the end.
 static struct job *plan(struct loader *loader) {
     if (loader->handed_over) {
         struct job *job = loader->handed_over;
@@ -177,7 +177,7 @@ static struct job *plan(struct loader *loader) {
 
 // After a slow job. A few evicted pages do not make a cold tree, so the pool grows by two workers
 // for each job that read much from a disk.
-static void grow_if_cold(struct worker *worker) {
+static void grow_if_cold(struct loader_worker *worker) {
     struct loader *loader = worker->loader;
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
@@ -193,13 +193,13 @@ static void grow_if_cold(struct worker *worker) {
     }
 }
 
-// With the baton. If no thread starts, the feed breaks, and then the job is safe for anyone to run.
+// While planning. If no thread starts, the feed breaks, and then the job is safe for anyone to run.
 static bool hand_over(struct loader *loader, struct job *job) {
     pthread_mutex_lock(&loader->mutex);
     int error = start_worker(loader);
     if (!error) {
         loader->handed_over = job;
-        loader->baton_taken = false;
+        loader->planning = false;
     }
     pthread_mutex_unlock(&loader->mutex);
     if (error) {
@@ -208,23 +208,23 @@ static bool hand_over(struct loader *loader, struct job *job) {
     return !error;
 }
 
-static void run_jobs(struct worker *worker) {
+static void run_jobs(struct loader_worker *worker) {
     struct loader *loader = worker->loader;
-    while (take_baton(worker)) {
+    while (begin_planning(worker)) {
         int64_t start = clock_now();
         stopwatch_enter(worker->watch, STAGE_LIST, 0);
         struct job *job = plan(loader);
         if (!job) {
-            pass_baton(loader, false);
+            end_planning(loader, false);
             return;
         }
-        unsigned files = run_count(job);
+        unsigned files = file_job_count(job);
         if (worker->is_caller && files == 0 && hand_over(loader, job)) {
             return;
         }
         stopwatch_set_files(worker->watch, files);
         sink_begin(worker->sink);
-        pass_baton(loader, !(loader->planner.opened_last && loader->source->exhausted));
+        end_planning(loader, !(loader->planner.opened_last && loader->source->exhausted));
 
         stopwatch_enter(worker->watch, files ? STAGE_OTHER : STAGE_DECODE, 0);
         source_run_job(job, worker->sink, &worker->engine);
@@ -253,7 +253,7 @@ static void end_feed(struct loader *loader, int error) {
 // A worker that cannot start leaves the jobs to the others. The first has none to leave them to.
 static void serve(struct loader *loader, bool is_caller) {
     struct stopwatch *watch = stopwatches_add(loader->config.stopwatches, "loader");
-    struct worker worker = {
+    struct loader_worker worker = {
         .loader = loader,
         .watch = watch,
         .sink = sink_new(loader->config.queue, watch),
@@ -282,7 +282,7 @@ static void *work(void *loader) {
     return NULL;
 }
 
-// A thread takes longer to start than a small directory does to list. A run without content is
+// A thread takes longer to start than a small directory does to list. A job without content is
 // too small to fill the queue, and in order nothing else can fill it first, so the consumer itself
 // can run one.
 static bool can_start_on_caller(const struct loader_config *config) {
@@ -305,8 +305,8 @@ int loader_start(struct loader **made, const struct loader_config *config) {
     unsigned wanted = options->jobs ? options->jobs : at_most(system_cpu_count(), MAX_WARM_WORKERS);
     unsigned most = MIN(options->jobs ? options->jobs : MAX(wanted, COLD_WORKERS),
                         MAX(1, config->descriptors / (4 * DESCRIPTORS_FOR_WORKER)));
-    int ration = (int)MIN(config->descriptors - most * DESCRIPTORS_FOR_WORKER,
-                          MAX_RATION + DESCRIPTORS_FOR_FEED) -
+    int budget = (int)MIN(config->descriptors - most * DESCRIPTORS_FOR_WORKER,
+                          MAX_BUDGET + DESCRIPTORS_FOR_FEED) -
                  DESCRIPTORS_FOR_FEED;
     struct loader *loader = calloc(1, sizeof(*loader) + most * sizeof(*loader->threads));
     if (!loader) {
@@ -316,12 +316,12 @@ int loader_start(struct loader **made, const struct loader_config *config) {
     loader->max_workers = most;
     loader->wanted_workers = MIN(wanted, most);
     loader->planner = (struct planner){
-        .walk = {options, config->queue, ration, MAX(ration / 2, 8), .want_help = want_help},
+        .walk = {options, config->queue, budget, MAX(budget / 2, 8), .want_help = want_help},
         .config = &loader->config,
     };
     pthread_mutex_init(&loader->mutex, NULL);
     pthread_cond_init(&loader->changed, NULL);
-    enlarge_descriptor_table(MAX(ration, 0));
+    enlarge_descriptor_table(MAX(budget, 0));
 
     queue_note(config->queue, "engine", options->engine == ENGINE_URING ? "uring" : "threads");
     queue_note(config->queue, "engine-reason", "no tree was read from a disk");

@@ -45,7 +45,7 @@ static int explain(const struct connection *connection, const char *what, int er
 
 static int explain_silence(const struct connection *connection, struct buffer *why) {
     buffer_printf(why, "%s: the daemon has not answered for %d seconds",
-                  connection->address.sun_path, PROTOCOL_PATIENCE_SECONDS);
+                  connection->address.sun_path, PROTOCOL_TIMEOUT_SECONDS);
     return -EHOSTDOWN; // From a feed, -ETIMEDOUT would mean "call again".
 }
 
@@ -55,8 +55,8 @@ static int dial(struct connection *connection) {
         return -errno;
     }
     // Bounds connect() and every send, which block only on a daemon that has been suspended.
-    struct timeval patience = {.tv_sec = PROTOCOL_PATIENCE_SECONDS};
-    setsockopt(connection->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+    struct timeval timeout = {.tv_sec = PROTOCOL_TIMEOUT_SECONDS};
+    setsockopt(connection->socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
     while (connect(connection->socket, (struct sockaddr *)&connection->address,
                    sizeof(connection->address)) != 0) {
         if (errno != EINTR) {
@@ -143,7 +143,7 @@ int connection_receive(struct connection *connection, struct message *message, i
 
 int connection_expect(struct connection *connection, struct message *message,
                       enum message_type type, struct buffer *why) {
-    int64_t deadline = clock_now() + PROTOCOL_PATIENCE_SECONDS * NS_PER_SECOND;
+    int64_t deadline = clock_now() + PROTOCOL_TIMEOUT_SECONDS * NS_PER_SECOND;
     int error = connection_receive(connection, message, deadline, why);
     if (error) {
         return error == -ETIMEDOUT ? explain_silence(connection, why) : error;

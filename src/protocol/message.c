@@ -85,7 +85,7 @@ int message_send(int socket, const struct message *message, int flags) {
 
     // The kernel holds the descriptors in flight on all of a user's sockets against the sender's
     // RLIMIT_NOFILE, and has no way to wait for them to land.
-    int naps_left = PROTOCOL_PATIENCE_SECONDS * 1000;
+    int naps_left = PROTOCOL_TIMEOUT_SECONDS * 1000;
     while (sendmsg(socket, &packet, flags | MSG_NOSIGNAL) < 0) {
         if (errno == ETOOMANYREFS && naps_left-- > 0) {
             nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);

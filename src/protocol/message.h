@@ -16,7 +16,7 @@ enum {
     PROTOCOL_MAX_SETTINGS = 4 << 20,
     PROTOCOL_ROOT_WINDOW = 8, // How many roots a client may send before it is asked for more.
     PROTOCOL_MAX_FDS = 2,
-    PROTOCOL_PATIENCE_SECONDS = 30, // For each step of the handshake, on both sides.
+    PROTOCOL_TIMEOUT_SECONDS = 30, // For each step of the handshake, on both sides.
 };
 
 // HELLO and REFUSED mean the same in every version.

@@ -2,17 +2,18 @@
 
 #include <errno.h>
 
-void request_init(struct request *request) {
-    *request = (struct request){.roots_allowed = PROTOCOL_ROOT_WINDOW};
+void client_request_init(struct client_request *request) {
+    *request = (struct client_request){.roots_allowed = PROTOCOL_ROOT_WINDOW};
     options_init(&request->options);
 }
 
-void request_free(struct request *request) {
+void client_request_free(struct client_request *request) {
     buffer_free(&request->settings);
     options_free(&request->options);
 }
 
-static int take_hello(struct request *request, const struct message *hello, struct buffer *why) {
+static int take_hello(struct client_request *request, const struct message *hello,
+                      struct buffer *why) {
     if (hello->header.number != PROTOCOL_VERSION) {
         buffer_printf(why, "the client speaks protocol %u and the daemon protocol %d",
                       hello->header.number, PROTOCOL_VERSION);
@@ -22,7 +23,8 @@ static int take_hello(struct request *request, const struct message *hello, stru
     return 0;
 }
 
-static int take_settings(struct request *request, const struct message *piece, struct buffer *why) {
+static int take_settings(struct client_request *request, const struct message *piece,
+                         struct buffer *why) {
     if (request->settings.size + piece->text_size > PROTOCOL_MAX_SETTINGS) {
         buffer_printf(why, "the options take more than %d MiB", PROTOCOL_MAX_SETTINGS >> 20);
         return -E2BIG;
@@ -30,7 +32,8 @@ static int take_settings(struct request *request, const struct message *piece, s
     return buffer_append(&request->settings, piece->text, piece->text_size) ? 0 : -ENOMEM;
 }
 
-static int take_start(struct request *request, const struct message *start, struct buffer *why) {
+static int take_start(struct client_request *request, const struct message *start,
+                      struct buffer *why) {
     const char *at = request->settings.data ? request->settings.data : "";
     const char *end = at + request->settings.size;
     const char *name = NULL;
@@ -51,7 +54,8 @@ static int take_start(struct request *request, const struct message *start, stru
     return 0;
 }
 
-static int take_root(struct request *request, const struct message *root, struct buffer *why) {
+static int take_root(struct client_request *request, const struct message *root,
+                     struct buffer *why) {
     if (atomic_fetch_sub(&request->roots_allowed, 1) <= 0) {
         buffer_append_text(why, "more sources came than were asked for");
         return -EPROTO;
@@ -66,8 +70,9 @@ static int take_root(struct request *request, const struct message *root, struct
     return 0;
 }
 
-int request_advance(struct request *request, const struct message *message, struct buffer *why) {
-    enum request_stage stage = request->stage;
+int client_request_advance(struct client_request *request, const struct message *message,
+                           struct buffer *why) {
+    enum client_request_stage stage = request->stage;
     uint32_t type = message->header.type;
     if (stage == REQUEST_NEW && type == MESSAGE_HELLO) {
         return take_hello(request, message, why);

@@ -9,7 +9,7 @@
 #include "protocol/message.h"
 #include "select/options.h"
 
-enum request_stage {
+enum client_request_stage {
     REQUEST_NEW,
     REQUEST_GREETED,
     REQUEST_STATUS,     // It asks for the status, and nothing may follow.
@@ -17,16 +17,17 @@ enum request_stage {
     REQUEST_ROOTS_SENT, // Only the doorbell may ring.
 };
 
-struct request {
-    enum request_stage stage;
+struct client_request {
+    enum client_request_stage stage;
     struct buffer settings;
     struct options options;
     bool has_directories;     // START brought "." and "/".
     atomic_int roots_allowed; // Any thread adds to it, before it asks for more.
 };
 
-void request_init(struct request *request);
-void request_free(struct request *request);
+void client_request_init(struct client_request *request);
+void client_request_free(struct client_request *request);
 
 // Takes in a parsed message, or returns an error with the reason appended to `why`.
-int request_advance(struct request *request, const struct message *message, struct buffer *why);
+int client_request_advance(struct client_request *request, const struct message *message,
+                           struct buffer *why);

@@ -6,17 +6,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct extent {
+struct arena_extent {
     size_t offset;
     size_t size; // Its holder may lower this, to give the rest back.
-    struct extent *next;
+    struct arena_extent *next;
 };
 
 struct arena {
     size_t size;
-    struct extent *first; // In order of offset.
+    struct arena_extent *first; // In order of offset.
 };
 
 // Finds a place for `extent`, if there is one. Extents start on cache lines.
-bool arena_take(struct arena *arena, struct extent *extent, size_t size);
-void arena_give_back(struct arena *arena, const struct extent *extent);
+bool arena_take(struct arena *arena, struct arena_extent *extent, size_t size);
+void arena_give_back(struct arena *arena, const struct arena_extent *extent);

@@ -26,9 +26,9 @@ struct loan {
         LOAN_AHEAD,
         LOAN_OUT
     } state;
-    struct extent extent;
+    struct arena_extent extent;
     struct segment own[2]; // For content that the arena had no room for, and for such a table.
-    struct ring_slip slip;
+    struct batch_descriptor descriptor;
     struct loan *next; // In its turn, or among the free.
 };
 

@@ -45,7 +45,7 @@ struct turn {
     bool closed;
 };
 
-struct tally {
+struct loan_totals {
     size_t bytes;
     unsigned batches;
 };
@@ -56,7 +56,7 @@ struct queue {
     struct segment ring_memory, arena_memory;
     struct ring *ring;
     atomic_bool stopped;
-    atomic_uint segments_sent; // Counted before each is sent, so never too low for a slip.
+    atomic_uint segments_sent; // Counted before each is sent, so never too low for a batch.
     atomic_uint segments_shared;
 
     pthread_mutex_t mutex; // Guards all that follows.
@@ -66,7 +66,7 @@ struct queue {
     struct turn *first_turn;
     struct turn **last_turn;
     struct arena arena;
-    struct tally ahead, out;
+    struct loan_totals ahead, out;
     uint32_t reaped;
     uint64_t batches, entries;
     struct loan *free_loans;
@@ -210,21 +210,21 @@ void queue_wake(struct queue *queue) {
     pthread_cond_broadcast(&queue->changed);
 }
 
-static struct tally *tally_of(struct queue *queue, const struct loan *loan) {
+static struct loan_totals *totals_of(struct queue *queue, const struct loan *loan) {
     return loan->state == LOAN_OUT ? &queue->out : &queue->ahead;
 }
 
-// Moves a loan to another state and size, and keeps the tallies true.
+// Moves a loan to another state and size, and keeps the totals true.
 static void restate(struct queue *queue, struct loan *loan, unsigned state, size_t size) {
     if (loan->state != LOAN_FREE) {
-        tally_of(queue, loan)->bytes -= loan->size;
-        tally_of(queue, loan)->batches--;
+        totals_of(queue, loan)->bytes -= loan->size;
+        totals_of(queue, loan)->batches--;
     }
     loan->state = state;
     loan->size = loan->extent.size = size;
     if (loan->state != LOAN_FREE) {
-        tally_of(queue, loan)->bytes += loan->size;
-        tally_of(queue, loan)->batches++;
+        totals_of(queue, loan)->bytes += loan->size;
+        totals_of(queue, loan)->batches++;
     }
 }
 
@@ -261,7 +261,7 @@ static bool window_is_open(const struct queue *queue, bool starving) {
 static struct loan *try_to_lend(struct queue *queue, bool first, size_t size, bool starving) {
     if (!queue->free_loans && queue->loans_used < RING_TICKETS) {
         queue->free_loans = &queue->loans[queue->loans_used];
-        queue->free_loans->slip.ticket = queue->loans_used++;
+        queue->free_loans->descriptor.ticket = queue->loans_used++;
     }
     struct loan *loan = queue->free_loans;
     bool may_work_ahead =
@@ -274,7 +274,7 @@ static struct loan *try_to_lend(struct queue *queue, bool first, size_t size, bo
         loan->offset = loan->extent.offset;
         loan->base = queue->arena_memory.base + loan->offset;
     } else if (first && (starving || queue->out.batches == 0)) {
-        loan->segment = RING_FIRST_OWN + 2 * loan->slip.ticket;
+        loan->segment = RING_FIRST_OWN + 2 * loan->descriptor.ticket;
         loan->offset = 0;
     } else {
         return NULL;
@@ -325,25 +325,25 @@ struct loan *queue_borrow(struct queue *queue, struct turn *turn, size_t size,
 }
 
 uint8_t *queue_place_table(struct queue *queue, struct loan *loan, size_t used, size_t size) {
-    struct ring_slip *slip = &loan->slip;
+    struct batch_descriptor *descriptor = &loan->descriptor;
     used = roundup(used, alignof(struct ring_record));
-    slip->size = size;
+    descriptor->size = size;
     if (used + size <= loan->size) {
-        slip->segment = loan->segment;
-        slip->offset = loan->offset + used;
+        descriptor->segment = loan->segment;
+        descriptor->offset = loan->offset + used;
         return loan->base + used;
     }
-    slip->segment = RING_FIRST_OWN + 2 * slip->ticket + 1;
-    slip->offset = 0;
+    descriptor->segment = RING_FIRST_OWN + 2 * descriptor->ticket + 1;
+    descriptor->offset = 0;
     return segment_create(&loan->own[1], size, queue->sharing) ? NULL : loan->own[1].base;
 }
 
 static void publish(struct queue *queue, struct turn *turn) {
     for (struct loan *loan = turn->waiting; loan && !queue_stopped(queue); loan = loan->next) {
         restate(queue, loan, LOAN_OUT, loan->size);
-        loan->slip.segments_sent = atomic_load(&queue->segments_sent);
-        queue->ring->ready[queue->batches++ % RING_TICKETS] = loan->slip;
-        queue->entries += loan->slip.count;
+        loan->descriptor.segments_sent = atomic_load(&queue->segments_sent);
+        queue->ring->ready[queue->batches++ % RING_TICKETS] = loan->descriptor;
+        queue->entries += loan->descriptor.count;
     }
     turn->waiting = NULL;
     turn->last = &turn->waiting;
@@ -390,7 +390,7 @@ static void advance_and_unlock(struct queue *queue, struct turn *changed) {
 void queue_submit(struct queue *queue, struct turn *turn, struct loan *loan, uint32_t count) {
     for (unsigned i = 0; i < 2 && count > 0; i++) {
         if (loan->own[i].base) {
-            send_segment(queue, RING_FIRST_OWN + 2 * loan->slip.ticket + i, &loan->own[i]);
+            send_segment(queue, RING_FIRST_OWN + 2 * loan->descriptor.ticket + i, &loan->own[i]);
             system_close(&loan->own[i].fd);
         }
     }
@@ -398,9 +398,9 @@ void queue_submit(struct queue *queue, struct turn *turn, struct loan *loan, uin
     if (count == 0) {
         take_back(queue, loan);
     } else {
-        size_t end = loan->slip.offset + loan->slip.size - loan->offset;
+        size_t end = loan->descriptor.offset + loan->descriptor.size - loan->offset;
         restate(queue, loan, LOAN_AHEAD, loan->own[1].base ? loan->size : end);
-        loan->slip.count = count;
+        loan->descriptor.count = count;
         loan->next = NULL;
         *turn->last = loan;
         turn->last = &loan->next;

@@ -153,16 +153,18 @@ static const uint8_t *locate(const struct reader *reader, uint32_t number, uint6
     return inside ? segment->base + offset : NULL;
 }
 
-static bool read_table(const struct reader *reader, const struct ring_slip *slip, rf_batch *batch) {
-    const uint8_t *table = locate(reader, slip->segment, slip->offset, slip->size);
-    size_t records_size = slip->count * sizeof(struct ring_record);
-    if (!table || slip->offset % alignof(struct ring_record) || records_size >= slip->size ||
-        table[slip->size - 1] != '\0') {
+static bool read_table(const struct reader *reader, const struct batch_descriptor *descriptor,
+                       rf_batch *batch) {
+    const uint8_t *table =
+        locate(reader, descriptor->segment, descriptor->offset, descriptor->size);
+    size_t records_size = descriptor->count * sizeof(struct ring_record);
+    if (!table || descriptor->offset % alignof(struct ring_record) ||
+        records_size >= descriptor->size || table[descriptor->size - 1] != '\0') {
         return false;
     }
     const char *texts = (const char *)table + records_size;
-    size_t texts_size = slip->size - records_size;
-    for (uint32_t i = 0; i < slip->count; i++) {
+    size_t texts_size = descriptor->size - records_size;
+    for (uint32_t i = 0; i < descriptor->count; i++) {
         const struct ring_record *record = (const struct ring_record *)table + i;
         const uint8_t *data = locate(reader, record->segment, record->offset, record->size);
         if ((!data && record->segment != RING_NO_SEGMENT) || record->message >= texts_size ||
@@ -184,20 +186,21 @@ static bool read_table(const struct reader *reader, const struct ring_slip *slip
     return true;
 }
 
-static int take_batch(struct reader *reader, const struct ring_slip *slip, rf_batch **taken) {
-    rf_batch *batch = malloc(sizeof(*batch) + slip->count * sizeof(*batch->entries));
+static int take_batch(struct reader *reader, const struct batch_descriptor *descriptor,
+                      rf_batch **taken) {
+    rf_batch *batch = malloc(sizeof(*batch) + descriptor->count * sizeof(*batch->entries));
     if (!batch) {
         return finish(reader, -ENOMEM, "out of memory");
     }
-    *batch = (rf_batch){reader, reader->batches, slip->ticket, slip->count};
-    if (slip->ticket >= RING_TICKETS || reader->held[slip->ticket] ||
-        !read_table(reader, slip, batch)) {
+    *batch = (rf_batch){reader, reader->batches, descriptor->ticket, descriptor->count};
+    if (descriptor->ticket >= RING_TICKETS || reader->held[descriptor->ticket] ||
+        !read_table(reader, descriptor, batch)) {
         free(batch);
         return finish(reader, -EPROTO, "the feed sent a malformed batch");
     }
     reader->batches++;
-    reader->entries += slip->count;
-    *taken = reader->held[slip->ticket] = batch;
+    reader->entries += descriptor->count;
+    *taken = reader->held[descriptor->ticket] = batch;
     return 1;
 }
 
@@ -208,9 +211,10 @@ static bool ring_has_news(const struct reader *reader) {
 
 // Whether the next batch is in the ring, with a segment that it needs still on its way.
 static bool lacks_segments(const struct reader *reader) {
-    const struct ring_slip *slip = &reader->ring->ready[reader->batches % RING_TICKETS];
+    const struct batch_descriptor *descriptor =
+        &reader->ring->ready[reader->batches % RING_TICKETS];
     return atomic_load(&reader->ring->ready_count) != (uint32_t)reader->batches &&
-           (int32_t)(reader->segments_attached - slip->segments_sent) < 0;
+           (int32_t)(reader->segments_attached - descriptor->segments_sent) < 0;
 }
 
 // Answers as reader_next() does, or with -ETIMEDOUT if that takes a wait.
@@ -228,8 +232,8 @@ static int try_next(struct reader *reader, rf_batch **batch) {
         return -ENOBUFS;
     }
     if (ready && !lacks_segments(reader)) {
-        struct ring_slip slip = reader->ring->ready[reader->batches % RING_TICKETS];
-        return take_batch(reader, &slip, batch);
+        struct batch_descriptor descriptor = reader->ring->ready[reader->batches % RING_TICKETS];
+        return take_batch(reader, &descriptor, batch);
     }
     if (ended && reader->ring->end.error) {
         return finish_at_end(reader);

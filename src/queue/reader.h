@@ -1,4 +1,5 @@
-// The consumer's end of a feed: it turns the ring's slips into rf_batch, and verifies the end.
+// The consumer's end of a feed: it turns the ring's batch descriptors into rf_batch, and verifies
+// the end.
 
 #pragma once
 

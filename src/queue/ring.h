@@ -1,14 +1,15 @@
 // The memory that a producer and a consumer share. Across a socket this is wire format: it never
 // changes within a protocol version.
 //
-// A batch is lent under a ticket. The producer writes a slip for it into `ready`; the consumer
-// hands the ticket back through `released`. There are as many places in each as there are tickets,
-// so neither can overflow. Counters only grow, and wrap.
+// A batch is lent under a ticket. The producer writes its batch_descriptor into `ready`; the
+// consumer hands the ticket back through `released`. There are as many places in each as there are
+// tickets, so neither can overflow. Counters only grow, and wrap.
 //
 // Each side sleeps by storing its wish (`starving`, `wake_at`), then looking at the other's counter
 // once more. The other side stores its counter, then looks at the wish. All four accesses are
 // sequentially consistent, so at least one side sees the other and no wake-up is lost. The same
-// stores and loads of the counters publish the slips and the content, and hand them back.
+// stores and loads of the counters publish the batch descriptors and the content, and hand them
+// back.
 
 #pragma once
 
@@ -45,7 +46,7 @@ struct ring_record {
     uint32_t unused;
 };
 
-struct ring_slip {
+struct batch_descriptor {
     uint64_t offset, size; // Of the table, in `segment`.
     uint32_t segment;
     uint32_t count;
@@ -65,7 +66,7 @@ struct ring {
     // Written by the producer.
     alignas(RING_LINE) atomic_uint ready_count;
     atomic_uint ended;
-    struct ring_slip ready[RING_TICKETS];
+    struct batch_descriptor ready[RING_TICKETS];
 
     // Written by the consumer.
     alignas(RING_LINE) atomic_uint released_count;

@@ -14,7 +14,7 @@ static uint32_t hash_text(uint32_t hash, const char *text) {
     return hash;
 }
 
-void cursor_add_source(struct cursor *cursor, const char *name, const struct node *node) {
+void cursor_add_source(struct cursor *cursor, const char *name, const struct watch_node *node) {
     cursor->names = hash_text(cursor->names, name);
     for (; node; node = node->parent) {
         cursor->places = hash_text(cursor->places, node->name);
@@ -24,7 +24,7 @@ void cursor_add_source(struct cursor *cursor, const char *name, const struct nod
 
 void cursor_format(const struct cursor *cursor, char text[static CURSOR_TEXT_SIZE]) {
     snprintf(text, CURSOR_TEXT_SIZE, "rf1-%016" PRIx64 "-%" PRIx64 "-%08" PRIx32 "%08" PRIx32,
-             cursor->life, cursor->stamp, cursor->names, cursor->places);
+             cursor->daemon_id, cursor->stamp, cursor->names, cursor->places);
 }
 
 bool cursor_parse(struct cursor *cursor, const char *text) {

@@ -100,15 +100,15 @@ bool disk_matches(int fd, const uint8_t *data, uint64_t size) {
     return true;
 }
 
-static bool note_listed(struct node *directory, const char *name, bool is_directory) {
-    struct node *child = node_child(directory, name, is_directory);
+static bool note_listed(struct watch_node *directory, const char *name, bool is_directory) {
+    struct watch_node *child = node_child(directory, name, is_directory);
     if (child) {
         child->marks |= MARK_LISTED;
     }
     return child != NULL;
 }
 
-int disk_list(int fd, struct node *directory) {
+int disk_list(int fd, struct watch_node *directory) {
     alignas(struct dirent64) char entries[32 << 10];
     ssize_t size = 0;
     while ((size = getdents64(fd, entries, sizeof(entries))) > 0) {

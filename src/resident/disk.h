@@ -32,4 +32,4 @@ bool disk_read(int fd, uint8_t *data, uint64_t size, uint64_t offset);
 bool disk_matches(int fd, const uint8_t *data, uint64_t size);
 
 // Gives `directory` a child with MARK_LISTED for each entry of the newly opened `fd`.
-int disk_list(int fd, struct node *directory);
+int disk_list(int fd, struct watch_node *directory);

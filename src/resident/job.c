@@ -5,50 +5,50 @@
 
 #include "queue/ring.h"
 
-// A parcel is one batch. Large ones save wake-ups; small ones let a client's threads end together.
+// A job is one batch. Large ones save wake-ups; small ones let a client's threads end together.
 enum {
-    PARCEL_BYTES = 4 << 20,
-    PARCEL_ENTRIES = 384,
+    JOB_BYTES = 4 << 20,
+    JOB_ENTRIES = 384,
 };
 
-struct share {
+struct shared_slab {
     uint64_t slab_id;
     int number;
 };
 
-struct article {
+struct resident_entry {
     struct rf_entry entry; // Its path is the next in `paths`.
     const struct slab *slab;
     uint64_t offset;
 };
 
-struct parcel {
+struct resident_job {
     struct job job;
-    struct shares *shares;
+    struct shared_slabs *shares;
     struct buffer paths;
     uint64_t bytes;
     unsigned count;
-    struct article articles[PARCEL_ENTRIES];
+    struct resident_entry entries[JOB_ENTRIES];
 };
 
-void shares_init(struct shares *shares) {
-    *shares = (struct shares){.lock = PTHREAD_MUTEX_INITIALIZER};
+void shared_slabs_init(struct shared_slabs *shares) {
+    *shares = (struct shared_slabs){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-void shares_free(struct shares *shares) {
+void shared_slabs_free(struct shared_slabs *shares) {
     pthread_mutex_destroy(&shares->lock);
     buffer_free(&shares->known);
 }
 
 // Returns the slab's number in this feed, sharing it first if it is new, or an error.
-static int share_slab(struct shares *shares, const struct slab *slab, struct sink *sink) {
+static int share_slab(struct shared_slabs *shares, const struct slab *slab, struct sink *sink) {
     pthread_mutex_lock(&shares->lock);
-    const struct share *known = (const struct share *)shares->known.data;
+    const struct shared_slab *known = (const struct shared_slab *)shares->known.data;
     size_t place = shares->known.size / sizeof(*known);
     while (place > 0 && known[place - 1].slab_id != slab->id) {
         place--;
     }
-    struct share share = {slab->id, place > 0 ? known[place - 1].number : 0};
+    struct shared_slab share = {slab->id, place > 0 ? known[place - 1].number : 0};
     if (place == 0 && (share.number = sink_share(sink, &slab->segment)) >= 0) {
         buffer_append(&shares->known, &share, sizeof(share));
     }
@@ -56,65 +56,65 @@ static int share_slab(struct shares *shares, const struct slab *slab, struct sin
     return share.number;
 }
 
-static void parcel_free(struct parcel *parcel) {
-    buffer_free(&parcel->paths);
-    free(parcel);
+static void resident_job_free(struct resident_job *resident) {
+    buffer_free(&resident->paths);
+    free(resident);
 }
 
 static void deliver(struct job *job, struct sink *sink, struct engine *engine) {
     (void)engine;
-    struct parcel *parcel = (struct parcel *)job;
-    const char *path = parcel->paths.data;
+    struct resident_job *resident = (struct resident_job *)job;
+    const char *path = resident->paths.data;
     const struct slab *slab = NULL;
     int number = 0;
-    for (unsigned i = 0; i < parcel->count && !sink_stopped(sink); i++) {
-        struct article *article = &parcel->articles[i];
-        article->entry.path = path;
-        path += article->entry.path_size + 1;
-        if (article->slab && article->slab != slab) {
-            slab = article->slab;
-            number = share_slab(parcel->shares, slab, sink);
+    for (unsigned i = 0; i < resident->count && !sink_stopped(sink); i++) {
+        struct resident_entry *held = &resident->entries[i];
+        held->entry.path = path;
+        path += held->entry.path_size + 1;
+        if (held->slab && held->slab != slab) {
+            slab = held->slab;
+            number = share_slab(resident->shares, slab, sink);
         }
-        if (!article->entry.data) {
-            sink_add(sink, &article->entry);
-        } else if (!article->slab) {
-            sink_add_shared(sink, &article->entry, RING_ARENA, 0); // An empty file points anywhere.
+        if (!held->entry.data) {
+            sink_add(sink, &held->entry);
+        } else if (!held->slab) {
+            sink_add_shared(sink, &held->entry, RING_ARENA, 0); // An empty file points anywhere.
         } else if (number < 0) {
-            sink_report(sink, RF_FAILED, article->entry.path, number, NULL);
+            sink_report(sink, RF_FAILED, held->entry.path, number, NULL);
         } else {
-            sink_add_shared(sink, &article->entry, number, article->offset);
+            sink_add_shared(sink, &held->entry, number, held->offset);
         }
     }
-    parcel_free(parcel);
+    resident_job_free(resident);
 }
 
-struct parcel *parcel_new(struct shares *shares) {
-    struct parcel *parcel = malloc(sizeof(*parcel));
-    if (parcel) {
-        parcel->job = (struct job){.run = deliver};
-        parcel->shares = shares;
-        parcel->paths = (struct buffer){0};
-        parcel->bytes = parcel->count = 0;
+struct resident_job *resident_job_new(struct shared_slabs *shares) {
+    struct resident_job *resident = malloc(sizeof(*resident));
+    if (resident) {
+        resident->job = (struct job){.run = deliver};
+        resident->shares = shares;
+        resident->paths = (struct buffer){0};
+        resident->bytes = resident->count = 0;
     }
-    return parcel;
+    return resident;
 }
 
-void parcel_add(struct parcel *parcel, const struct rf_entry *entry, const struct slab *slab,
-                uint64_t offset) {
-    parcel->articles[parcel->count++] = (struct article){*entry, slab, offset};
-    parcel->bytes += slab ? entry->size : 0;
-    buffer_append(&parcel->paths, entry->path, entry->path_size + 1);
+void resident_job_add(struct resident_job *resident, const struct rf_entry *entry,
+                      const struct slab *slab, uint64_t offset) {
+    resident->entries[resident->count++] = (struct resident_entry){*entry, slab, offset};
+    resident->bytes += slab ? entry->size : 0;
+    buffer_append(&resident->paths, entry->path, entry->path_size + 1);
 }
 
-bool parcel_is_full(const struct parcel *parcel) {
-    return parcel->count == PARCEL_ENTRIES || parcel->bytes >= PARCEL_BYTES;
+bool resident_job_is_full(const struct resident_job *resident) {
+    return resident->count == JOB_ENTRIES || resident->bytes >= JOB_BYTES;
 }
 
-int parcel_finish(struct parcel *parcel, struct job **job) {
-    if (parcel->paths.failed) {
-        parcel_free(parcel);
+int resident_job_finish(struct resident_job *resident, struct job **job) {
+    if (resident->paths.failed) {
+        resident_job_free(resident);
         return -ENOMEM;
     }
-    *job = &parcel->job;
+    *job = &resident->job;
     return 1;
 }

@@ -11,26 +11,26 @@
 #include "resident/store.h"
 
 // What the resident sources of one feed share.
-struct shares {
+struct shared_slabs {
     pthread_mutex_t lock;
     struct buffer known; // The slabs that the client has been given, and their numbers.
     _Atomic uint64_t archives_passed_over;
 };
 
-void shares_init(struct shares *shares);
-void shares_free(struct shares *shares);
+void shared_slabs_init(struct shared_slabs *shares);
+void shared_slabs_free(struct shared_slabs *shares);
 
-struct parcel;
+struct resident_job;
 
 // Returns NULL when memory runs out.
-struct parcel *parcel_new(struct shares *shares);
+struct resident_job *resident_job_new(struct shared_slabs *shares);
 
 // `entry` has its `path_size`, and any `message` is a constant. `slab` is NULL for no content; the
 // job's source keeps it alive. Of `data` it matters only whether it is NULL.
-void parcel_add(struct parcel *parcel, const struct rf_entry *entry, const struct slab *slab,
-                uint64_t offset);
+void resident_job_add(struct resident_job *resident, const struct rf_entry *entry,
+                      const struct slab *slab, uint64_t offset);
 
-bool parcel_is_full(const struct parcel *parcel);
+bool resident_job_is_full(const struct resident_job *resident);
 
-// Gives the parcel up, and returns 1 with its job, or -ENOMEM if an addition failed.
-int parcel_finish(struct parcel *parcel, struct job **job);
+// Gives the job up, and returns 1 with it in `*job`, or -ENOMEM if an addition failed.
+int resident_job_finish(struct resident_job *resident, struct job **job);

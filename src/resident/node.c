@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct node *node_new(struct node *parent, const char *name, bool is_directory) {
+struct watch_node *node_new(struct watch_node *parent, const char *name, bool is_directory) {
     size_t size = strlen(name) + 1;
-    struct node *node = calloc(1, sizeof(*node) + size);
+    struct watch_node *node = calloc(1, sizeof(*node) + size);
     if (node) {
         node->parent = parent;
         node->is_directory = is_directory;
@@ -14,7 +14,7 @@ struct node *node_new(struct node *parent, const char *name, bool is_directory) 
     return node;
 }
 
-void node_free(struct node *node) {
+void node_free(struct watch_node *node) {
     if (node->is_directory) {
         free(node->children);
     }
@@ -22,7 +22,7 @@ void node_free(struct node *node) {
 }
 
 // The order of whole paths: a directory sorts as its name and a '/'.
-static int compare_name(const char *name, bool is_directory, const struct node *node) {
+static int compare_name(const char *name, bool is_directory, const struct watch_node *node) {
     const unsigned char *left = (const unsigned char *)name;
     const unsigned char *right = (const unsigned char *)node->name;
     while (*left && *left == *right) {
@@ -33,12 +33,12 @@ static int compare_name(const char *name, bool is_directory, const struct node *
 }
 
 static int compare_nodes(const void *left, const void *right) {
-    const struct node *node = *(struct node *const *)left;
-    return compare_name(node->name, node->is_directory, *(struct node *const *)right);
+    const struct watch_node *node = *(struct watch_node *const *)left;
+    return compare_name(node->name, node->is_directory, *(struct watch_node *const *)right);
 }
 
 // The place of the first child, of the first `count`, that does not sort before a name.
-static uint32_t place_of(const struct node *directory, uint32_t count, const char *name,
+static uint32_t place_of(const struct watch_node *directory, uint32_t count, const char *name,
                          bool is_directory) {
     uint32_t low = 0;
     while (low < count) {
@@ -52,20 +52,22 @@ static uint32_t place_of(const struct node *directory, uint32_t count, const cha
     return low;
 }
 
-static struct node *find_sorted(const struct node *directory, const char *name, bool is_directory) {
+static struct watch_node *find_sorted(const struct watch_node *directory, const char *name,
+                                      bool is_directory) {
     uint32_t place = place_of(directory, directory->sorted, name, is_directory);
-    struct node *child = place < directory->sorted ? directory->children[place] : NULL;
+    struct watch_node *child = place < directory->sorted ? directory->children[place] : NULL;
     return child && compare_name(name, is_directory, child) == 0 ? child : NULL;
 }
 
-struct node *node_child(struct node *directory, const char *name, bool is_directory) {
-    struct node *child = find_sorted(directory, name, is_directory);
+struct watch_node *node_child(struct watch_node *directory, const char *name, bool is_directory) {
+    struct watch_node *child = find_sorted(directory, name, is_directory);
     if (child) {
         return child;
     }
     if (directory->count == directory->capacity) {
         uint32_t capacity = directory->capacity + directory->capacity / 2 + 3;
-        struct node **children = reallocarray(directory->children, capacity, sizeof(*children));
+        struct watch_node **children =
+            reallocarray(directory->children, capacity, sizeof(*children));
         if (!children) {
             return NULL;
         }
@@ -79,7 +81,7 @@ struct node *node_child(struct node *directory, const char *name, bool is_direct
 }
 
 // Returns how many of the sorted `nodes` are left.
-static uint32_t join_twins(struct node **nodes, uint32_t count) {
+static uint32_t join_twins(struct watch_node **nodes, uint32_t count) {
     uint32_t kept = 1;
     for (uint32_t i = 1; i < count; i++) {
         if (compare_nodes(&nodes[kept - 1], &nodes[i]) == 0) {
@@ -92,8 +94,8 @@ static uint32_t join_twins(struct node **nodes, uint32_t count) {
     return kept;
 }
 
-void node_sort_children(struct node *directory) {
-    struct node **children = directory->children;
+void node_sort_children(struct watch_node *directory) {
+    struct watch_node **children = directory->children;
     uint32_t old = directory->sorted;
     uint32_t fresh = directory->count - old;
     if (fresh == 0) {
@@ -104,14 +106,14 @@ void node_sort_children(struct node *directory) {
     directory->sorted = directory->count = old + fresh;
 
     // Merging from the back compares names only for the new children, however many the old are.
-    struct node **aside = reallocarray(NULL, fresh, sizeof(*aside));
+    struct watch_node **aside = reallocarray(NULL, fresh, sizeof(*aside));
     if (!aside) {
         qsort(children, directory->count, sizeof(*children), compare_nodes);
         return;
     }
     memcpy(aside, children + old, fresh * sizeof(*aside));
     while (fresh > 0) {
-        struct node *last = aside[--fresh];
+        struct watch_node *last = aside[--fresh];
         uint32_t place = place_of(directory, old, last->name, last->is_directory);
         memmove(children + place + fresh + 1, children + place, (old - place) * sizeof(*children));
         children[place + fresh] = last;
@@ -120,10 +122,10 @@ void node_sort_children(struct node *directory) {
     free(aside);
 }
 
-void node_prune_children(struct node *directory, uint64_t horizon) {
+void node_prune_children(struct watch_node *directory, uint64_t horizon) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < directory->count; i++) {
-        struct node *child = directory->children[i];
+        struct watch_node *child = directory->children[i];
         bool remembered =
             child->is_directory ? child->count > 0 : child->born && child->changed > horizon;
         if (child->state != NODE_ABSENT || child->marks || remembered) {
@@ -135,9 +137,9 @@ void node_prune_children(struct node *directory, uint64_t horizon) {
     directory->sorted = directory->count = kept;
 }
 
-bool node_outer_ignore_file_changed(const struct node *node, uint64_t since) {
+bool node_outer_ignore_file_changed(const struct watch_node *node, uint64_t since) {
     while ((node = node->parent)) {
-        const struct node *file = find_sorted(node, ".gitignore", false);
+        const struct watch_node *file = find_sorted(node, ".gitignore", false);
         if (file && file->changed > since) {
             return true;
         }
@@ -145,7 +147,7 @@ bool node_outer_ignore_file_changed(const struct node *node, uint64_t since) {
     return false;
 }
 
-void node_mark(struct node *node, enum node_marks mark) {
+void node_mark(struct watch_node *node, enum node_marks mark) {
     node->marks |= mark;
     while ((node = node->parent)) {
         node->marks |= MARK_BELOW;

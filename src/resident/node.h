@@ -1,7 +1,7 @@
 // A name in a watched tree, and what was there when the daemon last looked.
 //
 // A directory and a file of the same name are two nodes, since they sort differently. A node whose
-// file has gone stays as a tombstone, for "since". A stamp is a reading of the forest's clock.
+// file has gone stays as a tombstone, for "since". A stamp is a reading of the index's clock.
 
 #pragma once
 
@@ -43,20 +43,21 @@ struct node_status {
     uint32_t mount; // Its ID, or 0 before Linux 5.8.
 };
 
-struct node {
-    struct node *parent;
-    struct hook by_watch; // The key is its inotify watch descriptor.
+struct watch_node {
+    struct watch_node *parent;
+    struct list_link by_watch; // The key is its inotify watch descriptor.
     struct node_status status;
     uint64_t changed; // The stamp of the last change to it, or under it.
 
     union {
         struct {
-            struct holding content;
+            struct stored_content content;
             uint64_t born; // The stamp at which it first was a regular file, or 0.
         };
         struct {
-            struct hook by_inode;
-            struct node **children; // The first `sorted` are in output order; the rest are new.
+            struct list_link by_inode;
+            // The first `sorted` are in output order; the rest are new.
+            struct watch_node **children;
             uint32_t count, sorted, capacity;
         };
     };
@@ -69,22 +70,22 @@ struct node {
 };
 
 // Returns an absent node, or NULL when memory runs out.
-struct node *node_new(struct node *parent, const char *name, bool is_directory);
+struct watch_node *node_new(struct watch_node *parent, const char *name, bool is_directory);
 
 // Frees one node, which must be absent and have no children.
-void node_free(struct node *node);
+void node_free(struct watch_node *node);
 
 // Finds a child among the sorted ones, or else appends a new one. Returns NULL if memory runs out.
-struct node *node_child(struct node *directory, const char *name, bool is_directory);
+struct watch_node *node_child(struct watch_node *directory, const char *name, bool is_directory);
 
 // Sorts the new children in, joining those of the same name.
-void node_sort_children(struct node *directory);
+void node_sort_children(struct watch_node *directory);
 
 // Frees the children that are absent, have none of their own, and were no file after `horizon`.
-void node_prune_children(struct node *directory, uint64_t horizon);
+void node_prune_children(struct watch_node *directory, uint64_t horizon);
 
 // Whether a .gitignore in a directory above this one has changed after a stamp.
-bool node_outer_ignore_file_changed(const struct node *node, uint64_t since);
+bool node_outer_ignore_file_changed(const struct watch_node *node, uint64_t since);
 
 // Marks a node, and the way to it.
-void node_mark(struct node *node, enum node_marks mark);
+void node_mark(struct watch_node *node, enum node_marks mark);

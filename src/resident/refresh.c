@@ -11,23 +11,24 @@
 #include "resident/events.h"
 
 struct refresh {
-    struct forest *forest;
+    struct watch_index *index;
     struct tree_totals *totals;
     uint64_t now;
     bool polling;
 };
 
 // An open directory on the way down.
-struct level {
+struct refresh_level {
     int fd;
     unsigned depth;
     enum trust trust;
 };
 
-static void refresh_node(const struct refresh *refresh, struct node *node, const struct level *in);
+static void refresh_node(const struct refresh *refresh, struct watch_node *node,
+                         const struct refresh_level *in);
 
 // Adds a node to its tree's totals, or with a `sign` of -1 takes it out.
-static void tally(const struct refresh *refresh, const struct node *node, int64_t sign) {
+static void tally(const struct refresh *refresh, const struct watch_node *node, int64_t sign) {
     struct tree_totals *totals = refresh->totals;
     if (!node->is_directory && node->state == NODE_PRESENT) {
         totals->files += sign;
@@ -38,27 +39,27 @@ static void tally(const struct refresh *refresh, const struct node *node, int64_
     totals->polled += node->traits & TRAIT_POLLED ? sign : 0;
 }
 
-static void drop_content(const struct refresh *refresh, struct node *file) {
-    store_drop(&refresh->forest->store, &file->content);
+static void drop_content(const struct refresh *refresh, struct watch_node *file) {
+    store_drop(&refresh->index->store, &file->content);
     file->held = false;
 }
 
 // Makes a node anything but present, and all that is under it absent.
-static void vacate(const struct refresh *refresh, struct node *node, enum node_state state) {
-    struct forest *forest = refresh->forest;
-    events_unwatch(forest, node);
+static void vacate(const struct refresh *refresh, struct watch_node *node, enum node_state state) {
+    struct watch_index *index = refresh->index;
+    events_unwatch(index, node);
     if (node->is_directory) {
-        chains_remove(&forest->directories, &node->by_inode);
+        hash_list_remove(&index->directories, &node->by_inode);
         node_sort_children(node);
         for (uint32_t i = 0; i < node->count; i++) {
-            struct node *child = node->children[i];
+            struct watch_node *child = node->children[i];
             tally(refresh, child, -1);
             vacate(refresh, child, NODE_ABSENT);
         }
-        node_prune_children(node, forest->horizon);
+        node_prune_children(node, index->horizon);
     } else {
         drop_content(refresh, node);
-        forest->removals_since_purge +=
+        index->removals_since_purge +=
             node->born && node->state != NODE_ABSENT && node->state != state;
     }
     if (node->state != state) {
@@ -76,22 +77,22 @@ static enum node_state state_after(int error) {
     return error == -ENOENT || error == -ENOTDIR || error == -ELOOP ? NODE_ABSENT : NODE_OPAQUE;
 }
 
-static bool is_elsewhere(const struct node *node, const struct node_status *status) {
+static bool is_elsewhere(const struct watch_node *node, const struct node_status *status) {
     return !node->parent || node->parent->status.device != status->device ||
            node->parent->status.mount != status->mount;
 }
 
 // Returns false if the file is not what its status said, as when it is being written.
-static bool load_content(const struct refresh *refresh, struct node *file, int fd,
+static bool load_content(const struct refresh *refresh, struct watch_node *file, int fd,
                          enum trust trust) {
-    struct forest *forest = refresh->forest;
+    struct watch_index *index = refresh->index;
     uint64_t size = file->status.size;
-    uint8_t *room = size > 0 ? store_add(&forest->store, &file->content, size) : NULL;
+    uint8_t *room = size > 0 ? store_add(&index->store, &file->content, size) : NULL;
     if (size > 0 && !room) {
-        forest->crowded_at = forest->store.live;
+        index->crowded_at = index->store.live;
         return true;
     }
-    forest->reads++;
+    index->reads++;
     uint8_t beyond = 0;
     file->held = disk_read(fd, room, size, 0) &&
                  (trust == TRUST_EVENTS || pread(fd, &beyond, 1, (off_t)size) == 0);
@@ -101,19 +102,20 @@ static bool load_content(const struct refresh *refresh, struct node *file, int f
     return file->held;
 }
 
-static bool has_status(const struct node *file, const struct node_status *status) {
+static bool has_status(const struct watch_node *file, const struct node_status *status) {
     return file->state == NODE_PRESENT && memcmp(&file->status, status, sizeof(*status)) == 0;
 }
 
 // Records a regular file. `fd` is negative if it could not be opened.
-static void take_file(const struct refresh *refresh, struct node *file,
+static void take_file(const struct refresh *refresh, struct watch_node *file,
                       const struct node_status *status, int fd, enum trust trust) {
     bool racy = disk_is_racy(status);
     bool same = false;
     if (file->held) {
         same = fd >= 0 && file->status.size == status->size &&
                file->status.mtime_ns == status->mtime_ns && file->status.mode == status->mode &&
-               (status->size == 0 || disk_matches(fd, holding_data(&file->content), status->size));
+               (status->size == 0 ||
+                disk_matches(fd, stored_content_data(&file->content), status->size));
     } else {
         same = has_status(file, status) && !file->racy && !(file->marks & MARK_CHANGED);
     }
@@ -127,23 +129,23 @@ static void take_file(const struct refresh *refresh, struct node *file,
     file->born = file->born ? file->born : refresh->now;
 
     bool settled = fd >= 0 && (file->held || load_content(refresh, file, fd, trust));
-    bool watched = trust == TRUST_EVENTS && hook_is_listed(&file->by_watch);
+    bool watched = trust == TRUST_EVENTS && list_link_is_listed(&file->by_watch);
     file->traits = (settled && watched ? 0 : TRAIT_POLLED) |
                    (archive_has_name(file->name) ? TRAIT_ARCHIVE : 0);
 }
 
-static void read_file(const struct refresh *refresh, struct node *file, const struct level *in,
-                      struct node_status status) {
+static void read_file(const struct refresh *refresh, struct watch_node *file,
+                      const struct refresh_level *in, struct node_status status) {
     int fd = openat(in->fd, file->name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
     if (fd < 0) {
         // Each request tries the disk, and so reports the cause itself.
-        events_unwatch(refresh->forest, file);
+        events_unwatch(refresh->index, file);
         take_file(refresh, file, &status, fd, in->trust);
         return;
     }
     enum trust trust = is_elsewhere(file, &status) ? disk_trust(fd) : in->trust;
     if (trust == TRUST_EVENTS) {
-        events_watch(refresh->forest, file, fd);
+        events_watch(refresh->index, file, fd);
     }
     if (trust == TRUST_NONE || disk_status(fd, "", &status) != 0 || !S_ISREG(status.mode)) {
         vacate(refresh, file, NODE_OPAQUE);
@@ -154,14 +156,15 @@ static void read_file(const struct refresh *refresh, struct node *file, const st
 }
 
 // Whether a file that no event names, and whose status is as it was, can be left unopened.
-static bool is_settled(const struct refresh *refresh, const struct node *file) {
-    const struct forest *forest = refresh->forest;
+static bool is_settled(const struct refresh *refresh, const struct watch_node *file) {
+    const struct watch_index *index = refresh->index;
     bool may_fit =
-        forest->store.live + file->status.size <= forest->store.limit && forest->crowded_at == 0;
+        index->store.live + file->status.size <= index->store.limit && index->crowded_at == 0;
     return !file->racy && !(file->marks & MARK_CHANGED) && (file->held || !may_fit);
 }
 
-static void refresh_file(const struct refresh *refresh, struct node *file, const struct level *in) {
+static void refresh_file(const struct refresh *refresh, struct watch_node *file,
+                         const struct refresh_level *in) {
     struct node_status status;
     int error = disk_status(in->fd, file->name, &status);
     if (error) {
@@ -179,13 +182,13 @@ static void refresh_file(const struct refresh *refresh, struct node *file, const
 }
 
 // Watches a directory, then lists it, and leaves all that is in it suspect.
-static int relist(const struct refresh *refresh, struct node *directory, const struct level *level,
-                  const struct node_status *status) {
-    struct forest *forest = refresh->forest;
+static int relist(const struct refresh *refresh, struct watch_node *directory,
+                  const struct refresh_level *level, const struct node_status *status) {
+    struct watch_index *index = refresh->index;
     bool watched = level->trust == TRUST_EVENTS && !disk_folds_case(level->fd) &&
-                   events_watch(forest, directory, level->fd);
+                   events_watch(index, directory, level->fd);
     if (!watched) {
-        events_unwatch(forest, directory);
+        events_unwatch(index, directory);
     }
     if (directory->state != NODE_PRESENT) {
         directory->state = NODE_PRESENT;
@@ -193,22 +196,22 @@ static int relist(const struct refresh *refresh, struct node *directory, const s
     }
     directory->status = *status;
     directory->traits = watched ? 0 : TRAIT_POLLED;
-    chains_remove(&forest->directories, &directory->by_inode);
-    chains_add(&forest->directories, &directory->by_inode, status->inode);
+    hash_list_remove(&index->directories, &directory->by_inode);
+    hash_list_add(&index->directories, &directory->by_inode, status->inode);
     return disk_list(level->fd, directory);
 }
 
-static bool needs_look(const struct refresh *refresh, const struct node *node) {
+static bool needs_look(const struct refresh *refresh, const struct watch_node *node) {
     return node->marks || (refresh->polling && node->summary & TRAIT_POLLED);
 }
 
-static void refresh_children(const struct refresh *refresh, struct node *directory,
-                             const struct level *level, bool relisted) {
+static void refresh_children(const struct refresh *refresh, struct watch_node *directory,
+                             const struct refresh_level *level, bool relisted) {
     node_sort_children(directory);
     directory->summary = directory->traits;
     bool any_absent = false;
     for (uint32_t i = 0; i < directory->count; i++) {
-        struct node *child = directory->children[i];
+        struct watch_node *child = directory->children[i];
         if (relisted && !(child->marks & MARK_LISTED)) {
             tally(refresh, child, -1);
             vacate(refresh, child, NODE_ABSENT);
@@ -226,11 +229,12 @@ static void refresh_children(const struct refresh *refresh, struct node *directo
         }
     }
     if (any_absent) {
-        node_prune_children(directory, refresh->forest->horizon);
+        node_prune_children(directory, refresh->index->horizon);
     }
 }
 
-static int enter(const struct refresh *refresh, struct node *directory, struct level *level) {
+static int enter(const struct refresh *refresh, struct watch_node *directory,
+                 struct refresh_level *level) {
     struct node_status status;
     int error = disk_status(level->fd, "", &status);
     if (error) {
@@ -239,7 +243,7 @@ static int enter(const struct refresh *refresh, struct node *directory, struct l
     if (is_elsewhere(directory, &status)) {
         level->trust = disk_trust(level->fd);
     }
-    if (level->trust == TRUST_NONE || level->depth > FOREST_MAX_DEPTH) {
+    if (level->trust == TRUST_NONE || level->depth > WATCH_INDEX_MAX_DEPTH) {
         return -EOPNOTSUPP;
     }
     const struct node_status *old = &directory->status;
@@ -256,10 +260,10 @@ static int enter(const struct refresh *refresh, struct node *directory, struct l
     return 0;
 }
 
-static void refresh_directory(const struct refresh *refresh, struct node *directory,
-                              const struct level *in) {
+static void refresh_directory(const struct refresh *refresh, struct watch_node *directory,
+                              const struct refresh_level *in) {
     int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC | (directory->parent ? O_NOFOLLOW : 0);
-    struct level level = {openat(in->fd, directory->name, flags), in->depth + 1, in->trust};
+    struct refresh_level level = {openat(in->fd, directory->name, flags), in->depth + 1, in->trust};
     if (level.fd < 0) {
         vacate(refresh, directory, errno == EACCES ? NODE_FORBIDDEN : state_after(-errno));
         return;
@@ -271,8 +275,9 @@ static void refresh_directory(const struct refresh *refresh, struct node *direct
     close(level.fd);
 }
 
-static void refresh_node(const struct refresh *refresh, struct node *node, const struct level *in) {
-    if (atomic_load_explicit(&refresh->forest->stopping, memory_order_relaxed)) {
+static void refresh_node(const struct refresh *refresh, struct watch_node *node,
+                         const struct refresh_level *in) {
+    if (atomic_load_explicit(&refresh->index->stopping, memory_order_relaxed)) {
         return;
     }
     tally(refresh, node, -1);
@@ -286,7 +291,8 @@ static void refresh_node(const struct refresh *refresh, struct node *node, const
 }
 
 // The root is looked at every time: no event says that its path now leads somewhere else.
-void refresh_tree(struct forest *forest, struct tree *tree, uint64_t now, bool polling) {
-    struct refresh refresh = {forest, &tree->totals, now, polling};
-    refresh_node(&refresh, tree->root, &(struct level){.fd = AT_FDCWD});
+void refresh_tree(struct watch_index *index, struct watched_tree *tree, uint64_t now,
+                  bool polling) {
+    struct refresh refresh = {index, &tree->totals, now, polling};
+    refresh_node(&refresh, tree->root, &(struct refresh_level){.fd = AT_FDCWD});
 }

@@ -5,4 +5,4 @@
 #include "resident/watch_index.h"
 
 // Stamps what has changed with `now`. With `polling` it also checks the nodes that are polled.
-void refresh_tree(struct forest *forest, struct tree *tree, uint64_t now, bool polling);
+void refresh_tree(struct watch_index *index, struct watched_tree *tree, uint64_t now, bool polling);

@@ -9,46 +9,47 @@
 #include "resident/disk.h"
 #include "resident/source.h"
 
-struct gathered {
+struct pending_source {
     struct root root;
-    struct node_status status; // Taken before the forest is locked: a slow mount stalls one client.
+    struct node_status status; // Taken before the index is locked: a slow mount stalls one client.
     bool is_directory;
     struct snapshot changes;
-    const struct node *node; // Only while the forest is locked.
+    const struct watch_node *node; // Only while the index is locked.
 };
 
-void visit_init(struct visit *visit) {
-    shares_init(&visit->shares);
+void resident_request_init(struct resident_request *request) {
+    shared_slabs_init(&request->shares);
 }
 
-void visit_free(struct visit *visit) {
-    for (size_t i = visit->handed_out; i < visit->gathered_count; i++) {
-        root_close(&visit->gathered[i].root);
-        snapshot_free(&visit->gathered[i].changes);
+void resident_request_free(struct resident_request *request) {
+    for (size_t i = request->handed_out; i < request->pending_count; i++) {
+        root_close(&request->pending[i].root);
+        snapshot_free(&request->pending[i].changes);
     }
-    free(visit->gathered);
-    snapshot_free(&visit->current);
-    shares_free(&visit->shares);
+    free(request->pending);
+    snapshot_free(&request->current);
+    shared_slabs_free(&request->shares);
 }
 
-// Polling can cost the whole forest, and once shows all that had finished when the request began.
-static struct forest *lock_forest(struct visit *visit) {
-    bool polling = !visit->polled;
-    visit->polled = true;
-    return resident_lock(visit->resident, polling);
+// Polling can cost the whole index, and once shows all that had finished when the request began.
+static struct watch_index *lock_index(struct resident_request *request) {
+    bool polling = !request->polled;
+    request->polled = true;
+    return resident_lock(request->resident, polling);
 }
 
-static bool is_directory(const struct visit *visit, const struct root *root,
+static bool is_directory(const struct resident_request *request, const struct root *root,
                          struct node_status *status) {
-    return root->fd >= 0 && !root->is_list && !visit->config->options->git_revision &&
+    return root->fd >= 0 && !root->is_list && !request->config->options->git_revision &&
            disk_status(root->fd, "", status) == 0 && S_ISDIR(status->mode);
 }
 
 // The node of a directory, if a snapshot of it gives exactly what a walk of it would.
-static const struct node *find(const struct visit *visit, const struct forest *forest,
-                               const struct root *root, const struct node_status *status) {
-    const struct options *options = visit->config->options;
-    const struct node *node = forest_find(forest, status);
+static const struct watch_node *find(const struct resident_request *request,
+                                     const struct watch_index *index, const struct root *root,
+                                     const struct node_status *status) {
+    const struct options *options = request->config->options;
+    const struct watch_node *node = watch_index_find(index, status);
     unsigned obstacles = TRAIT_OPAQUE | (options->follow ? TRAIT_LINK : 0) |
                          (options->archives == ARCHIVES_ALL ? TRAIT_ARCHIVE : 0);
     if (!node || node->summary & obstacles) {
@@ -63,61 +64,63 @@ static const struct node *find(const struct visit *visit, const struct forest *f
     }
     // The same directory through another mount may have other mounts under it.
     bool has_mounts = node->summary & TRAIT_MOUNTS_BELOW;
-    return has_mounts || mounts_lie_under(visit->client, root->fd, status->mount) ? NULL : node;
+    return has_mounts || mounts_lie_under(request->client, root->fd, status->mount) ? NULL : node;
 }
 
-static struct snapshot_scope new_scope(const struct visit *visit, struct forest *forest) {
-    return (struct snapshot_scope){++forest->snapshots, visit->config->options->max_depth, false,
+static struct snapshot_scope new_scope(const struct resident_request *request,
+                                       struct watch_index *index) {
+    return (struct snapshot_scope){++index->snapshots, request->config->options->max_depth, false,
                                    0};
 }
 
 // With several sources the stamp is the first directory's, even if that is read from disk, so a
 // change may be sent twice but not missed.
-static void note_cursor(struct visit *visit, const struct forest *forest, bool resident) {
-    if (forest && !visit->stamped) {
-        visit->stamped = true;
-        visit->cursor.life = resident_life(visit->resident);
-        visit->cursor.stamp = forest->clock;
+static void note_cursor(struct resident_request *request, const struct watch_index *index,
+                        bool resident) {
+    if (index && !request->stamped) {
+        request->stamped = true;
+        request->cursor.daemon_id = resident_daemon_id(request->resident);
+        request->cursor.stamp = index->clock;
     }
-    visit->has_cursor |= resident;
-    if (visit->has_cursor) {
+    request->has_cursor |= resident;
+    if (request->has_cursor) {
         char text[CURSOR_TEXT_SIZE];
-        cursor_format(&visit->cursor, text);
-        queue_note(visit->config->queue, "cursor", text);
+        cursor_format(&request->cursor, text);
+        queue_note(request->config->queue, "cursor", text);
     }
 }
 
-static int snapshot_whole(struct visit *visit, const struct root *root) {
+static int snapshot_whole(struct resident_request *request, const struct root *root) {
     struct node_status status;
-    struct forest *forest = NULL;
-    if (is_directory(visit, root, &status) && !(forest = lock_forest(visit))) {
+    struct watch_index *index = NULL;
+    if (is_directory(request, root, &status) && !(index = lock_index(request))) {
         return -ESHUTDOWN;
     }
-    const struct node *node = forest ? find(visit, forest, root, &status) : NULL;
+    const struct watch_node *node = index ? find(request, index, root, &status) : NULL;
     int error = 0;
     if (node) {
-        struct snapshot_scope scope = new_scope(visit, forest);
-        error = snapshot_take(&visit->current, node, &scope);
-        visit->has_current = !error;
+        struct snapshot_scope scope = new_scope(request, index);
+        error = snapshot_take(&request->current, node, &scope);
+        request->has_current = !error;
     }
-    cursor_add_source(&visit->cursor, root->name, node);
-    note_cursor(visit, forest, node != NULL);
-    if (forest) {
-        resident_unlock(visit->resident);
+    cursor_add_source(&request->cursor, root->name, node);
+    note_cursor(request, index, node != NULL);
+    if (index) {
+        resident_unlock(request->resident);
     }
     return error;
 }
 
 // Returns NULL if the changes since `old` can be told, and otherwise why not.
-static const char *judge(const struct visit *visit, const struct forest *forest,
+static const char *judge(const struct resident_request *request, const struct watch_index *index,
                          const struct cursor *old, const struct cursor *now) {
-    if (old->life != resident_life(visit->resident) || old->stamp > forest->clock) {
+    if (old->daemon_id != resident_daemon_id(request->resident) || old->stamp > index->clock) {
         return "the cursor is from another daemon, or from before a restart";
     }
-    if (old->stamp < forest->horizon) {
+    if (old->stamp < index->horizon) {
         return "the cursor is older than the removals that the daemon remembers";
     }
-    if (visit->config->options->one_file_system && old->stamp < forest->remounted) {
+    if (request->config->options->one_file_system && old->stamp < index->remounted) {
         return "the mounts have changed";
     }
     if (old->names == now->names && old->places != now->places) {
@@ -126,53 +129,53 @@ static const char *judge(const struct visit *visit, const struct forest *forest,
     return NULL;
 }
 
-static const char *snapshot_changes(struct visit *visit, struct forest *forest,
+static const char *snapshot_changes(struct resident_request *request, struct watch_index *index,
                                     const struct cursor *old) {
     struct cursor now = {0};
-    for (size_t i = 0; i < visit->gathered_count; i++) {
-        struct gathered *source = &visit->gathered[i];
+    for (size_t i = 0; i < request->pending_count; i++) {
+        struct pending_source *source = &request->pending[i];
         if (!source->is_directory ||
-            !(source->node = find(visit, forest, &source->root, &source->status))) {
+            !(source->node = find(request, index, &source->root, &source->status))) {
             return "a source is not a directory that the daemon can serve from memory";
         }
         cursor_add_source(&now, source->root.name, source->node);
     }
-    const char *obstacle = judge(visit, forest, old, &now);
-    for (size_t i = 0; i < visit->gathered_count && !obstacle; i++) {
-        struct gathered *source = &visit->gathered[i];
-        struct snapshot_scope scope = new_scope(visit, forest);
+    const char *obstacle = judge(request, index, old, &now);
+    for (size_t i = 0; i < request->pending_count && !obstacle; i++) {
+        struct pending_source *source = &request->pending[i];
+        struct snapshot_scope scope = new_scope(request, index);
         scope.changes_only = true;
         scope.since = old->stamp;
         if (snapshot_take(&source->changes, source->node, &scope) != 0) {
             obstacle = "the daemon is short of memory";
-        } else if (visit->config->options->gitignore &&
+        } else if (request->config->options->gitignore &&
                    (source->changes.ignore_file_changed ||
                     node_outer_ignore_file_changed(source->node, old->stamp))) {
             obstacle = "a .gitignore has changed";
         }
     }
     if (!obstacle) {
-        visit->changes_only = true;
-        visit->cursor = now;
-        note_cursor(visit, forest, true);
+        request->changes_only = true;
+        request->cursor = now;
+        note_cursor(request, index, true);
     }
     return obstacle;
 }
 
 // Returns 1 once all the roots are gathered, 0 if there are too many, or an error.
-static int gather(struct visit *visit) {
-    size_t limit = MIN(VISIT_MAX_SOURCES, visit->config->descriptors);
-    if (!(visit->gathered = calloc(limit, sizeof(*visit->gathered)))) {
+static int gather(struct resident_request *request) {
+    size_t limit = MIN(RESIDENT_REQUEST_MAX_SOURCES, request->config->descriptors);
+    if (!(request->pending = calloc(limit, sizeof(*request->pending)))) {
         return -ENOMEM;
     }
-    while (visit->gathered_count < limit) {
-        struct root *root = &visit->gathered[visit->gathered_count].root;
-        int found = visit->fetch_root(visit->context, root);
+    while (request->pending_count < limit) {
+        struct root *root = &request->pending[request->pending_count].root;
+        int found = request->fetch_root(request->context, root);
         if (found <= 0) {
             return found < 0 ? found : 1;
         }
-        struct gathered *source = &visit->gathered[visit->gathered_count++];
-        source->is_directory = is_directory(visit, root, &source->status);
+        struct pending_source *source = &request->pending[request->pending_count++];
+        source->is_directory = is_directory(request, root, &source->status);
         if (root->last) {
             return 1;
         }
@@ -180,63 +183,65 @@ static int gather(struct visit *visit) {
     return 0;
 }
 
-static int prepare_since(struct visit *visit, const char *since) {
+static int prepare_since(struct resident_request *request, const char *since) {
     struct cursor old;
     const char *obstacle = "that is not a cursor";
     if (cursor_parse(&old, since)) {
-        int complete = gather(visit);
-        struct forest *forest = complete > 0 ? lock_forest(visit) : NULL;
-        if (complete && !forest) {
+        int complete = gather(request);
+        struct watch_index *index = complete > 0 ? lock_index(request) : NULL;
+        if (complete && !index) {
             return complete < 0 ? complete : -ESHUTDOWN;
         }
-        obstacle = forest ? snapshot_changes(visit, forest, &old) : "there are too many sources";
-        if (forest) {
-            resident_unlock(visit->resident);
+        obstacle = index ? snapshot_changes(request, index, &old) : "there are too many sources";
+        if (index) {
+            resident_unlock(request->resident);
         }
     }
     if (obstacle) {
-        queue_note(visit->config->queue, "cursor-reset", obstacle);
+        queue_note(request->config->queue, "cursor-reset", obstacle);
     }
     return 0;
 }
 
-int visit_next_root(struct visit *visit, struct root *root) {
-    const char *since = visit->config->options->since;
-    int error = since && !visit->prepared ? prepare_since(visit, since) : 0;
-    visit->prepared = true;
+int resident_request_next_root(struct resident_request *request, struct root *root) {
+    const char *since = request->config->options->since;
+    int error = since && !request->prepared ? prepare_since(request, since) : 0;
+    request->prepared = true;
     if (error) {
         return error;
     }
-    snapshot_free(&visit->current);
-    visit->has_current = visit->changes_only;
-    if (visit->handed_out < visit->gathered_count) {
-        *root = visit->gathered[visit->handed_out].root;
-        visit->current = visit->gathered[visit->handed_out++].changes;
+    snapshot_free(&request->current);
+    request->has_current = request->changes_only;
+    if (request->handed_out < request->pending_count) {
+        *root = request->pending[request->handed_out].root;
+        request->current = request->pending[request->handed_out++].changes;
     } else {
-        int found = visit->fetch_root(visit->context, root);
+        int found = request->fetch_root(request->context, root);
         if (found <= 0) {
             return found;
         }
     }
-    if (!visit->changes_only) {
-        snapshot_free(&visit->current);
-        if ((error = snapshot_whole(visit, root))) {
+    if (!request->changes_only) {
+        snapshot_free(&request->current);
+        if ((error = snapshot_whole(request, root))) {
             root_close(root);
         }
     }
     return error ? error : 1;
 }
 
-int visit_open(struct visit *visit, const struct root *root, struct source **source) {
-    if (!visit->has_current) {
+int resident_request_open(struct resident_request *request, const struct root *root,
+                          struct source **source) {
+    if (!request->has_current) {
         return 0;
     }
-    visit->has_current = false;
-    if (!visit->any_resident) {
-        visit->any_resident = true;
-        queue_note(visit->config->queue, "engine", "resident");
-        queue_note(visit->config->queue, "engine-reason", "the daemon holds the files in memory");
+    request->has_current = false;
+    if (!request->any_resident) {
+        request->any_resident = true;
+        queue_note(request->config->queue, "engine", "resident");
+        queue_note(request->config->queue, "engine-reason", "the daemon holds the files in memory");
     }
-    int error = replay_open(source, &visit->current, root, visit->config->options, &visit->shares);
+    int error = resident_source_open(source, &request->current, root, request->config->options,
+                                     &request->shares);
     return error ? error : 1;
 }

@@ -18,10 +18,10 @@
 #include "resident/snapshot.h"
 
 enum {
-    VISIT_MAX_SOURCES = 256, // With "since".
+    RESIDENT_REQUEST_MAX_SOURCES = 256, // With "since".
 };
 
-struct visit {
+struct resident_request {
     // Set by the caller, in a zeroed struct.
     struct resident *resident;
     const struct loader_config *config;
@@ -31,21 +31,22 @@ struct visit {
 
     bool any_resident;
 
-    struct shares shares;
+    struct shared_slabs shares;
     struct cursor cursor;
     bool polled, stamped, prepared, changes_only;
     bool has_cursor; // Some source is resident.
-    struct gathered *gathered;
-    size_t gathered_count, handed_out;
+    struct pending_source *pending;
+    size_t pending_count, handed_out;
     struct snapshot current; // Of the root last handed out,
     bool has_current;        // if that is resident.
 };
 
-void visit_init(struct visit *visit);
+void resident_request_init(struct resident_request *request);
 
 // The loader must have stopped.
-void visit_free(struct visit *visit);
+void resident_request_free(struct resident_request *request);
 
 // A loader's next_root() and open_resident(), which is about the root that it took last.
-int visit_next_root(struct visit *visit, struct root *root);
-int visit_open(struct visit *visit, const struct root *root, struct source **source);
+int resident_request_next_root(struct resident_request *request, struct root *root);
+int resident_request_open(struct resident_request *request, const struct root *root,
+                          struct source **source);

@@ -15,38 +15,38 @@
 #include "queue/ring.h"
 
 enum {
-    WALK_DESCRIPTORS = FOREST_MAX_DEPTH + 8, // One for each level of a tree, and a few more.
-    SETTLE_MS = 50,                          // Lets a burst of writes end before any of it is read.
+    WALK_DESCRIPTORS = WATCH_INDEX_MAX_DEPTH + 8, // One for each level of a tree, and a few more.
+    SETTLE_MS = 50,      // Lets a burst of writes end before any of it is read.
     REST_FACTOR = 10,    // A file that never settles gets at most this share of a processor,
     MAX_REST_MS = 10000, // unless reading it takes over a second.
 };
 
 struct resident {
     pthread_mutex_t lock;
-    struct forest forest;
+    struct watch_index index;
     struct resident_config config;
-    uint64_t life;
+    uint64_t daemon_id;
     atomic_bool loaded;
     int stop; // An eventfd.
     pthread_t thread;
 };
 
-struct forest *resident_lock(struct resident *resident, bool polling) {
-    struct forest *forest = &resident->forest;
+struct watch_index *resident_lock(struct resident *resident, bool polling) {
+    struct watch_index *index = &resident->index;
     pthread_mutex_lock(&resident->lock);
-    forest_update(forest, polling);
-    if (atomic_load(&forest->stopping)) {
+    watch_index_update(index, polling);
+    if (atomic_load(&index->stopping)) {
         resident_unlock(resident);
         return NULL;
     }
-    return forest;
+    return index;
 }
 
 void resident_unlock(struct resident *resident) {
     pthread_mutex_unlock(&resident->lock);
 }
 
-static void log_tree(const struct tree *tree) {
+static void log_tree(const struct watched_tree *tree) {
     const struct tree_totals *totals = &tree->totals;
     log_line(LOG_INFO, "watching %s: %" PRIu64 " files, %" PRIu64 " bytes", tree->root->name,
              totals->files, totals->bytes);
@@ -62,10 +62,10 @@ static void log_tree(const struct tree *tree) {
 }
 
 static void load(struct resident *resident) {
-    const struct forest *forest = resident_lock(resident, false);
-    if (forest) {
-        for (size_t i = 0; i < forest->tree_count; i++) {
-            log_tree(&forest->trees[i]);
+    const struct watch_index *index = resident_lock(resident, false);
+    if (index) {
+        for (size_t i = 0; i < index->tree_count; i++) {
+            log_tree(&index->trees[i]);
         }
         resident_unlock(resident);
         atomic_store(&resident->loaded, true);
@@ -77,7 +77,7 @@ static void *keep_up(void *argument) {
     struct resident *resident = argument;
     struct pollfd events[] = {
         {.fd = resident->stop, .events = POLLIN},
-        {.fd = resident->forest.inotify, .events = POLLIN},
+        {.fd = resident->index.inotify, .events = POLLIN},
     };
     load(resident);
     for (int64_t rest_ms = SETTLE_MS;;) {
@@ -94,7 +94,7 @@ static void *keep_up(void *argument) {
 }
 
 static void release(struct resident *resident) {
-    forest_free(&resident->forest);
+    watch_index_free(&resident->index);
     system_close(&resident->stop);
     pthread_mutex_destroy(&resident->lock);
     free(resident);
@@ -107,10 +107,10 @@ int resident_start(struct resident **made, const struct resident_config *config)
     }
     *resident = (struct resident){.lock = PTHREAD_MUTEX_INITIALIZER, .config = *config, .stop = -1};
     unsigned slabs = config->descriptors - MIN(config->descriptors / 2, WALK_DESCRIPTORS);
-    int error = forest_init(&resident->forest, config->paths, config->count, config->memory,
-                            MIN(slabs, RING_MAX_SEGMENTS / 4));
+    int error = watch_index_init(&resident->index, config->paths, config->count, config->memory,
+                                 MIN(slabs, RING_MAX_SEGMENTS / 4));
     if (!error && ((resident->stop = eventfd(0, EFD_CLOEXEC)) < 0 ||
-                   getrandom(&resident->life, sizeof(resident->life), 0) < 0)) {
+                   getrandom(&resident->daemon_id, sizeof(resident->daemon_id), 0) < 0)) {
         error = -errno;
     }
     if (error || (error = system_start_thread(&resident->thread, keep_up, resident))) {
@@ -123,7 +123,7 @@ int resident_start(struct resident **made, const struct resident_config *config)
 
 void resident_stop(struct resident *resident) {
     if (resident) {
-        atomic_store(&resident->forest.stopping, true);
+        atomic_store(&resident->index.stopping, true);
         eventfd_write(resident->stop, 1);
     }
 }
@@ -136,17 +136,17 @@ void resident_free(struct resident *resident) {
     }
 }
 
-uint64_t resident_life(const struct resident *resident) {
-    return resident->life;
+uint64_t resident_daemon_id(const struct resident *resident) {
+    return resident->daemon_id;
 }
 
-static void describe_forest(const struct forest *forest, struct buffer *status) {
-    message_add_number(status, "memory_bytes", forest->store.used);
-    message_add_number(status, "watches", forest->watches.count);
-    message_add_number(status, "rescans", forest->rescans);
-    message_add_number(status, "files_loaded", forest->reads);
-    for (size_t i = 0; i < forest->tree_count; i++) {
-        const struct tree *tree = &forest->trees[i];
+static void describe_index(const struct watch_index *index, struct buffer *status) {
+    message_add_number(status, "memory_bytes", index->store.used);
+    message_add_number(status, "watches", index->watches.count);
+    message_add_number(status, "rescans", index->rescans);
+    message_add_number(status, "files_loaded", index->reads);
+    for (size_t i = 0; i < index->tree_count; i++) {
+        const struct watched_tree *tree = &index->trees[i];
         message_add_pair(status, "path", tree->root->name);
         message_add_number(status, "files", tree->totals.files);
         message_add_number(status, "bytes", tree->totals.bytes);
@@ -160,9 +160,9 @@ void resident_describe(struct resident *resident, struct buffer *status) {
     bool loaded = atomic_load(&resident->loaded);
     message_add_number(status, "loading", !loaded);
     message_add_number(status, "memory_limit_bytes", resident->config.memory);
-    const struct forest *forest = loaded ? resident_lock(resident, false) : NULL;
-    if (forest) {
-        describe_forest(forest, status);
+    const struct watch_index *index = loaded ? resident_lock(resident, false) : NULL;
+    if (index) {
+        describe_index(index, status);
         resident_unlock(resident);
     }
 }

@@ -1,4 +1,4 @@
-// The watched trees as the rest of the daemon sees them: a forest behind a lock, and a thread that
+// The watched trees as the rest of the daemon sees them: an index behind a lock, and a thread that
 // loads it and then keeps it nearly up to date, so that a request finds little left to do.
 
 #pragma once
@@ -27,13 +27,13 @@ int resident_start(struct resident **resident, const struct resident_config *con
 void resident_stop(struct resident *resident);
 void resident_free(struct resident *resident);
 
-// Returns the forest, locked, or NULL. It shows every write that finished before the call, though
+// Returns the index, locked, or NULL. It shows every write that finished before the call, though
 // without `polling` only those that events report.
-struct forest *resident_lock(struct resident *resident, bool polling);
+struct watch_index *resident_lock(struct resident *resident, bool polling);
 void resident_unlock(struct resident *resident);
 
 // A random number that tells this daemon's cursors from any other's.
-uint64_t resident_life(const struct resident *resident);
+uint64_t resident_daemon_id(const struct resident *resident);
 
 // Appends the status of the store and of each tree. Does not wait for the first load.
 void resident_describe(struct resident *resident, struct buffer *status);

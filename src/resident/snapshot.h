@@ -1,5 +1,5 @@
 // What a resident directory held at one moment, flat and in output order. It shares nothing with
-// the forest but slabs, so a request reads it without a lock, at whatever pace its client likes.
+// the index but slabs, so a request reads it without a lock, at whatever pace its client likes.
 
 #pragma once
 
@@ -36,14 +36,14 @@ struct snapshot {
 };
 
 struct snapshot_scope {
-    uint64_t serial; // Different for each snapshot of a forest, and not 0.
+    uint64_t serial; // Different for each snapshot of an index, and not 0.
     unsigned max_depth;
     bool changes_only;
     uint64_t since; // The stamp after which changes count.
 };
 
 // Takes time for the directories that hold a change, not for the tree. Returns 0 or -ENOMEM.
-int snapshot_take(struct snapshot *snapshot, const struct node *top,
+int snapshot_take(struct snapshot *snapshot, const struct watch_node *top,
                   const struct snapshot_scope *scope);
 
 // Accepts a zeroed struct, and leaves one.

@@ -14,21 +14,21 @@
 #include "select/git/ignore.h"
 
 enum {
-    DIRECTORY_RATION = 4,
+    DIRECTORY_BUDGET = 4,
 };
 
-// A directory that the replay is inside.
-struct level {
+// A directory that the source is inside.
+struct source_level {
     const char *name;
     size_t path_size;            // With its '/'.
     struct directory *directory; // Opened only for a file that is not held, or for ignore files.
-    struct ignore *rules;
+    struct ignore_rules *rules;
 };
 
-struct replay {
+struct resident_source {
     struct source source;
     const struct options *options;
-    struct shares *shares;
+    struct shared_slabs *shares;
     struct snapshot snapshot;
     const struct snapshot_item *next, *end;
 
@@ -38,32 +38,32 @@ struct replay {
 
     struct buffer path;
     size_t name_size; // Of the source's own name.
-    atomic_int ration;
+    atomic_int budget;
     unsigned depth;
-    struct level levels[FOREST_MAX_DEPTH + 1];
+    struct source_level levels[WATCH_INDEX_MAX_DEPTH + 1];
 
     // The job being filled is one or the other.
-    struct parcel *parcel;
-    struct run *run;
+    struct resident_job *from_memory;
+    struct file_job *from_disk;
 };
 
-static const char *relative_path(const struct replay *replay) {
-    return replay->path.data + replay->levels[0].path_size;
+static const char *relative_path(const struct resident_source *resident) {
+    return resident->path.data + resident->levels[0].path_size;
 }
 
-static void leave_to(struct replay *replay, unsigned depth) {
-    for (; replay->depth > depth; replay->depth--) {
-        directory_release(replay->levels[replay->depth].directory);
-        ignore_release(replay->levels[replay->depth].rules);
+static void leave_to(struct resident_source *resident, unsigned depth) {
+    for (; resident->depth > depth; resident->depth--) {
+        directory_release(resident->levels[resident->depth].directory);
+        ignore_release(resident->levels[resident->depth].rules);
     }
 }
 
-static int open_levels(struct replay *replay) {
-    for (struct level *level = replay->levels + 1; level <= replay->levels + replay->depth;
-         level++) {
+static int open_levels(struct resident_source *resident) {
+    for (struct source_level *level = resident->levels + 1;
+         level <= resident->levels + resident->depth; level++) {
         if (!level->directory) {
             int fd = directory_open(&level->directory, level[-1].directory, level->name, false,
-                                    &replay->ration);
+                                    &resident->budget);
             if (fd < 0) {
                 return fd;
             }
@@ -76,128 +76,133 @@ static int open_levels(struct replay *replay) {
 // The functions that take an item return 1 when it is done, 0 when it belongs in the next job, or
 // -ENOMEM.
 
-static int need_run(struct replay *replay) {
-    if (replay->parcel || (replay->run && run_is_full(replay->run))) {
+static int need_file_job(struct resident_source *resident) {
+    if (resident->from_memory || (resident->from_disk && file_job_is_full(resident->from_disk))) {
         return 0;
     }
-    return replay->run || (replay->run = run_new(replay->options)) ? 1 : -ENOMEM;
+    return resident->from_disk || (resident->from_disk = file_job_new(resident->options)) ? 1
+                                                                                          : -ENOMEM;
 }
 
-static int add_to_parcel(struct replay *replay, struct rf_entry entry, const struct slab *slab,
-                         uint64_t offset) {
-    if (replay->run || (replay->parcel && parcel_is_full(replay->parcel))) {
+static int add_from_memory(struct resident_source *resident, struct rf_entry entry,
+                           const struct slab *slab, uint64_t offset) {
+    if (resident->from_disk ||
+        (resident->from_memory && resident_job_is_full(resident->from_memory))) {
         return 0;
     }
-    if (!replay->parcel && !(replay->parcel = parcel_new(replay->shares))) {
+    if (!resident->from_memory && !(resident->from_memory = resident_job_new(resident->shares))) {
         return -ENOMEM;
     }
-    entry.path = replay->path.data;
-    entry.path_size = (uint32_t)replay->path.size;
-    parcel_add(replay->parcel, &entry, slab, offset);
+    entry.path = resident->path.data;
+    entry.path_size = (uint32_t)resident->path.size;
+    resident_job_add(resident->from_memory, &entry, slab, offset);
     return 1;
 }
 
-static int add_report(struct replay *replay, enum rf_kind kind, int error, const char *message) {
+static int add_report(struct resident_source *resident, enum rf_kind kind, int error,
+                      const char *message) {
     struct rf_entry entry = {.kind = kind, .error = error, .message = message};
-    return add_to_parcel(replay, entry, NULL, 0);
+    return add_from_memory(resident, entry, NULL, 0);
 }
 
 // Gives the innermost level its ignore rules. `path` is its own, relative to the source.
-static void read_rules(struct replay *replay, const char *path) {
-    struct level *level = &replay->levels[replay->depth];
-    int error = open_levels(replay);
+static void read_rules(struct resident_source *resident, const char *path) {
+    struct source_level *level = &resident->levels[resident->depth];
+    int error = open_levels(resident);
     int fd = error ? error : directory_borrow(level->directory);
-    struct ignore *outer = NULL;
-    if (replay->depth > 0) {
+    struct ignore_rules *outer = NULL;
+    if (resident->depth > 0) {
         outer = ignore_retain(level[-1].rules);
     } else {
-        replay->trouble_error = ignore_open(&outer, fd, &replay->trouble);
+        resident->trouble_error = ignore_open(&outer, fd, &resident->trouble);
     }
     if (fd < 0) {
         // One that has gone has no rules of its own, and one that is forbidden has been reported.
         bool expected = fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP || fd == -EACCES;
-        replay->trouble_error = expected ? 0 : fd;
+        resident->trouble_error = expected ? 0 : fd;
         level->rules = outer;
         return;
     }
     struct buffer unheard = {0};
     error = ignore_read(&level->rules, outer, fd, path,
-                        replay->trouble_error ? &unheard : &replay->trouble);
-    replay->trouble_error = replay->trouble_error ? replay->trouble_error : error;
+                        resident->trouble_error ? &unheard : &resident->trouble);
+    resident->trouble_error = resident->trouble_error ? resident->trouble_error : error;
     buffer_free(&unheard);
     ignore_release(outer);
     directory_give_back(level->directory, fd);
 }
 
-static bool is_ignored(const struct replay *replay, bool is_directory) {
-    return replay->options->gitignore &&
-           ignore_matches(replay->levels[replay->depth].rules, relative_path(replay), is_directory);
+static bool is_ignored(const struct resident_source *resident, bool is_directory) {
+    return resident->options->gitignore && ignore_matches(resident->levels[resident->depth].rules,
+                                                          relative_path(resident), is_directory);
 }
 
-static bool wants_directory(const struct replay *replay, const struct snapshot_item *item) {
-    return !is_ignored(replay, true) &&
-           filter_wants_directory(replay->options, relative_path(replay), item->depth);
+static bool wants_directory(const struct resident_source *resident,
+                            const struct snapshot_item *item) {
+    return !is_ignored(resident, true) &&
+           filter_wants_directory(resident->options, relative_path(resident), item->depth);
 }
 
-static bool wants_file(const struct replay *replay, const struct snapshot_item *item) {
-    const char *path = relative_path(replay);
-    if (is_ignored(replay, false) || !filter_in_shard(replay->options, path)) {
+static bool wants_file(const struct resident_source *resident, const struct snapshot_item *item) {
+    const char *path = relative_path(resident);
+    if (is_ignored(resident, false) || !filter_in_shard(resident->options, path)) {
         return false;
     }
-    if (filter_wants_file(replay->options, path, item->depth)) {
+    if (filter_wants_file(resident->options, path, item->depth)) {
         return true;
     }
     bool regular = item->kind == ITEM_HELD || item->kind == ITEM_ON_DISK;
-    if (regular && archive_has_name(replay->snapshot.names.data + item->name) &&
-        filter_wants_archive(replay->options, path, item->depth)) {
-        replay->shares->archives_passed_over++;
+    if (regular && archive_has_name(resident->snapshot.names.data + item->name) &&
+        filter_wants_archive(resident->options, path, item->depth)) {
+        resident->shares->archives_passed_over++;
     }
     return false;
 }
 
-static int take_directory(struct replay *replay, const struct snapshot_item *item) {
-    const struct options *options = replay->options;
-    bool wanted = wants_directory(replay, item);
+static int take_directory(struct resident_source *resident, const struct snapshot_item *item) {
+    const struct options *options = resident->options;
+    bool wanted = wants_directory(resident, item);
     if (wanted && !(options->one_file_system && item->foreign)) {
-        replay->levels[++replay->depth] = (struct level){
-            .name = replay->snapshot.names.data + item->name,
-            .path_size = replay->path.size + 1,
+        resident->levels[++resident->depth] = (struct source_level){
+            .name = resident->snapshot.names.data + item->name,
+            .path_size = resident->path.size + 1,
         };
         if (options->gitignore) {
-            read_rules(replay, relative_path(replay));
+            read_rules(resident, relative_path(resident));
         }
-        return buffer_append(&replay->path, "/", 1) ? 1 : -ENOMEM;
+        return buffer_append(&resident->path, "/", 1) ? 1 : -ENOMEM;
     }
-    int result = wanted && filter_in_shard(options, relative_path(replay))
-                     ? add_report(replay, RF_SKIPPED, 0, "on another file system")
+    int result = wanted && filter_in_shard(options, relative_path(resident))
+                     ? add_report(resident, RF_SKIPPED, 0, "on another file system")
                      : 1;
-    while (result > 0 && replay->next + 1 < replay->end && replay->next[1].depth > item->depth) {
-        replay->next++;
+    while (result > 0 && resident->next + 1 < resident->end &&
+           resident->next[1].depth > item->depth) {
+        resident->next++;
     }
     return result;
 }
 
-static int take_from_disk(struct replay *replay) {
-    int result = need_run(replay);
+static int take_from_disk(struct resident_source *resident) {
+    int result = need_file_job(resident);
     if (result <= 0) {
         return result;
     }
-    const struct level *level = &replay->levels[replay->depth];
-    int error = open_levels(replay);
+    const struct source_level *level = &resident->levels[resident->depth];
+    int error = open_levels(resident);
     if (error) {
-        run_add_report(replay->run, RF_FAILED, replay->path.data, error, NULL);
+        file_job_add_report(resident->from_disk, RF_FAILED, resident->path.data, error, NULL);
     } else {
-        run_add_file(replay->run, level->directory, replay->path.data, replay->path.size,
-                     level->path_size, 0);
+        file_job_add_file(resident->from_disk, level->directory, resident->path.data,
+                          resident->path.size, level->path_size, 0);
     }
     return 1;
 }
 
-static int take_file(struct replay *replay, const struct snapshot_item *item) {
-    const struct options *options = replay->options;
+static int take_file(struct resident_source *resident, const struct snapshot_item *item) {
+    const struct options *options = resident->options;
     // The engine also words the refusal of a file that is too large.
     if (options->content && (item->kind == ITEM_ON_DISK || item->size > options->max_file_size)) {
-        return take_from_disk(replay);
+        return take_from_disk(resident);
     }
     struct rf_entry entry = {
         .data = options->content ? (const uint8_t *)"" : NULL,
@@ -205,122 +210,125 @@ static int take_file(struct replay *replay, const struct snapshot_item *item) {
         .mtime_ns = options->stat ? item->mtime_ns : 0,
         .mode = options->stat ? item->mode : 0,
     };
-    struct slab *const *slabs = (struct slab *const *)replay->snapshot.slabs.data;
+    struct slab *const *slabs = (struct slab *const *)resident->snapshot.slabs.data;
     bool has_bytes = options->content && item->size > 0;
-    return add_to_parcel(replay, entry, has_bytes ? slabs[item->slab] : NULL, item->offset);
+    return add_from_memory(resident, entry, has_bytes ? slabs[item->slab] : NULL, item->offset);
 }
 
-static int take_item(struct replay *replay, const struct snapshot_item *item) {
-    leave_to(replay, item->depth - 1U);
-    buffer_truncate(&replay->path, replay->levels[replay->depth].path_size);
-    if (!buffer_append_text(&replay->path, replay->snapshot.names.data + item->name)) {
+static int take_item(struct resident_source *resident, const struct snapshot_item *item) {
+    leave_to(resident, item->depth - 1U);
+    buffer_truncate(&resident->path, resident->levels[resident->depth].path_size);
+    if (!buffer_append_text(&resident->path, resident->snapshot.names.data + item->name)) {
         return -ENOMEM;
     }
     if (item->kind == ITEM_DIRECTORY) {
-        return take_directory(replay, item);
+        return take_directory(resident, item);
     }
-    if (item->kind == ITEM_FORBIDDEN ? !wants_directory(replay, item) : !wants_file(replay, item)) {
+    if (item->kind == ITEM_FORBIDDEN ? !wants_directory(resident, item)
+                                     : !wants_file(resident, item)) {
         return 1;
     }
     switch (item->kind) {
     case ITEM_FORBIDDEN:
-        return add_report(replay, RF_FAILED, -EACCES, system_error_text(-EACCES));
+        return add_report(resident, RF_FAILED, -EACCES, system_error_text(-EACCES));
     case ITEM_SKIPPED:
-        return add_report(replay, RF_SKIPPED, 0, request_skip_reason(item->mode));
+        return add_report(resident, RF_SKIPPED, 0, file_request_skip_reason(item->mode));
     case ITEM_REMOVED:
-        return add_report(replay, RF_REMOVED, 0, "removed");
+        return add_report(resident, RF_REMOVED, 0, "removed");
     default:
-        return take_file(replay, item);
+        return take_file(resident, item);
     }
 }
 
-static int report_trouble(struct replay *replay) {
-    int result = need_run(replay);
+static int report_trouble(struct resident_source *resident) {
+    int result = need_file_job(resident);
     if (result > 0) {
         // The path is still that of the directory, and its '/'.
-        size_t size = replay->depth > 0 ? replay->path.size - 1 : replay->name_size;
-        bool cut = size < replay->path.size;
-        buffer_truncate(&replay->path, size);
-        run_add_report(replay->run, RF_FAILED, replay->path.data, replay->trouble_error,
-                       replay->trouble.data);
-        buffer_append(&replay->path, "/", cut);
-        buffer_free(&replay->trouble);
-        replay->trouble_error = 0;
+        size_t size = resident->depth > 0 ? resident->path.size - 1 : resident->name_size;
+        bool cut = size < resident->path.size;
+        buffer_truncate(&resident->path, size);
+        file_job_add_report(resident->from_disk, RF_FAILED, resident->path.data,
+                            resident->trouble_error, resident->trouble.data);
+        buffer_append(&resident->path, "/", cut);
+        buffer_free(&resident->trouble);
+        resident->trouble_error = 0;
     }
     return result;
 }
 
 static int next_job(struct source *source, struct job **job) {
-    struct replay *replay = (struct replay *)source;
+    struct resident_source *resident = (struct resident_source *)source;
     int result = 1;
-    while (result > 0 && (replay->trouble_error || replay->next < replay->end)) {
-        if (replay->trouble_error) {
-            result = report_trouble(replay);
-        } else if ((result = take_item(replay, replay->next)) > 0) {
-            replay->next++;
+    while (result > 0 && (resident->trouble_error || resident->next < resident->end)) {
+        if (resident->trouble_error) {
+            result = report_trouble(resident);
+        } else if ((result = take_item(resident, resident->next)) > 0) {
+            resident->next++;
         }
     }
     source->exhausted = result > 0;
 
-    struct parcel *parcel = replay->parcel;
-    struct run *run = replay->run;
-    replay->parcel = NULL;
-    replay->run = NULL;
+    struct resident_job *from_memory = resident->from_memory;
+    struct file_job *from_disk = resident->from_disk;
+    resident->from_memory = NULL;
+    resident->from_disk = NULL;
     // An item that failed is still to do, so the next call meets the failure again.
-    if (parcel || run) {
-        return parcel ? parcel_finish(parcel, job) : run_finish(run, job);
+    if (from_memory || from_disk) {
+        return from_memory ? resident_job_finish(from_memory, job)
+                           : file_job_finish(from_disk, job);
     }
     return result < 0 ? result : 0;
 }
 
-static void close_replay(struct source *source) {
-    struct replay *replay = (struct replay *)source;
-    leave_to(replay, 0);
-    directory_release(replay->levels[0].directory);
-    ignore_release(replay->levels[0].rules);
-    snapshot_free(&replay->snapshot);
-    buffer_free(&replay->path);
-    buffer_free(&replay->trouble);
-    free(replay);
+static void close_source(struct source *source) {
+    struct resident_source *resident = (struct resident_source *)source;
+    leave_to(resident, 0);
+    directory_release(resident->levels[0].directory);
+    ignore_release(resident->levels[0].rules);
+    snapshot_free(&resident->snapshot);
+    buffer_free(&resident->path);
+    buffer_free(&resident->trouble);
+    free(resident);
 }
 
-int replay_open(struct source **source, struct snapshot *snapshot, const struct root *root,
-                const struct options *options, struct shares *shares) {
-    struct replay *replay = malloc(sizeof(*replay));
-    if (!replay) {
+int resident_source_open(struct source **source, struct snapshot *snapshot, const struct root *root,
+                         const struct options *options, struct shared_slabs *shares) {
+    struct resident_source *resident = malloc(sizeof(*resident));
+    if (!resident) {
         snapshot_free(snapshot);
         return -ENOMEM;
     }
     const struct snapshot_item *items = (const struct snapshot_item *)snapshot->items.data;
-    *replay = (struct replay){
-        .source = {.next = next_job, .close = close_replay},
+    *resident = (struct resident_source){
+        .source = {.next = next_job, .close = close_source},
         .options = options,
         .shares = shares,
         .snapshot = *snapshot,
         .next = items,
         .end = items ? items + snapshot->items.size / sizeof(*items) : NULL,
-        .ration = DIRECTORY_RATION,
+        .budget = DIRECTORY_BUDGET,
     };
     *snapshot = (struct snapshot){0};
 
-    buffer_append_text(&replay->path, *root->name ? root->name : ".");
-    replay->name_size = replay->path.size;
-    if (!replay->path.failed && replay->path.data[replay->path.size - 1] != '/') {
-        buffer_append(&replay->path, "/", 1);
+    buffer_append_text(&resident->path, *root->name ? root->name : ".");
+    resident->name_size = resident->path.size;
+    if (!resident->path.failed && resident->path.data[resident->path.size - 1] != '/') {
+        buffer_append(&resident->path, "/", 1);
     }
-    replay->levels[0].path_size = replay->path.size;
+    resident->levels[0].path_size = resident->path.size;
     int fd = fcntl(root->fd, F_DUPFD_CLOEXEC, 0);
     int error = fd < 0 ? -errno : 0;
-    if (!error && (!(replay->levels[0].directory = directory_adopt(fd)) || replay->path.failed)) {
+    if (!error &&
+        (!(resident->levels[0].directory = directory_adopt(fd)) || resident->path.failed)) {
         error = -ENOMEM;
     }
     if (error) {
-        close_replay(&replay->source);
+        close_source(&resident->source);
         return error;
     }
     if (options->gitignore) {
-        read_rules(replay, "");
+        read_rules(resident, "");
     }
-    *source = &replay->source;
+    *source = &resident->source;
     return 0;
 }

@@ -10,5 +10,5 @@
 
 // Takes the snapshot of the directory `root`, also on failure. `options` and `shares` outlive the
 // source. Returns 0 or a negative errno value.
-int replay_open(struct source **source, struct snapshot *snapshot, const struct root *root,
-                const struct options *options, struct shares *shares);
+int resident_source_open(struct source **source, struct snapshot *snapshot, const struct root *root,
+                         const struct options *options, struct shared_slabs *shares);

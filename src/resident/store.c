@@ -35,7 +35,7 @@ static struct slab *add_slab(struct store *store, uint64_t size) {
     }
     slab->id = ++store->last_id;
     slab->references = 1;
-    hook_push(&store->slabs, &slab->in_store);
+    list_link_push(&store->slabs, &slab->in_store);
     store->slab_count++;
     return slab;
 }
@@ -44,7 +44,7 @@ static void remove_slab(struct store *store, struct slab *slab) {
     if (store->open == slab) {
         store->open = NULL;
     }
-    hook_remove(&slab->in_store);
+    list_link_remove(&slab->in_store);
     store->slab_count--;
     store->used -= slab->used;
     slab_release(slab);
@@ -73,26 +73,26 @@ static struct slab *slab_for(struct store *store, uint64_t size, unsigned max_sl
     return store->open;
 }
 
-static uint8_t *append(struct store *store, struct slab *slab, struct holding *holding,
+static uint8_t *append(struct store *store, struct slab *slab, struct stored_content *content,
                        uint64_t size) {
-    *holding = (struct holding){.slab = slab, .offset = slab->used, .size = size};
-    hook_push(&slab->holdings, &holding->in_slab);
+    *content = (struct stored_content){.slab = slab, .offset = slab->used, .size = size};
+    list_link_push(&slab->contents, &content->in_slab);
     slab->used += size;
     slab->live += size;
     store->used += size;
     store->live += size;
-    return slab->segment.base + holding->offset;
+    return slab->segment.base + content->offset;
 }
 
-void store_drop(struct store *store, struct holding *holding) {
-    struct slab *slab = holding->slab;
+void store_drop(struct store *store, struct stored_content *content) {
+    struct slab *slab = content->slab;
     if (!slab) {
         return;
     }
-    hook_remove(&holding->in_slab);
-    slab->live -= holding->size;
-    store->live -= holding->size;
-    *holding = (struct holding){0};
+    list_link_remove(&content->in_slab);
+    slab->live -= content->size;
+    store->live -= content->size;
+    *content = (struct stored_content){0};
     // A file that is saved again and again would otherwise cost a new slab each time.
     if (slab->live == 0 && slab != store->open) {
         remove_slab(store, slab);
@@ -102,9 +102,9 @@ void store_drop(struct store *store, struct holding *holding) {
 static struct slab *deadest_slab(const struct store *store) {
     struct slab *deadest = NULL;
     double most = 0;
-    for (struct hook *hook = store->slabs; hook; hook = hook->next) {
-        struct slab *slab = HOOK_OWNER(hook, struct slab, in_store);
-        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): hook_remove() unlinks a slab that is freed.
+    for (struct list_link *link = store->slabs; link; link = link->next) {
+        struct slab *slab = LIST_LINK_OWNER(link, struct slab, in_store);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a slab that is freed has left the list.
         double dead = (double)(slab->used - slab->live) / (double)slab->used;
         if (dead > most) {
             deadest = slab;
@@ -123,21 +123,22 @@ static bool evacuate(struct store *store, struct slab *slab) {
         return true;
     }
     // Turning the list round keeps files in the order in which they were loaded, and are read.
-    for (struct hook *hook = slab->holdings, *next = NULL; hook; hook = next) {
-        next = hook->next;
-        hook_remove(hook);
-        hook_push(&slab->holdings, hook);
+    for (struct list_link *link = slab->contents, *next = NULL; link; link = next) {
+        next = link->next;
+        list_link_remove(link);
+        list_link_push(&slab->contents, link);
     }
 
     slab_retain(slab);
     struct slab *to = slab;
-    while (to && slab->holdings) {
-        struct holding *holding = HOOK_OWNER(slab->holdings, struct holding, in_slab);
-        const uint8_t *data = holding_data(holding);
-        uint64_t size = holding->size;
+    while (to && slab->contents) {
+        struct stored_content *content =
+            LIST_LINK_OWNER(slab->contents, struct stored_content, in_slab);
+        const uint8_t *data = stored_content_data(content);
+        uint64_t size = content->size;
         if ((to = slab_for(store, size, store->max_slabs + 1))) {
-            store_drop(store, holding);
-            memcpy(append(store, to, holding, size), data, size);
+            store_drop(store, content);
+            memcpy(append(store, to, content, size), data, size);
         }
     }
     slab_release(slab);
@@ -153,7 +154,7 @@ void store_compact(struct store *store) {
     compact_to(store, store->live / DEAD_SHARE + DEAD_SLACK);
 }
 
-uint8_t *store_add(struct store *store, struct holding *holding, uint64_t size) {
+uint8_t *store_add(struct store *store, struct stored_content *content, uint64_t size) {
     store_compact(store);
     // In a full store, copying a slab to win a few bytes would make every edit slow.
     uint64_t margin = store->limit / 32;
@@ -164,12 +165,12 @@ uint8_t *store_add(struct store *store, struct holding *holding, uint64_t size) 
         return NULL;
     }
     struct slab *slab = slab_for(store, size, store->max_slabs);
-    return slab ? append(store, slab, holding, size) : NULL;
+    return slab ? append(store, slab, content, size) : NULL;
 }
 
 void store_free(struct store *store) {
-    for (struct hook *hook = store->slabs, *next = NULL; hook; hook = next) {
-        next = hook->next;
-        remove_slab(store, HOOK_OWNER(hook, struct slab, in_store));
+    for (struct list_link *link = store->slabs, *next = NULL; link; link = next) {
+        next = link->next;
+        remove_slab(store, LIST_LINK_OWNER(link, struct slab, in_store));
     }
 }

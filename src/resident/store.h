@@ -17,8 +17,8 @@ struct slab {
     uint64_t id; // Never used again.
     atomic_uint references;
 
-    struct hook in_store;
-    struct hook *holdings;
+    struct list_link in_store;
+    struct list_link *contents;
     uint64_t used, live;
 
     // For whoever is taking a snapshot: which one last met this slab, and its place in that.
@@ -27,8 +27,8 @@ struct slab {
 };
 
 // One file's content. A zeroed struct holds nothing.
-struct holding {
-    struct hook in_slab;
+struct stored_content {
+    struct list_link in_slab;
     struct slab *slab;
     uint64_t offset, size;
 };
@@ -37,7 +37,7 @@ struct store {
     uint64_t limit;     // On `used`.
     unsigned max_slabs; // Each takes a descriptor.
 
-    struct hook *slabs;
+    struct list_link *slabs;
     unsigned slab_count;
     struct slab *open; // Where small files go, or NULL.
     uint64_t used, live;
@@ -46,19 +46,19 @@ struct store {
 
 // Returns `size` bytes to fill, where size > 0, or NULL if they do not fit. They move only in
 // store_add() and store_compact().
-uint8_t *store_add(struct store *store, struct holding *holding, uint64_t size);
+uint8_t *store_add(struct store *store, struct stored_content *content, uint64_t size);
 
-// Accepts an empty holding, and leaves one.
-void store_drop(struct store *store, struct holding *holding);
+// Accepts a struct that holds nothing, and leaves one.
+void store_drop(struct store *store, struct stored_content *content);
 
 // Gives dropped content back, if enough has gathered to be worth the copying.
 void store_compact(struct store *store);
 
-// Every holding must have been dropped.
+// All content must have been dropped.
 void store_free(struct store *store);
 
-static inline const uint8_t *holding_data(const struct holding *holding) {
-    return holding->slab->segment.base + holding->offset;
+static inline const uint8_t *stored_content_data(const struct stored_content *content) {
+    return content->slab->segment.base + content->offset;
 }
 
 struct slab *slab_retain(struct slab *slab);

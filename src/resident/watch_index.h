@@ -1,8 +1,8 @@
-// The watched trees, as the daemon holds them. One thread uses a forest at a time.
+// The watched trees, as the daemon holds them. One thread uses an index at a time.
 //
 // The kernel queues an inotify event before the writer's call returns, and everything is watched
 // before it is read. So once the queue has been drained into marks on nodes (events.c), and each
-// marked node has been looked at again (refresh.c), the forest shows every write that had finished.
+// marked node has been looked at again (refresh.c), the index shows every write that had finished.
 // Events only say where to look: what is there always comes from the disk, so their order does not
 // matter, and a lost one is mended by suspecting everything.
 
@@ -15,8 +15,8 @@
 #include "resident/node.h"
 
 enum {
-    FOREST_MAX_DEPTH = 128,
-    FOREST_REMOVALS_KEPT = 1 << 16, // At least.
+    WATCH_INDEX_MAX_DEPTH = 128,
+    WATCH_INDEX_REMOVALS_KEPT = 1 << 16, // At least.
 };
 
 struct tree_totals {
@@ -25,16 +25,16 @@ struct tree_totals {
     uint64_t polled;
 };
 
-struct tree {
-    struct node *root; // Its name is an absolute path.
+struct watched_tree {
+    struct watch_node *root; // Its name is an absolute path.
     struct tree_totals totals;
 };
 
-struct forest {
-    struct tree *trees;
+struct watch_index {
+    struct watched_tree *trees;
     size_t tree_count;
     struct store store;
-    struct chains watches, directories;
+    struct hash_list watches, directories;
     int inotify; // -1 if there is none to be had.
     int mounts;
 
@@ -45,19 +45,20 @@ struct forest {
     uint64_t crowded_at; // How many bytes were live when a file last did not fit, or 0.
     uint64_t snapshots, rescans, reads;
     bool warned_of_watches;
-    atomic_bool stopping; // Any thread sets it, to cut a refresh short. The forest is then stale.
+    atomic_bool stopping; // Any thread sets it, to cut a refresh short. The index is then stale.
 };
 
 // Takes absolute paths, and reads nothing yet. Returns 0 or -ENOMEM; free it either way.
-int forest_init(struct forest *forest, char *const *paths, size_t count, uint64_t memory,
-                unsigned max_slabs);
-void forest_free(struct forest *forest);
+int watch_index_init(struct watch_index *index, char *const *paths, size_t count, uint64_t memory,
+                     unsigned max_slabs);
+void watch_index_free(struct watch_index *index);
 
-// Brings the forest up to date: with `polling`, also what no event reports.
-void forest_update(struct forest *forest, bool polling);
+// Brings the index up to date: with `polling`, also what no event reports.
+void watch_index_update(struct watch_index *index, bool polling);
 
 // The present directory with this identity, or NULL.
-struct node *forest_find(const struct forest *forest, const struct node_status *status);
+struct watch_node *watch_index_find(const struct watch_index *index,
+                                    const struct node_status *status);
 
 // Has the next refresh check every node against the disk.
-void forest_suspect_all(struct forest *forest, const char *reason);
+void watch_index_suspect_all(struct watch_index *index, const char *reason);

@@ -14,23 +14,24 @@
 #include "walk/listing.h"
 #include "walk/walk.h"
 
-// A directory of the tree. What listing it sets may be read once scout_await() has returned.
-struct node {
-    struct node *parent;
-    const struct listed *entry; // In the parent's listing. NULL for the root.
+// A directory of the tree. What listing it sets may be read once directory_prefetch_await() has
+// returned.
+struct tree_directory {
+    struct tree_directory *parent;
+    const struct listing_entry *entry; // In the parent's listing. NULL for the root.
     unsigned depth;
     enum {
-        NODE_UNLISTED,
-        NODE_LISTING,
-        NODE_LISTED
+        DIRECTORY_UNLISTED,
+        DIRECTORY_LISTING,
+        DIRECTORY_LISTED
     } state;
-    struct node *earlier, *later; // In the list, until it is listed.
+    struct tree_directory *earlier, *later; // In the list, until it is listed.
 
     struct directory *directory;
-    struct ignore *rules;
+    struct ignore_rules *rules;
     struct listing listing;
-    struct node *children; // One for each LISTED_DIRECTORY, in order.
-    dev_t device;          // These two only if the options need them.
+    struct tree_directory *children; // One for each LISTED_DIRECTORY, in order.
+    dev_t device;                    // These two only if the options need them.
     ino_t inode;
 
     // What to report about the directory itself: nothing while `verdict` is RF_FILE.
@@ -43,27 +44,28 @@ struct node {
     size_t path_size;
 };
 
-struct scout {
+struct directory_prefetch {
     struct walk *walk;
-    struct node root;
+    struct tree_directory root;
 
     pthread_mutex_t mutex; // Guards the list, each node's state, and what follows.
     pthread_cond_t listed;
-    struct node list;
+    struct tree_directory list;
     size_t directories_ahead, entries_ahead; // Listed, and not yet awaited.
 };
 
 // Takes the reference to `root`.
-void scout_init(struct scout *scout, struct walk *walk, struct directory *root);
+void directory_prefetch_init(struct directory_prefetch *prefetch, struct walk *walk,
+                             struct directory *root);
 
 // Returns once `node`, which is the next in the walk's order, has been listed.
-void scout_await(struct scout *scout, struct node *node);
+void directory_prefetch_await(struct directory_prefetch *prefetch, struct tree_directory *node);
 
 // Lists one directory ahead, and returns whether there was one to list.
-bool scout_help(struct scout *scout);
+bool directory_prefetch_help(struct directory_prefetch *prefetch);
 
 // Frees what a node holds. Its children must have been cleared.
-void scout_clear(struct node *node);
+void tree_directory_clear(struct tree_directory *node);
 
 // Clears `node`, which is where the walk stands or NULL, and all that it has yet to reach.
-void scout_destroy(struct scout *scout, struct node *node);
+void directory_prefetch_destroy(struct directory_prefetch *prefetch, struct tree_directory *node);

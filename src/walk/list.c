@@ -22,13 +22,13 @@ enum {
     MAX_READS = 64,
 };
 
-struct list {
+struct list_source {
     struct source source;
     struct walk *walk;
     const struct options *options;
     struct directory *cwd;
     struct directory *root;
-    struct input input;
+    struct record_reader input;
     struct source *archive; // One that was listed, until it has given all its jobs.
     char separator;
     bool started; // Its encoding has been checked.
@@ -36,19 +36,20 @@ struct list {
     char name[];
 };
 
-static void give_up(struct list *list, struct run *run, int error, const char *message) {
-    run_add_report(run, RF_FAILED, list->name, error, message);
+static void give_up(struct list_source *list, struct file_job *files, int error,
+                    const char *message) {
+    file_job_add_report(files, RF_FAILED, list->name, error, message);
     list->finished = true;
 }
 
-static void refuse_nul(struct list *list, struct run *run) {
-    give_up(list, run, -EILSEQ, "the list has a NUL; if NULs end its paths, use -0");
+static void refuse_nul(struct list_source *list, struct file_job *files) {
+    give_up(list, files, -EILSEQ, "the list has a NUL; if NULs end its paths, use -0");
 }
 
 // Checks the encoding and drops a byte order mark, once enough has been read to tell.
-static void start(struct list *list, struct run *run) {
+static void start(struct list_source *list, struct file_job *files) {
     size_t size = 0;
-    const char *text = input_peek(&list->input, &size);
+    const char *text = record_reader_peek(&list->input, &size);
     if (size < 4 && !list->input.ended && !memchr(text, list->separator, size)) {
         return;
     }
@@ -59,7 +60,7 @@ static void start(struct list *list, struct run *run) {
         char message[128];
         snprintf(message, sizeof(message), "%s is not supported; save the list as UTF-8%s",
                  encoding, sure ? "" : ", or, if NULs end its paths, use -0");
-        give_up(list, run, -EILSEQ, message);
+        give_up(list, files, -EILSEQ, message);
     }
     list->input.taken += text_bom_size(text, size);
     list->started = true;
@@ -72,10 +73,10 @@ static int shorten(struct directory **directory, char **name) {
         if (!cut) {
             return -ENAMETOOLONG;
         }
-        atomic_int no_ration = 0;
+        atomic_int no_budget = 0;
         struct directory *child = NULL;
         *cut = '\0';
-        int fd = directory_open(&child, *directory, *name, true, &no_ration);
+        int fd = directory_open(&child, *directory, *name, true, &no_budget);
         *cut = '/';
         if (fd < 0) {
             return fd;
@@ -91,39 +92,40 @@ static int shorten(struct directory **directory, char **name) {
 }
 
 // Returns false if it is no regular file, or cannot be opened: the engine will then say so.
-static bool open_archive(struct list *list, struct run *run, const struct directory *directory,
-                         const char *name, struct named_file *file) {
-    struct request request = {.follow = list->options->follow};
+static bool open_archive(struct list_source *list, struct file_job *files,
+                         const struct directory *directory, const char *name,
+                         struct named_file *file) {
+    struct file_request request = {.follow = list->options->follow};
     struct stat status;
     int at = directory_borrow(directory);
-    bool regular = at >= 0 && fstatat(at, name, &status, request_statx_flags(&request)) == 0 &&
+    bool regular = at >= 0 && fstatat(at, name, &status, file_request_statx_flags(&request)) == 0 &&
                    S_ISREG(status.st_mode);
-    file->fd = regular ? openat(at, name, request_open_flags(&request) | O_CLOEXEC) : -1;
+    file->fd = regular ? openat(at, name, file_request_open_flags(&request) | O_CLOEXEC) : -1;
     directory_give_back(directory, at);
     if (file->fd >= 0 && named_source_open(&list->archive, file, list->walk) < 0) {
-        run_add_report(run, RF_FAILED, file->name, -ENOMEM, NULL);
+        file_job_add_report(files, RF_FAILED, file->name, -ENOMEM, NULL);
     }
     return file->fd >= 0;
 }
 
-static void add_path(struct list *list, struct run *run, char *path, bool as_file,
+static void add_path(struct list_source *list, struct file_job *files, char *path, bool as_file,
                      bool as_archive) {
     struct directory *directory = directory_retain(path[0] == '/' ? list->root : list->cwd);
     struct named_file file = {.name = path, .met_in_walk = true, .only_archive = !as_file};
     char *name = path + strspn(path, "/");
     int error = shorten(&directory, &name);
     if (error) {
-        run_add_report(run, RF_FAILED, path, error, NULL);
+        file_job_add_report(files, RF_FAILED, path, error, NULL);
     } else if (*name == '\0') {
-        run_add_report(run, RF_SKIPPED, path, 0, request_skip_reason(S_IFDIR));
-    } else if (!as_archive || !open_archive(list, run, directory, name, &file)) {
-        unsigned flags = RUN_UNLISTED | (list->options->follow ? RUN_FOLLOW : 0);
-        run_add_file(run, directory, path, strlen(path), name - path, flags);
+        file_job_add_report(files, RF_SKIPPED, path, 0, file_request_skip_reason(S_IFDIR));
+    } else if (!as_archive || !open_archive(list, files, directory, name, &file)) {
+        unsigned flags = FILE_JOB_UNLISTED | (list->options->follow ? FILE_JOB_FOLLOW : 0);
+        file_job_add_file(files, directory, path, strlen(path), name - path, flags);
     }
     directory_release(directory);
 }
 
-static void select_path(struct list *list, struct run *run, char *path) {
+static void select_path(struct list_source *list, struct file_job *files, char *path) {
     // Filters and shards see "./a" and "/a" as a walk of "." or "/" would.
     const char *below = path;
     while (below[0] == '/' || (below[0] == '.' && below[1] == '/')) {
@@ -140,14 +142,15 @@ static void select_path(struct list *list, struct run *run, char *path) {
     if (archive && !opens_archives) {
         list->walk->archives_passed_over++;
     } else if (archive || wanted) {
-        add_path(list, run, path, wanted, archive);
+        add_path(list, files, path, wanted, archive);
     }
 }
 
-static void add_record(struct list *list, struct run *run, char *record, size_t size) {
+static void add_record(struct list_source *list, struct file_job *files, char *record,
+                       size_t size) {
     bool is_line = list->separator == '\n';
     if (is_line && memchr(record, '\0', size)) {
-        refuse_nul(list, run);
+        refuse_nul(list, files);
         return;
     }
     if (is_line && size > 0 && record[size - 1] == '\r') {
@@ -155,71 +158,74 @@ static void add_record(struct list *list, struct run *run, char *record, size_t 
     }
     bool blank = size == (is_line ? strspn(record, " \t") : 0);
     if (!blank) {
-        select_path(list, run, record);
+        select_path(list, files, record);
     }
 }
 
-static void finish(struct list *list, struct run *run) {
+static void finish(struct list_source *list, struct file_job *files) {
     size_t size = 0;
-    const char *rest = input_peek(&list->input, &size);
+    const char *rest = record_reader_peek(&list->input, &size);
     int error = list->input.error;
     if (list->separator == '\n' && memchr(rest, '\0', size)) {
-        refuse_nul(list, run);
+        refuse_nul(list, files);
     } else if (error) {
-        give_up(list, run, error, error == -ENAMETOOLONG ? "the list has a path over 1 MiB" : NULL);
+        give_up(list, files, error,
+                error == -ENAMETOOLONG ? "the list has a path over 1 MiB" : NULL);
     }
     list->finished = true;
 }
 
 // Deals with what has been read. Returns false if it needs more.
-static bool advance(struct list *list, struct run *run) {
+static bool advance(struct list_source *list, struct file_job *files) {
     if (!list->started) {
-        start(list, run);
+        start(list, files);
         return list->started;
     }
     size_t size = 0;
-    char *record = input_take(&list->input, list->separator, true, &size);
+    char *record = record_reader_take(&list->input, list->separator, true, &size);
     if (record) {
-        add_record(list, run, record, size);
+        add_record(list, files, record, size);
     } else if (list->input.ended) {
-        finish(list, run);
+        finish(list, files);
     }
     return record || list->finished;
 }
 
-// Fills a run, up to the next archive.
-static int next_run(struct list *list, struct job **job) {
-    struct run *run = run_new(list->options);
-    if (!run) {
+// Fills a job, up to the next archive.
+static int next_file_job(struct list_source *list, struct job **job) {
+    struct file_job *files = file_job_new(list->options);
+    if (!files) {
         return -ENOMEM;
     }
-    for (unsigned reads = 0; !list->finished && !list->archive && !run_is_full(run);) {
-        if (!advance(list, run) && (reads++ == MAX_READS || !input_try_read(&list->input))) {
+    for (unsigned reads = 0; !list->finished && !list->archive && !file_job_is_full(files);) {
+        if (!advance(list, files) &&
+            (reads++ == MAX_READS || !record_reader_try_read(&list->input))) {
             break;
         }
     }
-    int result = run_finish(run, job);
+    int result = file_job_finish(files, job);
     if (result == 0 && !list->finished && !list->archive) {
-        *job = input_wait_job(&list->input);
+        *job = record_reader_wait_job(&list->input);
         return 1;
     }
     return result;
 }
 
 static int next_job(struct source *source, struct job **job) {
-    struct list *list = (struct list *)source;
+    struct list_source *list = (struct list_source *)source;
     int result = 0;
     while (result == 0 && !list->finished) {
-        result = list->archive ? source_next_or_release(&list->archive, job) : next_run(list, job);
+        result =
+            list->archive ? source_next_or_release(&list->archive, job) : next_file_job(list, job);
     }
     return result;
 }
 
 static void close_source(struct source *source) {
-    struct list *list = (struct list *)source;
+    struct list_source *list = (struct list_source *)source;
     source_release(list->archive);
     close(list->input.fd);
-    input_destroy(&list->input);
+    record_reader_destroy(&list->input);
     directory_release(list->cwd);
     directory_release(list->root);
     free(list);
@@ -228,7 +234,7 @@ static void close_source(struct source *source) {
 int list_source_open(struct source **source, int list, const char *name, struct directory *cwd,
                      struct directory *root, struct walk *walk) {
     size_t name_size = strlen(name) + 1;
-    struct list *opened = calloc(1, sizeof(*opened) + name_size);
+    struct list_source *opened = calloc(1, sizeof(*opened) + name_size);
     if (!opened) {
         close(list);
         return -ENOMEM;
@@ -240,7 +246,7 @@ int list_source_open(struct source **source, int list, const char *name, struct 
     opened->cwd = directory_retain(cwd);
     opened->root = directory_retain(root);
     opened->separator = walk->options->null_separated ? '\0' : '\n';
-    input_init(&opened->input, list);
+    record_reader_init(&opened->input, list);
     memcpy(opened->name, name, name_size);
     *source = &opened->source;
     return 0;

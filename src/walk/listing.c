@@ -20,14 +20,16 @@ enum {
 #define EXT4_END_POSITION INT64_MAX
 
 static size_t stride(size_t name_size) {
-    return roundup(sizeof(struct listed) + name_size + sizeof("/"), alignof(struct listed));
+    return roundup(sizeof(struct listing_entry) + name_size + sizeof("/"),
+                   alignof(struct listing_entry));
 }
 
 static void keep(struct listing *listing, enum listed_kind kind, int detail, const char *name,
                  size_t name_size) {
-    struct listed *entry = (struct listed *)buffer_reserve(&listing->memory, stride(name_size));
+    struct listing_entry *entry =
+        (struct listing_entry *)buffer_reserve(&listing->memory, stride(name_size));
     if (entry) {
-        *entry = (struct listed){(uint8_t)kind, (uint8_t)detail, (uint16_t)name_size};
+        *entry = (struct listing_entry){(uint8_t)kind, (uint8_t)detail, (uint16_t)name_size};
         memcpy(mempcpy(entry->name, name, name_size), kind == LISTED_DIRECTORY ? "/" : "\0", 2);
         listing->memory.size += stride(name_size);
         listing->count++;
@@ -116,22 +118,23 @@ static int read_entries(struct listing *listing, const struct listing_place *pla
 }
 
 static int compare_names(const void *left, const void *right) {
-    return strcmp((*(struct listed *const *)left)->name, (*(struct listed *const *)right)->name);
+    return strcmp((*(struct listing_entry *const *)left)->name,
+                  (*(struct listing_entry *const *)right)->name);
 }
 
 int listing_read(struct listing *listing, const struct listing_place *place) {
     int error = read_entries(listing, place);
-    listing->entries = reallocarray(NULL, listing->count + 1, sizeof(struct listed *));
+    listing->entries = reallocarray(NULL, listing->count + 1, sizeof(struct listing_entry *));
     if (!listing->entries) {
         listing->count = 0;
         return -ENOMEM;
     }
     char *next = listing->memory.data;
     for (size_t i = 0; i < listing->count; i++) {
-        listing->entries[i] = (struct listed *)next;
+        listing->entries[i] = (struct listing_entry *)next;
         next += stride(listing->entries[i]->name_size);
     }
-    qsort(listing->entries, listing->count, sizeof(struct listed *), compare_names);
+    qsort(listing->entries, listing->count, sizeof(struct listing_entry *), compare_names);
     return listing->memory.failed ? -ENOMEM : error;
 }
 

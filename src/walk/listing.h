@@ -18,7 +18,7 @@ enum listed_kind {
     LISTED_FAILED,  // `detail` is an errno value.
 };
 
-struct listed {
+struct listing_entry {
     uint8_t kind;
     uint8_t detail;
     uint16_t name_size; // Without the slash.
@@ -26,7 +26,7 @@ struct listed {
 };
 
 struct listing {
-    struct listed **entries;
+    struct listing_entry **entries;
     size_t count;
     size_t archives_passed_over;
     struct buffer memory;
@@ -36,7 +36,7 @@ struct listing_place {
     const struct options *options;
     const struct directory *directory;
     int fd;
-    const struct ignore *rules;
+    const struct ignore_rules *rules;
     struct buffer *path; // From the source to here: empty, or ending in a slash. Used as scratch.
     unsigned depth;      // Of the entries.
 };

@@ -15,7 +15,7 @@
 #include "engine/threads.h"
 #include "select/filter.h"
 
-struct plain {
+struct plain_source {
     struct source source;
     struct job job;
     struct walk *walk;
@@ -28,7 +28,8 @@ struct plain {
 };
 
 // Waits first, also because a FIFO that has had no writer yet would read as empty.
-static ssize_t read_some(const struct plain *plain, uint8_t *into, size_t size, uint64_t offset) {
+static ssize_t read_some(const struct plain_source *plain, uint8_t *into, size_t size,
+                         uint64_t offset) {
     while (plain->seekable || queue_wait_readable(plain->walk->queue, plain->fd)) {
         ssize_t got = plain->seekable ? pread(plain->fd, into, size, (off_t)offset)
                                       : read(plain->fd, into, size);
@@ -42,7 +43,7 @@ static ssize_t read_some(const struct plain *plain, uint8_t *into, size_t size, 
     return -ECANCELED;
 }
 
-static int read_head(struct plain *plain) {
+static int read_head(struct plain_source *plain) {
     while (plain->head_size < sizeof(plain->head)) {
         ssize_t got = read_some(plain, plain->head + plain->head_size,
                                 sizeof(plain->head) - plain->head_size, plain->head_size);
@@ -54,21 +55,21 @@ static int read_head(struct plain *plain) {
     return 0;
 }
 
-struct stream {
+struct stream_content {
     struct content content;
-    const struct plain *plain;
+    const struct plain_source *plain;
 };
 
 static ssize_t read_stream(struct content *content, uint8_t *into, size_t size, uint64_t offset) {
-    const struct plain *plain = ((struct stream *)content)->plain;
+    const struct plain_source *plain = ((struct stream_content *)content)->plain;
     // A terminal gives its end only once, and a short head has met it.
     return plain->head_size < sizeof(plain->head) ? 0 : read_some(plain, into, size, offset);
 }
 
 // A stream has no size but by reading it, so it is read even if its content is not wanted.
-static void load_stream(const struct plain *plain, struct sink *sink) {
+static void load_stream(const struct plain_source *plain, struct sink *sink) {
     const struct options *options = plain->walk->options;
-    struct stream stream = {
+    struct stream_content stream = {
         {read_stream, NULL, false, options->max_file_size, plain->head, plain->head_size}, plain};
     struct rf_entry entry = {.path = plain->name};
     int error = content_load(&stream.content, sink, &entry);
@@ -86,9 +87,9 @@ static void load_stream(const struct plain *plain, struct sink *sink) {
 
 static void run_plain(struct job *job, struct sink *sink, struct engine *engine) {
     stopwatch_enter(engine->watch, STAGE_READ, 1);
-    const struct plain *plain = (struct plain *)job->source;
+    const struct plain_source *plain = (struct plain_source *)job->source;
     if (plain->seekable) {
-        struct request request = {.entry.path = plain->name};
+        struct file_request request = {.entry.path = plain->name};
         threads_load_open(&request, plain->fd, plain->walk->options, sink);
     } else {
         load_stream(plain, sink);
@@ -96,17 +97,18 @@ static void run_plain(struct job *job, struct sink *sink, struct engine *engine)
 }
 
 static int next_of_plain(struct source *source, struct job **job) {
-    return source_give_only_job(source, &((struct plain *)source)->job, job);
+    return source_give_only_job(source, &((struct plain_source *)source)->job, job);
 }
 
 static void close_plain(struct source *source) {
-    struct plain *plain = (struct plain *)source;
+    struct plain_source *plain = (struct plain_source *)source;
     close(plain->fd);
     free(plain);
 }
 
 // Returns 1 if the file has become an archive's source, 0 if it is a plain file, or an error.
-static int sniff(struct source **source, struct plain *plain, const struct named_file *file) {
+static int sniff(struct source **source, struct plain_source *plain,
+                 const struct named_file *file) {
     const struct options *options = plain->walk->options;
     if (fstat(plain->fd, &plain->status) != 0) {
         return -errno;
@@ -121,7 +123,7 @@ static int sniff(struct source **source, struct plain *plain, const struct named
     if (error || options->archives == ARCHIVES_NONE) {
         return error;
     }
-    struct archive_input input = {
+    struct archive_candidate candidate = {
         .fd = plain->fd,
         .seekable = plain->seekable,
         .head = plain->head,
@@ -130,7 +132,7 @@ static int sniff(struct source **source, struct plain *plain, const struct named
         .member = file->member,
         .sharded = file->met_in_walk,
     };
-    return archive_open(source, &input, options);
+    return archive_open(source, &candidate, options);
 }
 
 static int report(struct source **source, const struct named_file *file, int error) {
@@ -146,7 +148,7 @@ static int report(struct source **source, const struct named_file *file, int err
 int named_source_open(struct source **source, const struct named_file *file, struct walk *walk) {
     *source = NULL;
     size_t name_size = strlen(file->name) + 1;
-    struct plain *plain = calloc(1, sizeof(*plain) + name_size);
+    struct plain_source *plain = calloc(1, sizeof(*plain) + name_size);
     if (!plain) {
         close(file->fd);
         return -ENOMEM;

@@ -11,10 +11,10 @@
 #include "queue/source.h"
 
 enum {
-    INPUT_MAX_RECORD = 1 << 20,
+    RECORD_MAX_SIZE = 1 << 20,
 };
 
-struct input {
+struct record_reader {
     int fd; // Borrowed.
     struct buffer bytes;
     size_t taken;   // How much of `bytes` is used up.
@@ -22,7 +22,7 @@ struct input {
     bool ended;     // Nothing more will be read.
     int error;      // Why, if not at the end of the file. -ENAMETOOLONG for too long a record.
 
-    struct input_wait {
+    struct record_reader_wait {
         struct job job;
         int fd;
         sem_t over;
@@ -30,22 +30,22 @@ struct input {
     } wait;
 };
 
-void input_init(struct input *input, int fd);
-void input_destroy(struct input *input);
+void record_reader_init(struct record_reader *reader, int fd);
+void record_reader_destroy(struct record_reader *reader);
 
 // The bytes that are read and not yet taken.
-const char *input_peek(const struct input *input, size_t *size);
+const char *record_reader_peek(const struct record_reader *reader, size_t *size);
 
 // Takes the next record, if all of it has been read, and puts a NUL in place of its separator. It
 // lasts until the next read. With `lenient`, the end of the file ends a record too.
-char *input_take(struct input *input, char separator, bool lenient, size_t *size);
+char *record_reader_take(struct record_reader *reader, char separator, bool lenient, size_t *size);
 
 // For a job: waits, and reads more. Returns false if no more will come.
-bool input_fill(struct input *input, const struct sink *sink);
+bool record_reader_fill(struct record_reader *reader, const struct sink *sink);
 
 // For a source's next(): reads more, or sets `ended`. Returns false if that would have to wait;
-// next() then hands out what it has, or else input_wait_job().
-bool input_try_read(struct input *input);
+// next() then hands out what it has, or else record_reader_wait_job().
+bool record_reader_try_read(struct record_reader *reader);
 
 // A job without entries that lasts until there is more to read, or the feed stops.
-struct job *input_wait_job(struct input *input);
+struct job *record_reader_wait_job(struct record_reader *reader);

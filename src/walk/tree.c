@@ -12,25 +12,25 @@
 #include "walk/directory_prefetch.h"
 #include "walk/named.h"
 
-struct tree {
+struct tree_source {
     struct source source;
     struct walk *walk;
-    struct scout scout;
-    struct node *here; // NULL at the end.
-    bool entered;      // The root has been.
+    struct directory_prefetch prefetch;
+    struct tree_directory *here; // NULL at the end.
+    bool entered;                // The root has been.
     struct buffer path;
     size_t root_size;       // Where the path below the source starts.
     struct source *archive; // One met in the walk, until it has given all its jobs.
 };
 
 // `tree->path` is the directory's, and has no slash added yet.
-static void enter(struct tree *tree, struct node *node, struct run *run) {
-    scout_await(&tree->scout, node);
+static void enter(struct tree_source *tree, struct tree_directory *node, struct file_job *files) {
+    directory_prefetch_await(&tree->prefetch, node);
     // Every shard meets every directory. Each must hear of a failure; one counts the rest.
     const char *below = tree->path.data + (node->parent ? tree->root_size : tree->path.size);
     if (node->verdict == RF_FAILED ||
         (node->verdict != RF_FILE && filter_in_shard(tree->walk->options, below))) {
-        run_add_report(run, node->verdict, tree->path.data, node->error, node->message.data);
+        file_job_add_report(files, node->verdict, tree->path.data, node->error, node->message.data);
     }
     if (node->listing.archives_passed_over) {
         tree->walk->archives_passed_over += node->listing.archives_passed_over;
@@ -39,20 +39,22 @@ static void enter(struct tree *tree, struct node *node, struct run *run) {
         buffer_append_text(&tree->path, "/");
     }
     node->path_size = tree->path.size;
-    tree->root_size = tree->scout.root.path_size;
+    tree->root_size = tree->prefetch.root.path_size;
     tree->here = node;
 }
 
-static int open_archive(struct tree *tree, const struct listed *entry, struct run *run) {
+static int open_archive(struct tree_source *tree, const struct listing_entry *entry,
+                        struct file_job *files) {
     const struct directory *directory = tree->here->directory;
-    struct request request = {.follow = tree->walk->options->follow};
+    struct file_request request = {.follow = tree->walk->options->follow};
     bool crossed = false;
     int at = directory_borrow(directory);
     int fd =
-        at < 0 ? at : directory_open_entry(at, entry->name, request_open_flags(&request), &crossed);
+        at < 0 ? at
+               : directory_open_entry(at, entry->name, file_request_open_flags(&request), &crossed);
     directory_give_back(directory, at);
     if (fd < 0) {
-        run_add_report(run, RF_FAILED, tree->path.data, fd, NULL);
+        file_job_add_report(files, RF_FAILED, tree->path.data, fd, NULL);
         return 0;
     }
     struct named_file file = {
@@ -60,15 +62,15 @@ static int open_archive(struct tree *tree, const struct listed *entry, struct ru
     return named_source_open(&tree->archive, &file, tree->walk);
 }
 
-// Moves on by one entry, adding at most one to the run.
-static int step(struct tree *tree, struct run *run) {
-    struct node *node = tree->here;
+// Moves on by one entry, adding at most one to the job.
+static int step(struct tree_source *tree, struct file_job *files) {
+    struct tree_directory *node = tree->here;
     if (node->next_entry == node->listing.count) {
         tree->here = node->parent;
-        scout_clear(node);
+        tree_directory_clear(node);
         return 0;
     }
-    const struct listed *entry = node->listing.entries[node->next_entry];
+    const struct listing_entry *entry = node->listing.entries[node->next_entry];
     struct buffer *path = &tree->path;
     buffer_truncate(path, node->path_size);
     if (!buffer_append(path, entry->name, entry->name_size)) {
@@ -77,70 +79,72 @@ static int step(struct tree *tree, struct run *run) {
     node->next_entry++;
     switch (entry->kind) {
     case LISTED_FILE:
-        run_add_file(run, node->directory, path->data, path->size, node->path_size,
-                     tree->walk->options->follow ? RUN_FOLLOW : 0);
+        file_job_add_file(files, node->directory, path->data, path->size, node->path_size,
+                          tree->walk->options->follow ? FILE_JOB_FOLLOW : 0);
         return 0;
     case LISTED_DIRECTORY:
-        enter(tree, &node->children[node->next_child++], run);
+        enter(tree, &node->children[node->next_child++], files);
         return 0;
     case LISTED_ARCHIVE:
-        return open_archive(tree, entry, run);
+        return open_archive(tree, entry, files);
     case LISTED_SKIPPED:
-        run_add_report(run, RF_SKIPPED, path->data, 0, request_skip_reason(DTTOIF(entry->detail)));
+        file_job_add_report(files, RF_SKIPPED, path->data, 0,
+                            file_request_skip_reason(DTTOIF(entry->detail)));
         return 0;
     default:
-        run_add_report(run, RF_FAILED, path->data, -entry->detail, NULL);
+        file_job_add_report(files, RF_FAILED, path->data, -entry->detail, NULL);
         return 0;
     }
 }
 
-// Fills a run, up to the next archive.
-static int next_run(struct tree *tree, struct job **job) {
-    struct run *run = run_new(tree->walk->options);
-    if (!run) {
+// Fills a job, up to the next archive.
+static int next_file_job(struct tree_source *tree, struct job **job) {
+    struct file_job *files = file_job_new(tree->walk->options);
+    if (!files) {
         return -ENOMEM;
     }
     if (!tree->entered) {
         tree->entered = true;
-        enter(tree, tree->here, run);
+        enter(tree, tree->here, files);
     }
     int error = 0;
-    while (!error && tree->here && !tree->archive && !run_is_full(run) &&
+    while (!error && tree->here && !tree->archive && !file_job_is_full(files) &&
            !queue_stopped(tree->walk->queue)) {
-        error = step(tree, run);
+        error = step(tree, files);
     }
     if (error) {
-        run_discard(run);
+        file_job_discard(files);
         return error;
     }
     tree->source.exhausted = !tree->here;
-    return run_finish(run, job);
+    return file_job_finish(files, job);
 }
 
 static int next_job(struct source *source, struct job **job) {
-    struct tree *tree = (struct tree *)source;
+    struct tree_source *tree = (struct tree_source *)source;
     int result = 0;
     while (result == 0 && tree->here && !queue_stopped(tree->walk->queue)) {
-        result = tree->archive ? source_next_or_release(&tree->archive, job) : next_run(tree, job);
+        result =
+            tree->archive ? source_next_or_release(&tree->archive, job) : next_file_job(tree, job);
     }
     return result;
 }
 
 static bool help(struct source *source) {
-    return scout_help(&((struct tree *)source)->scout);
+    return directory_prefetch_help(&((struct tree_source *)source)->prefetch);
 }
 
 static void close_tree(struct source *source) {
-    struct tree *tree = (struct tree *)source;
+    struct tree_source *tree = (struct tree_source *)source;
     source_release(tree->archive);
-    scout_destroy(&tree->scout, tree->here);
+    directory_prefetch_destroy(&tree->prefetch, tree->here);
     buffer_free(&tree->path);
     free(tree);
 }
 
 int tree_source_open(struct source **source, int fd, const char *name, struct walk *walk) {
     struct directory *root = directory_adopt(fd);
-    struct tree *tree = root ? calloc(1, sizeof(*tree)) : NULL;
+    struct tree_source *tree = root ? calloc(1, sizeof(*tree)) : NULL;
     if (!tree || !buffer_append_text(&tree->path, *name ? name : ".")) {
         directory_release(root);
         free(tree);
@@ -150,8 +154,8 @@ int tree_source_open(struct source **source, int fd, const char *name, struct wa
     tree->source.help = help;
     tree->source.close = close_tree;
     tree->walk = walk;
-    scout_init(&tree->scout, walk, root);
-    tree->here = &tree->scout.root;
+    directory_prefetch_init(&tree->prefetch, walk, root);
+    tree->here = &tree->prefetch.root;
     *source = &tree->source;
     return 0;
 }

@@ -1,4 +1,4 @@
-// A directory tree as a source: its files, in the order of `LC_ALL=C sort`, cut into runs.
+// A directory tree as a source: its files, in the order of `LC_ALL=C sort`, cut into jobs.
 
 #pragma once
 

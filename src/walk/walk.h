@@ -15,8 +15,8 @@ enum {
 struct walk {
     const struct options *options;
     const struct queue *queue;
-    atomic_int ration; // How many more directories may keep a descriptor.
-    int ration_spare;  // Directories are listed ahead only while more than this is left.
+    atomic_int budget; // How many more directories may keep a descriptor.
+    int budget_spare;  // Directories are listed ahead only while more than this is left.
     _Atomic uint64_t archives_passed_over;
 
     // Called when there are new directories that source->help() could list.

@@ -33,9 +33,9 @@ static ssize_t read_trickle(void *from, void *out, size_t size, uint64_t offset)
 
 // Returns the decoder's error.
 static int decode(struct trickle *trickle, size_t out_step, struct buffer *out) {
-    struct cursor cursor = {
+    struct buffered_reader buffered = {
         .end = INT64_MAX, .read = read_trickle, .from = trickle, .capacity = 64};
-    struct decoder decoder = {.codec = &codec_gzip, .cursor = &cursor};
+    struct decoder decoder = {.codec = &codec_gzip, .buffered = &buffered};
     buffer_truncate(out, 0);
     while (!decoder.ended) {
         uint8_t piece[64];
@@ -43,7 +43,7 @@ static int decode(struct trickle *trickle, size_t out_step, struct buffer *out) 
     }
     assert_false(decoder.saw_garbage);
     decoder_free(&decoder);
-    cursor_free(&cursor);
+    buffered_reader_free(&buffered);
     return decoder.error;
 }
 

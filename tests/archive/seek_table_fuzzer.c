@@ -18,9 +18,9 @@ static void check_table(const struct seek_table *table, const uint8_t *data, siz
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct input input;
+    struct archive_input input;
     struct pack_index index;
-    input_init_pipe(&input, -1, data, size);
+    archive_input_init_pipe(&input, -1, data, size);
     input.complete = true;
     int error = pack_index_open(&index, &input);
     if (index.table.count > 0) {
@@ -37,6 +37,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         ZSTD_freeDCtx(context);
     }
     pack_index_free(&index);
-    input_free(&input);
+    archive_input_free(&input);
     return 0;
 }

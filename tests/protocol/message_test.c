@@ -39,7 +39,7 @@ static void the_layout_of_version_1_never_changes(void **state) {
     assert_int_equal(sizeof(struct message_header), 16);
     assert_int_equal(MESSAGE_STATUS, 12);
     assert_int_equal(sizeof(struct ring_record), 56);
-    assert_int_equal(sizeof(struct ring_slip), 32);
+    assert_int_equal(sizeof(struct batch_descriptor), 32);
     assert_int_equal(offsetof(struct ring, released_count), 8320);
     assert_int_equal(offsetof(struct ring, end), 9728);
 }

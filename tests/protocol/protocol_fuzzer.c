@@ -15,7 +15,7 @@ enum {
     CHOICE_LOADER_TAKES = 4,
 };
 
-static void take_a_root(struct inbox *inbox, struct request *request) {
+static void take_a_root(struct inbox *inbox, struct client_request *request) {
     struct root root;
     unsigned wanted = 0;
     if (inbox->taken != inbox->put && inbox_take(inbox, &root, &wanted) == 1) {
@@ -28,13 +28,13 @@ static void take_a_root(struct inbox *inbox, struct request *request) {
     }
 }
 
-static int take_packet(struct request *request, struct inbox *inbox, const char *bytes, size_t size,
-                       size_t fd_count) {
+static int take_packet(struct client_request *request, struct inbox *inbox, const char *bytes,
+                       size_t size, size_t fd_count) {
     struct message message = {.fds = {-1, -1}, .fd_count = MIN(fd_count, PROTOCOL_MAX_FDS)};
     struct buffer why = {0};
     int error = message_parse(&message, bytes, size);
     if (!error) {
-        error = request_advance(request, &message, &why);
+        error = client_request_advance(request, &message, &why);
         assert((error != 0) == (why.size > 0));
     }
     uint32_t type = message.header.type;
@@ -47,9 +47,9 @@ static int take_packet(struct request *request, struct inbox *inbox, const char 
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct request request;
+    struct client_request request;
     struct inbox inbox;
-    request_init(&request);
+    client_request_init(&request);
     inbox_init(&inbox);
     int error = 0;
     for (size_t at = 0; !error && at + 2 < size;) {
@@ -69,6 +69,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         cursor_parse(&(struct cursor){0}, request.options.since);
     }
     inbox_free(&inbox);
-    request_free(&request);
+    client_request_free(&request);
     return 0;
 }

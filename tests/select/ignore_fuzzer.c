@@ -21,7 +21,7 @@ static void check_pruning(const char *glob, const char *path) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    struct ignore *rules = NULL;
+    struct ignore_rules *rules = NULL;
     struct buffer why = {0};
     ignore_parse(&rules, NULL, (const char *)data, size, "", &why);
 

@@ -27,7 +27,7 @@ static const struct frame *index_frame(const struct pack_index *index) {
     return &index->table.frames[index->table.count - 1];
 }
 
-int pack_index_open(struct pack_index *index, struct input *input) {
+int pack_index_open(struct pack_index *index, struct archive_input *input) {
     *index = (struct pack_index){0};
     int error = seek_table_read(&index->table, input);
     if (error) {
@@ -38,7 +38,7 @@ int pack_index_open(struct pack_index *index, struct input *input) {
     if (index->table.count < 2 || frame->size < sizeof(header) || frame->content_size != 0) {
         return -EBADMSG;
     }
-    if ((error = input_read_all(input, header, sizeof(header), frame->offset))) {
+    if ((error = archive_input_read_all(input, header, sizeof(header), frame->offset))) {
         return error;
     }
     if (!pack_index_has_signature(header) || bytes_load(header + 4, 4) != frame->size - 8) {
@@ -67,13 +67,13 @@ int pack_decode_frame(ZSTD_DCtx *context, const void *frame, size_t size, void *
 }
 
 // Decodes the directory or a page.
-static int read_part(struct input *input, ZSTD_DCtx *context, uint64_t offset, size_t size,
+static int read_part(struct archive_input *input, ZSTD_DCtx *context, uint64_t offset, size_t size,
                      size_t limit, struct buffer *out) {
     if (size > ZSTD_compressBound(limit)) {
         return -EBADMSG;
     }
     void *frame = malloc(size + 1);
-    int error = frame ? input_read_all(input, frame, size, offset) : -ENOMEM;
+    int error = frame ? archive_input_read_all(input, frame, size, offset) : -ENOMEM;
     uint64_t content_size = error ? 0 : ZSTD_getFrameContentSize(frame, size);
     buffer_truncate(out, 0);
     if (content_size > limit) {
@@ -125,7 +125,8 @@ int pack_index_parse_directory(struct pack_index *index) {
     return pages.failed ? -ENOMEM : sound ? 0 : -EBADMSG;
 }
 
-int pack_index_read_directory(struct pack_index *index, struct input *input, ZSTD_DCtx *context) {
+int pack_index_read_directory(struct pack_index *index, struct archive_input *input,
+                              ZSTD_DCtx *context) {
     int error = read_part(input, context, index_frame(index)->offset + HEADER_SIZE,
                           index->directory_size, PACK_MAX_DIRECTORY_SIZE, &index->directory);
     return error ? error : pack_index_parse_directory(index);
@@ -206,7 +207,7 @@ int pack_index_check_page(const struct pack_index *index, const struct pack_page
 }
 
 int pack_index_read_page(const struct pack_index *index, const struct pack_page *page,
-                         struct input *input, ZSTD_DCtx *context, struct buffer *bytes) {
+                         struct archive_input *input, ZSTD_DCtx *context, struct buffer *bytes) {
     int error = read_part(input, context, page->offset, page->size, PACK_MAX_PAGE_SIZE, bytes);
     return error ? error : pack_index_check_page(index, page, bytes);
 }

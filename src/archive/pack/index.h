@@ -63,14 +63,15 @@ bool pack_index_has_signature(const uint8_t *bytes);
 
 // Reads the seek table and the index's header. Returns 0, -EBADMSG if this is no pack,
 // -EPROTONOSUPPORT if it has another version, or another error. Free the index in any case.
-int pack_index_open(struct pack_index *index, struct input *input);
+int pack_index_open(struct pack_index *index, struct archive_input *input);
 void pack_index_free(struct pack_index *index);
 
-int pack_index_read_directory(struct pack_index *index, struct input *input, ZSTD_DCtx *context);
+int pack_index_read_directory(struct pack_index *index, struct archive_input *input,
+                              ZSTD_DCtx *context);
 
 // Decodes a page into `bytes`, and checks it.
 int pack_index_read_page(const struct pack_index *index, const struct pack_page *page,
-                         struct input *input, ZSTD_DCtx *context, struct buffer *bytes);
+                         struct archive_input *input, ZSTD_DCtx *context, struct buffer *bytes);
 
 // The parsing halves of those two, which fail only with -EBADMSG or -ENOMEM.
 int pack_index_parse_directory(struct pack_index *index);

@@ -20,7 +20,7 @@ enum {
 
 struct pack {
     struct source source;
-    struct origin *origin;
+    struct archive_context *context;
     struct pack_index index;
 
     // Only next() uses these.
@@ -29,8 +29,8 @@ struct pack {
         IN_PAGES,
         AT_END
     } stage;
-    ZSTD_DCtx *context;
-    struct cursor cursor;
+    ZSTD_DCtx *zstd;
+    struct buffered_reader buffered;
     size_t next_page;
     size_t jobs_given;
     struct buffer page;
@@ -50,9 +50,9 @@ struct pack_job {
     struct buffer frame; // The group's first frame if next() read it, and otherwise empty.
     struct tar_extent extent;
 
-    ZSTD_DCtx *context;
+    ZSTD_DCtx *zstd;
     struct buffer header;
-    struct delivery delivery;
+    struct member_delivery delivery;
 };
 
 static void free_job(struct pack_job *job) {
@@ -60,7 +60,7 @@ static void free_job(struct pack_job *job) {
     buffer_free(&job->frame);
     buffer_free(&job->header);
     delivery_free(&job->delivery);
-    ZSTD_freeDCtx(job->context);
+    ZSTD_freeDCtx(job->zstd);
     free(job);
 }
 
@@ -86,7 +86,7 @@ static struct pack_job *take_job(struct pack *pack,
     if (job || (job = calloc(1, sizeof(*job)))) {
         job->job = (struct job){.run = run};
         job->pack = pack;
-        job->delivery.origin = pack->origin;
+        job->delivery.context = pack->context;
         buffer_truncate(&job->records, 0);
         buffer_truncate(&job->frame, 0);
     }
@@ -95,7 +95,7 @@ static struct pack_job *take_job(struct pack *pack,
 
 static int decode_frames(struct pack_job *job, uint8_t *out) {
     const struct frame *frame = &job->pack->index.table.frames[job->group.first_frame];
-    if (!out || (!job->context && !(job->context = ZSTD_createDCtx()))) {
+    if (!out || (!job->zstd && !(job->zstd = ZSTD_createDCtx()))) {
         return -ENOMEM;
     }
     int error = 0;
@@ -105,12 +105,12 @@ static int decode_frames(struct pack_job *job, uint8_t *out) {
         }
         if (job->frame.size == 0) {
             char *room = buffer_reserve(&job->frame, frame->size);
-            error =
-                room ? input_read_all(&job->pack->origin->input, room, frame->size, frame->offset)
-                     : -ENOMEM;
+            error = room ? archive_input_read_all(&job->pack->context->input, room, frame->size,
+                                                  frame->offset)
+                         : -ENOMEM;
         }
         error = error ? error
-                      : pack_decode_frame(job->context, job->frame.data, frame->size, out,
+                      : pack_decode_frame(job->zstd, job->frame.data, frame->size, out,
                                           frame->content_size);
         buffer_truncate(&job->frame, 0);
         out += frame->content_size;
@@ -133,7 +133,7 @@ static const uint8_t *pass_header(struct pack_job *job, const struct member *mem
 }
 
 static void deliver_group(struct pack_job *job, struct sink *sink) {
-    struct origin *origin = job->pack->origin;
+    struct archive_context *context = job->pack->context;
     struct pack_records records = job->group.records;
     struct member member;
     const uint8_t *at = NULL;
@@ -144,8 +144,8 @@ static void deliver_group(struct pack_job *job, struct sink *sink) {
     // A member that is too large has a group to itself, or else the group is small.
     struct pack_records rest = records;
     bool refused = pack_records_next(&rest, &member) && rest.next == rest.end &&
-                   member.size > origin->options->max_file_size;
-    if (origin->options->content && !refused) {
+                   member.size > context->options->max_file_size;
+    if (context->options->content && !refused) {
         uint8_t *room = sink_reserve(sink, job->group.content_size);
         if (!(error = decode_frames(job, room))) {
             at = room;
@@ -162,7 +162,8 @@ static void deliver_group(struct pack_job *job, struct sink *sink) {
             after = NULL;
         }
         at = after;
-        if (!origin_selects(origin, member.name) || !delivery_begin(&job->delivery, &member)) {
+        if (!archive_context_selects(context, member.name) ||
+            !delivery_begin(&job->delivery, &member)) {
             continue;
         }
         if (error) {
@@ -190,8 +191,8 @@ static void run_end_check(struct job *base, struct sink *sink, struct engine *en
     int error = job->group.content_size == sizeof(blocks) ? decode_frames(job, blocks) : -EBADMSG;
     if (error || !tar_is_zeros(blocks, sizeof(blocks))) {
         error = error ? error : -EBADMSG;
-        sink_report(sink, RF_FAILED, job->pack->origin->name, error,
-                    "cannot read the frame that ends its tar: %s", origin_describe(error));
+        sink_report(sink, RF_FAILED, job->pack->context->name, error,
+                    "cannot read the frame that ends its tar: %s", archive_context_describe(error));
     }
     retire_job(job);
 }
@@ -199,9 +200,9 @@ static void run_end_check(struct job *base, struct sink *sink, struct engine *en
 static void run_without_index(struct job *base, struct sink *sink, struct engine *engine) {
     (void)engine;
     struct pack_job *job = (struct pack_job *)base;
-    sink_report(sink, RF_FAILED, job->pack->origin->name, -EBADMSG,
+    sink_report(sink, RF_FAILED, job->pack->context->name, -EBADMSG,
                 "its index is damaged; reading its tar headers instead");
-    tar_deliver(job->pack->origin, &job->extent, true, sink);
+    tar_deliver(job->pack->context, &job->extent, true, sink);
     retire_job(job);
 }
 
@@ -219,20 +220,20 @@ static int hand_out_frames(struct pack *pack, size_t first, size_t count, struct
     return 1;
 }
 
-static bool reads_every_frame(const struct origin *origin) {
-    return !origin->scope && (origin->sharded || origin->options->shard_count <= 1);
+static bool reads_every_frame(const struct archive_context *context) {
+    return !context->scope && (context->sharded || context->options->shard_count <= 1);
 }
 
-static bool wants_group(struct origin *origin, const struct pack_group *group) {
-    const struct options *options = origin->options;
-    bool in_shard = origin->sharded || options->shard_count <= 1 ||
+static bool wants_group(struct archive_context *context, const struct pack_group *group) {
+    const struct options *options = context->options;
+    bool in_shard = context->sharded || options->shard_count <= 1 ||
                     group->first_frame % options->shard_count == options->shard;
-    if (!in_shard && !origin->scope) {
+    if (!in_shard && !context->scope) {
         return false;
     }
     struct pack_records records = group->records;
     for (struct member member; pack_records_next(&records, &member);) {
-        if (origin_selects(origin, member.name)) {
+        if (archive_context_selects(context, member.name)) {
             return in_shard; // The other shards have still found the scope.
         }
     }
@@ -240,13 +241,13 @@ static bool wants_group(struct origin *origin, const struct pack_group *group) {
 }
 
 // Whether a name in the page's range can be the scope, or lie under it.
-static bool wants_page(const struct origin *origin, const struct pack_page *page) {
-    if (!origin->scope) {
+static bool wants_page(const struct archive_context *context, const struct pack_page *page) {
+    if (!context->scope) {
         return true;
     }
-    size_t length = strlen(origin->scope);
-    int order = strncmp(page->least, origin->scope, length);
-    return strcmp(page->greatest, origin->scope) >= 0 &&
+    size_t length = strlen(context->scope);
+    int order = strncmp(page->least, context->scope, length);
+    return strcmp(page->greatest, context->scope) >= 0 &&
            (order < 0 || (order == 0 && (unsigned char)page->least[length] <= '/'));
 }
 
@@ -254,10 +255,10 @@ static bool wants_page(const struct origin *origin, const struct pack_page *page
 // job reads for itself, and reports what it finds.
 static void read_ahead(struct pack *pack, struct pack_job *job) {
     const struct frame *frame = &pack->index.table.frames[job->group.first_frame];
-    if (reads_every_frame(pack->origin) && frame->size <= READ_SIZE) {
+    if (reads_every_frame(pack->context) && frame->size <= READ_SIZE) {
         char *room = buffer_reserve(&job->frame, frame->size);
-        cursor_seek(&pack->cursor, frame->offset);
-        if (room && cursor_copy(&pack->cursor, room, frame->size) == 0) {
+        buffered_reader_seek(&pack->buffered, frame->offset);
+        if (room && buffered_reader_copy(&pack->buffered, room, frame->size) == 0) {
             buffer_truncate(&job->frame, frame->size);
         }
     }
@@ -265,10 +266,10 @@ static void read_ahead(struct pack *pack, struct pack_job *job) {
 
 // Returns 0 if the page has no more that is wanted.
 static int hand_out_group(struct pack *pack, struct job **out) {
-    bool content = pack->origin->options->content;
+    bool content = pack->context->options->content;
     struct pack_job *job = NULL;
     for (struct pack_group group; pack_groups_next(&pack->groups, &group);) {
-        if (!wants_group(pack->origin, &group)) {
+        if (!wants_group(pack->context, &group)) {
             continue;
         }
         if (!job && !(job = take_job(pack, run_group))) {
@@ -310,13 +311,13 @@ static int next_in_pages(struct pack *pack, struct job **job) {
     int result = 0;
     while ((result = hand_out_group(pack, job)) == 0 && pack->next_page < pack->index.page_count) {
         const struct pack_page *page = &pack->index.pages[pack->next_page++];
-        if (!wants_page(pack->origin, page)) {
+        if (!wants_page(pack->context, page)) {
             continue;
         }
         pack->groups = (struct pack_groups){0};
-        if (pack_index_read_page(&pack->index, page, &pack->origin->input, pack->context,
+        if (pack_index_read_page(&pack->index, page, &pack->context->input, pack->zstd,
                                  &pack->page)) {
-            atomic_store(&pack->origin->scope_found, true); // There is no telling yet.
+            atomic_store(&pack->context->scope_found, true); // There is no telling yet.
             return hand_out_frames(pack, page->first_frame, page->frame_count, job);
         }
         pack->groups = pack_groups_of(&pack->index, page, &pack->page);
@@ -328,12 +329,12 @@ static int next_in_pages(struct pack *pack, struct job **job) {
 static bool has_more_in_scope(struct pack *pack) {
     struct pack_groups groups = pack->groups;
     for (struct pack_group group; pack_groups_next(&groups, &group);) {
-        if (wants_group(pack->origin, &group)) {
+        if (wants_group(pack->context, &group)) {
             return true;
         }
     }
     for (size_t i = pack->next_page; i < pack->index.page_count; i++) {
-        if (wants_page(pack->origin, &pack->index.pages[i])) {
+        if (wants_page(pack->context, &pack->index.pages[i])) {
             return true;
         }
     }
@@ -342,31 +343,31 @@ static bool has_more_in_scope(struct pack *pack) {
 
 static int next(struct source *source, struct job **job) {
     struct pack *pack = (struct pack *)source;
-    struct origin *origin = pack->origin;
+    struct archive_context *context = pack->context;
     if (pack->stage == AT_START) {
         pack->stage = IN_PAGES;
-        if (pack_index_read_directory(&pack->index, &origin->input, pack->context) < 0) {
+        if (pack_index_read_directory(&pack->index, &context->input, pack->zstd) < 0) {
             pack->stage = AT_END;
-            atomic_store(&origin->scope_found, true);
+            atomic_store(&context->scope_found, true);
             return hand_out_frames(pack, 0, pack->index.table.count - 1, job);
         }
-        if (origin->options->content && reads_every_frame(origin)) {
-            posix_fadvise(origin->input.fd, 0, 0, POSIX_FADV_SEQUENTIAL);
+        if (context->options->content && reads_every_frame(context)) {
+            posix_fadvise(context->input.fd, 0, 0, POSIX_FADV_SEQUENTIAL);
         }
     }
     if (pack->stage == IN_PAGES) {
         int result = next_in_pages(pack, job);
         if (result != 0) {
             source->exhausted =
-                origin->scope && pack->jobs_given++ == 0 && !has_more_in_scope(pack);
+                context->scope && pack->jobs_given++ == 0 && !has_more_in_scope(pack);
             return result;
         }
         pack->stage = AT_END;
-        if (origin->options->content && !origin->scope) {
+        if (context->options->content && !context->scope) {
             return hand_out_end_check(pack, job);
         }
     }
-    return origin_end(origin, job);
+    return archive_context_end(context, job);
 }
 
 static void close_pack(struct source *source) {
@@ -378,25 +379,25 @@ static void close_pack(struct source *source) {
     }
     pthread_mutex_destroy(&pack->lock);
     buffer_free(&pack->page);
-    cursor_free(&pack->cursor);
-    ZSTD_freeDCtx(pack->context);
+    buffered_reader_free(&pack->buffered);
+    ZSTD_freeDCtx(pack->zstd);
     pack_index_free(&pack->index);
     free(pack);
 }
 
-int pack_open(struct source **source, struct origin *origin) {
+int pack_open(struct source **source, struct archive_context *context) {
     struct pack *pack = malloc(sizeof(*pack));
     if (!pack) {
         return -ENOMEM;
     }
     *pack = (struct pack){
         .source = {.next = next, .close = close_pack},
-        .origin = origin,
-        .cursor = cursor_on(&origin->input, READ_SIZE),
+        .context = context,
+        .buffered = buffered_reader_on(&context->input, READ_SIZE),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    int error = pack_index_open(&pack->index, &origin->input);
-    if (!error && !(pack->context = ZSTD_createDCtx())) {
+    int error = pack_index_open(&pack->index, &context->input);
+    if (!error && !(pack->zstd = ZSTD_createDCtx())) {
         error = -ENOMEM;
     }
     if (error) {

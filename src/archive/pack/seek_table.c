@@ -29,13 +29,13 @@ static int parse(struct seek_table *table, const uint8_t *bytes, size_t size,
     return offset == table_offset ? 0 : -EBADMSG;
 }
 
-int seek_table_read(struct seek_table *table, struct input *input) {
+int seek_table_read(struct seek_table *table, struct archive_input *input) {
     *table = (struct seek_table){0};
     uint8_t footer[FOOTER_SIZE];
     if (input->size < sizeof(footer)) {
         return -EBADMSG;
     }
-    int error = input_read_all(input, footer, sizeof(footer), input->size - sizeof(footer));
+    int error = archive_input_read_all(input, footer, sizeof(footer), input->size - sizeof(footer));
     if (error) {
         return error;
     }
@@ -49,8 +49,8 @@ int seek_table_read(struct seek_table *table, struct input *input) {
 
     uint8_t *bytes = malloc(size);
     *table = (struct seek_table){malloc(count * sizeof(struct frame)), count};
-    error =
-        bytes && table->frames ? input_read_all(input, bytes, size, input->size - size) : -ENOMEM;
+    error = bytes && table->frames ? archive_input_read_all(input, bytes, size, input->size - size)
+                                   : -ENOMEM;
     error = error ? error : parse(table, bytes, size, input->size - size);
     free(bytes);
     if (error) {

@@ -24,7 +24,7 @@ struct seek_table {
 };
 
 // Returns 0, -EBADMSG if the input does not end in a table that fits it, or another error.
-int seek_table_read(struct seek_table *table, struct input *input);
+int seek_table_read(struct seek_table *table, struct archive_input *input);
 
 void seek_table_free(struct seek_table *table);
 

@@ -6,11 +6,11 @@
 #include "archive/sqlar/sqlar.h"
 #include "archive/writer.h"
 
-int sqlar_open(struct source **source, struct origin *origin) {
-    if (!archive_has_name(origin->name)) {
+int sqlar_open(struct source **source, struct archive_context *context) {
+    if (!archive_has_name(context->name)) {
         return 0;
     }
-    *source = source_of_report(RF_FAILED, origin->name, -ENOTSUP,
+    *source = source_of_report(RF_FAILED, context->name, -ENOTSUP,
                                "this ringfeed was built without SQLite");
     return *source ? 1 : -ENOMEM;
 }

@@ -19,7 +19,7 @@ static int file_read(sqlite3_file *file, void *out, int size, sqlite3_int64 offs
     struct database *database = owner(file);
     uint64_t end = database->input->size;
     size_t present = MIN((uint64_t)size, end - MIN(end, (uint64_t)offset));
-    int error = input_read_all(database->input, out, present, (uint64_t)offset);
+    int error = archive_input_read_all(database->input, out, present, (uint64_t)offset);
     if (error) {
         database->io_error = error;
         return SQLITE_IOERR_READ;
@@ -119,7 +119,7 @@ static int vfs_full_path(sqlite3_vfs *vfs, const char *name, int size, char *out
     return SQLITE_OK;
 }
 
-int database_open(struct database *database, struct input *input, bool writable) {
+int database_open(struct database *database, struct archive_input *input, bool writable) {
     *database = (struct database){.input = input};
     const sqlite3_vfs *system = sqlite3_vfs_find(NULL);
     if (!system) {

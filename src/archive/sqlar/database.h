@@ -15,13 +15,13 @@ struct database {
     sqlite3 *connection; // Any thread may use it.
     int io_error;        // Of the last read or write that failed.
 
-    struct input *input;
+    struct archive_input *input;
     sqlite3_vfs vfs;
     char vfs_name[32];
 };
 
 // Returns an SQLite result. The struct must not move, and is to be closed even if this fails.
-int database_open(struct database *database, struct input *input, bool writable);
+int database_open(struct database *database, struct archive_input *input, bool writable);
 void database_close(struct database *database);
 
 // The negative errno value for an SQLite result that is a failure.

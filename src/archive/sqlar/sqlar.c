@@ -24,7 +24,7 @@ enum {
     READ_SIZE = 64 << 10,
 };
 
-struct row {
+struct sqlar_row {
     struct member member;
     int64_t id;
     bool has_data;
@@ -32,7 +32,7 @@ struct row {
 
 struct sqlar {
     struct source source;
-    struct origin *origin;
+    struct archive_context *context;
     struct database database;
     sqlite3_stmt *rows; // NULL after the last.
     int64_t row_count;
@@ -42,7 +42,7 @@ struct sqlar {
 struct sqlar_job {
     struct job job;
     struct sqlar *sqlar;
-    struct roster roster;
+    struct member_list members;
     sqlite3_blob *blob;
 };
 
@@ -52,7 +52,7 @@ static ssize_t read_blob(void *from, void *out, size_t size, uint64_t offset) {
     return result == SQLITE_OK ? (ssize_t)size : database_error(&job->sqlar->database, result);
 }
 
-static int extract(struct sqlar_job *job, struct decoder *decoder, const struct row *row,
+static int extract(struct sqlar_job *job, struct decoder *decoder, const struct sqlar_row *row,
                    uint8_t *out) {
     struct database *database = &job->sqlar->database;
     if (!row->has_data) {
@@ -66,22 +66,22 @@ static int extract(struct sqlar_job *job, struct decoder *decoder, const struct 
         job->blob = NULL;
         return database_error(database, result);
     }
-    struct cursor *cursor = decoder->cursor;
-    cursor->offset = cursor->size = 0;
-    cursor->end = (uint64_t)sqlite3_blob_bytes(job->blob);
-    return cursor->end == row->member.size
-               ? cursor_copy(cursor, out, row->member.size)
-               : decoder_read_member(decoder, cursor->end, out, row->member.size);
+    struct buffered_reader *buffered = decoder->buffered;
+    buffered->offset = buffered->size = 0;
+    buffered->end = (uint64_t)sqlite3_blob_bytes(job->blob);
+    return buffered->end == row->member.size
+               ? buffered_reader_copy(buffered, out, row->member.size)
+               : decoder_read_member(decoder, buffered->end, out, row->member.size);
 }
 
 static void run(struct job *base, struct sink *sink, struct engine *engine) {
     (void)engine;
     struct sqlar_job *job = (struct sqlar_job *)base;
-    struct delivery delivery = {.origin = job->sqlar->origin, .sink = sink};
-    struct cursor cursor = {.read = read_blob, .from = job, .capacity = READ_SIZE};
-    struct decoder decoder = {.codec = &codec_zlib, .cursor = &cursor};
-    struct row row;
-    while (!sink_stopped(sink) && roster_take(&job->roster, &row.member, sizeof(row))) {
+    struct member_delivery delivery = {.context = job->sqlar->context, .sink = sink};
+    struct buffered_reader buffered = {.read = read_blob, .from = job, .capacity = READ_SIZE};
+    struct decoder decoder = {.codec = &codec_zlib, .buffered = &buffered};
+    struct sqlar_row row;
+    while (!sink_stopped(sink) && member_list_take(&job->members, &row.member, sizeof(row))) {
         if (!delivery_begin(&delivery, &row.member)) {
             continue;
         }
@@ -95,14 +95,14 @@ static void run(struct job *base, struct sink *sink, struct engine *engine) {
     }
     sqlite3_blob_close(job->blob);
     decoder_free(&decoder);
-    cursor_free(&cursor);
+    buffered_reader_free(&buffered);
     delivery_free(&delivery);
-    roster_free(&job->roster);
+    member_list_free(&job->members);
     free(job);
 }
 
 // Returns SQLITE_ROW, SQLITE_DONE or a failure.
-static int step(sqlite3_stmt *rows, struct row *row) {
+static int step(sqlite3_stmt *rows, struct sqlar_row *row) {
     int result = sqlite3_step(rows);
     if (result != SQLITE_ROW) {
         return result;
@@ -113,7 +113,7 @@ static int step(sqlite3_stmt *rows, struct row *row) {
     }
     uint32_t mode = (uint32_t)sqlite3_column_int(rows, 2) & 0177777;
     int64_t size = sqlite3_column_int64(rows, 4);
-    *row = (struct row){
+    *row = (struct sqlar_row){
         .member = {tar_member_name(name), size < 0 ? 0 : (uint64_t)size,
                    clock_join(sqlite3_column_int64(rows, 3), 0), mode},
         .id = sqlite3_column_int64(rows, 0),
@@ -128,13 +128,14 @@ static int step(sqlite3_stmt *rows, struct row *row) {
 static int hand_out_failure(struct sqlar *sqlar, struct job **job) {
     int result = sqlar->failure;
     sqlar->failure = SQLITE_OK;
-    atomic_store(&sqlar->origin->scope_found, true); // There is no telling.
+    atomic_store(&sqlar->context->scope_found, true); // There is no telling.
     const char *cause = result == SQLITE_BUSY    ? "it has an unfinished journal or log beside it"
                         : result == SQLITE_ERROR ? "it has no usable sqlar table"
                                                  : sqlite3_errstr(result);
-    return origin_fail(sqlar->origin, job,
-                       result == SQLITE_BUSY ? -EBUSY : database_error(&sqlar->database, result),
-                       "cannot read this SQLite archive: %s", cause);
+    return archive_context_fail(sqlar->context, job,
+                                result == SQLITE_BUSY ? -EBUSY
+                                                      : database_error(&sqlar->database, result),
+                                "cannot read this SQLite archive: %s", cause);
 }
 
 // SQLite counts the index of names, so this notices rows that the table has lost.
@@ -151,28 +152,29 @@ static int check_count(const struct sqlar *sqlar) {
 
 static int next(struct source *source, struct job **out) {
     struct sqlar *sqlar = (struct sqlar *)source;
-    struct roster roster = {0};
-    while (sqlar->rows && !roster_is_full(&roster)) {
-        struct row row = {0};
+    struct member_list members = {0};
+    while (sqlar->rows && !member_list_is_full(&members)) {
+        struct sqlar_row row = {0};
         int result = step(sqlar->rows, &row);
         sqlar->row_count += result == SQLITE_ROW;
         if (result != SQLITE_ROW) {
             sqlar->failure = result == SQLITE_DONE ? check_count(sqlar) : result;
             sqlite3_finalize(sqlar->rows);
             sqlar->rows = NULL;
-        } else if (origin_wants(sqlar->origin, row.member.name)) {
-            roster_add(&roster, &row.member, sizeof(row), sqlar->origin->options);
+        } else if (archive_context_wants(sqlar->context, row.member.name)) {
+            member_list_add(&members, &row.member, sizeof(row), sqlar->context->options);
         }
     }
-    if (roster.weight == 0) {
-        return sqlar->failure ? hand_out_failure(sqlar, out) : origin_end(sqlar->origin, out);
+    if (members.weight == 0) {
+        return sqlar->failure ? hand_out_failure(sqlar, out)
+                              : archive_context_end(sqlar->context, out);
     }
-    struct sqlar_job *job = roster.items.failed ? NULL : malloc(sizeof(*job));
+    struct sqlar_job *job = members.items.failed ? NULL : malloc(sizeof(*job));
     if (!job) {
-        roster_free(&roster);
+        member_list_free(&members);
         return -ENOMEM;
     }
-    *job = (struct sqlar_job){{.run = run}, sqlar, roster, NULL};
+    *job = (struct sqlar_job){{.run = run}, sqlar, members, NULL};
     *out = &job->job;
     return 1;
 }
@@ -205,9 +207,9 @@ static bool has_pending_changes(int fd) {
 }
 
 // SQLite takes missing bytes for zeros, so a cut in the last page would pass.
-static bool is_cut(struct input *input) {
+static bool is_cut(struct archive_input *input) {
     uint8_t field[2];
-    if (input_read_all(input, field, sizeof(field), 16) < 0) {
+    if (archive_input_read_all(input, field, sizeof(field), 16) < 0) {
         return true;
     }
     uint32_t page_size = (uint32_t)field[0] << 8 | (uint32_t)field[1] << 16;
@@ -218,7 +220,7 @@ static bool is_cut(struct input *input) {
 static int prepare_rows(struct sqlar *sqlar) {
     static const char query[] = "SELECT rowid, name, mode, mtime, sz, "
                                 "typeof(data) IN ('blob', 'text') FROM sqlar NOT INDEXED";
-    struct input *input = &sqlar->origin->input;
+    struct archive_input *input = &sqlar->context->input;
     int result = database_open(&sqlar->database, input, false);
     if (result != SQLITE_OK) {
         return result;
@@ -237,14 +239,14 @@ static int prepare_rows(struct sqlar *sqlar) {
     return sqlite3_prepare_v2(connection, query, -1, &sqlar->rows, NULL);
 }
 
-int sqlar_open(struct source **source, struct origin *origin) {
+int sqlar_open(struct source **source, struct archive_context *context) {
     struct sqlar *sqlar = malloc(sizeof(*sqlar));
     if (!sqlar) {
         return -ENOMEM;
     }
-    *sqlar = (struct sqlar){.source = {.next = next, .close = close_sqlar}, .origin = origin};
+    *sqlar = (struct sqlar){.source = {.next = next, .close = close_sqlar}, .context = context};
     sqlar->failure = prepare_rows(sqlar);
-    if (sqlar->failure == SQLITE_NOTFOUND && !archive_has_name(origin->name)) {
+    if (sqlar->failure == SQLITE_NOTFOUND && !archive_has_name(context->name)) {
         close_sqlar(&sqlar->source);
         return 0;
     }

@@ -5,4 +5,4 @@
 #include "archive/context.h"
 
 // Returns 1 with a source, 0 for a database that has no table named sqlar, or -ENOMEM.
-int sqlar_open(struct source **source, struct origin *origin);
+int sqlar_open(struct source **source, struct archive_context *context);

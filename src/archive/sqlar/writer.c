@@ -1,5 +1,5 @@
-// A task is some rows: each a struct row, its name with a NUL, and its data. The workers deflate
-// the data, and the calling thread inserts the rows.
+// A task is some rows: each a struct pending_row, its name with a NUL, and its data. The workers
+// deflate the data, and the calling thread inserts the rows.
 
 #include <errno.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@ enum {
     TASK_SIZE = 1 << 20,
 };
 
-struct row {
+struct pending_row {
     struct member member;
     size_t data_size;
 };
@@ -24,19 +24,19 @@ struct row {
 struct sqlar_writer {
     struct writer writer;
     int level;
-    struct input file;
+    struct archive_input file;
     struct database database;
     sqlite3_stmt *insert;
     struct pipeline *pipeline;
 };
 
-static void append_row(struct buffer *out, const struct row *row) {
+static void append_row(struct buffer *out, const struct pending_row *row) {
     buffer_append(out, row, sizeof(*row));
     buffer_append(out, row->member.name, strlen(row->member.name) + 1);
 }
 
 // Returns the row's data, and moves `*offset` past it.
-static const char *take_row(const struct buffer *rows, size_t *offset, struct row *row) {
+static const char *take_row(const struct buffer *rows, size_t *offset, struct pending_row *row) {
     memcpy(row, rows->data + *offset, sizeof(*row));
     row->member.name = rows->data + *offset + sizeof(*row);
     const char *data = row->member.name + strlen(row->member.name) + 1;
@@ -48,7 +48,7 @@ static int deflate_rows(void *context, void **state, struct pipeline_task *task)
     (void)state;
     const struct sqlar_writer *sqlar = context;
     for (size_t offset = 0; offset < task->in.size;) {
-        struct row row;
+        struct pending_row row;
         const char *data = take_row(&task->in, &offset, &row);
         size_t start = task->out.size;
         append_row(&task->out, &row);
@@ -78,7 +78,7 @@ static int insert_rows(void *context, const struct pipeline_task *task) {
     struct sqlar_writer *sqlar = context;
     sqlite3_stmt *insert = sqlar->insert;
     for (size_t offset = 0; offset < task->out.size;) {
-        struct row row;
+        struct pending_row row;
         const char *data = take_row(&task->out, &offset, &row);
         sqlite3_bind_text(insert, 1, row.member.name, -1, SQLITE_STATIC);
         sqlite3_bind_int(insert, 2, (int)(S_IFREG | (row.member.mode & 07777)));
@@ -97,7 +97,7 @@ static int insert_rows(void *context, const struct pipeline_task *task) {
 static int add(struct writer *writer, const struct member *member, const uint8_t *data) {
     struct sqlar_writer *sqlar = (struct sqlar_writer *)writer;
     struct buffer *rows = pipeline_input(sqlar->pipeline);
-    append_row(rows, &(struct row){*member, member->size});
+    append_row(rows, &(struct pending_row){*member, member->size});
     buffer_append(rows, data, member->size);
     return rows->size < TASK_SIZE && !rows->failed ? 0 : pipeline_submit(sqlar->pipeline);
 }
@@ -143,7 +143,7 @@ int sqlar_writer_new(struct writer **writer, int fd, const struct writer_setting
     }
     *sqlar = (struct sqlar_writer){.writer = {add, finish, free_writer}, .level = settings->level};
     struct pipeline_stages stages = {deflate_rows, insert_rows, NULL, sqlar};
-    int error = input_init_file(&sqlar->file, fd);
+    int error = archive_input_init_file(&sqlar->file, fd);
     error = error ? error : create_table(sqlar);
     error = error ? error : pipeline_new(&sqlar->pipeline, &stages, settings->threads);
     if (error) {

@@ -1,4 +1,4 @@
-// A buffered place in something that is read by offset.
+// A buffer, and a position, over anything that can be read by offset.
 
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "archive/stream/input.h"
 
-struct cursor {
+struct buffered_reader {
     const uint8_t *data; // The bytes at hand.
     size_t size;
     uint64_t offset; // Of `data`.
@@ -20,17 +20,17 @@ struct cursor {
     size_t capacity;
 };
 
-// A cursor at the start of `input`, with no end.
-struct cursor cursor_on(struct input *input, size_t capacity);
+// A reader at the start of `input`, with no end.
+struct buffered_reader buffered_reader_on(struct archive_input *input, size_t capacity);
 
-void cursor_free(struct cursor *cursor);
+void buffered_reader_free(struct buffered_reader *buffered);
 
 // Brings `size` bytes to hand, which is at most the capacity. Gives -ENODATA, and all that there
 // is, if the end comes first.
-int cursor_need(struct cursor *cursor, size_t size);
+int buffered_reader_need(struct buffered_reader *buffered, size_t size);
 
 // Copies the next `size` bytes, of any number, and moves past them.
-int cursor_copy(struct cursor *cursor, void *out, size_t size);
+int buffered_reader_copy(struct buffered_reader *buffered, void *out, size_t size);
 
-void cursor_seek(struct cursor *cursor, uint64_t offset);
-void cursor_skip(struct cursor *cursor, uint64_t size);
+void buffered_reader_seek(struct buffered_reader *buffered, uint64_t offset);
+void buffered_reader_skip(struct buffered_reader *buffered, uint64_t size);

@@ -18,14 +18,14 @@ void decoder_free(struct decoder *decoder) {
 
 // Gives the codec what is at hand before `end`. Adds to `*done` what that decodes to.
 static int step(struct decoder *decoder, uint64_t end, uint8_t *out, size_t size, size_t *done) {
-    struct cursor *cursor = decoder->cursor;
+    struct buffered_reader *buffered = decoder->buffered;
     // With no input left, a codec may still have output to give.
-    int starved = cursor->offset < end ? cursor_need(cursor, 1) : -ENODATA;
-    size_t in_size = MIN(cursor->size, end - cursor->offset);
+    int starved = buffered->offset < end ? buffered_reader_need(buffered, 1) : -ENODATA;
+    size_t in_size = MIN(buffered->size, end - buffered->offset);
     size_t out_size = MIN(size, MAX_STEP);
-    struct codec_io io = {cursor->data, in_size, out, out_size};
+    struct codec_io io = {buffered->data, in_size, out, out_size};
     int result = decoder->codec->step(decoder->state, &io);
-    cursor_skip(cursor, in_size - io.in_size);
+    buffered_reader_skip(buffered, in_size - io.in_size);
     *done += out_size - io.out_size;
     if (result == CODEC_MORE && io.in_size == in_size && io.out_size == out_size) {
         return starved ? starved : -EBADMSG;
@@ -35,21 +35,22 @@ static int step(struct decoder *decoder, uint64_t end, uint8_t *out, size_t size
 
 // Starts the next stream, if there is one.
 static int start_stream(struct decoder *decoder) {
-    struct cursor *cursor = decoder->cursor;
+    struct buffered_reader *buffered = decoder->buffered;
     int error = 0;
-    while (!(error = cursor_need(cursor, PACK_SIGNATURE_SIZE)) || error == -ENODATA) {
+    while (!(error = buffered_reader_need(buffered, PACK_SIGNATURE_SIZE)) || error == -ENODATA) {
         size_t zeros = 0;
-        while (zeros < cursor->size && cursor->data[zeros] == 0) {
+        while (zeros < buffered->size && buffered->data[zeros] == 0) {
             zeros++;
         }
         if (zeros > 0) {
-            cursor_skip(cursor, zeros);
-        } else if (cursor->size > 0 && codec_matches(decoder->codec, cursor->data, cursor->size)) {
-            decoder->saw_pack_index |= !error && pack_index_has_signature(cursor->data);
+            buffered_reader_skip(buffered, zeros);
+        } else if (buffered->size > 0 &&
+                   codec_matches(decoder->codec, buffered->data, buffered->size)) {
+            decoder->saw_pack_index |= !error && pack_index_has_signature(buffered->data);
             decoder->in_stream = true;
             return decoder->codec->start(&decoder->state, decoder->max_window);
         } else {
-            decoder->saw_garbage = cursor->size > 0;
+            decoder->saw_garbage = buffered->size > 0;
             decoder->ended = true;
             return 0;
         }
@@ -58,9 +59,9 @@ static int start_stream(struct decoder *decoder) {
 }
 
 static int copy(struct decoder *decoder, uint8_t *out, size_t size, size_t *done) {
-    uint64_t start = decoder->cursor->offset;
-    int error = cursor_copy(decoder->cursor, out, size);
-    *done += decoder->cursor->offset - start;
+    uint64_t start = decoder->buffered->offset;
+    int error = buffered_reader_copy(decoder->buffered, out, size);
+    *done += decoder->buffered->offset - start;
     decoder->ended = error != 0;
     return error == -ENODATA ? 0 : error;
 }
@@ -86,7 +87,7 @@ size_t decoder_read(struct decoder *decoder, uint8_t *out, size_t size) {
 }
 
 int decoder_read_member(struct decoder *decoder, uint64_t stored_size, uint8_t *out, size_t size) {
-    uint64_t end = decoder->cursor->offset + stored_size;
+    uint64_t end = decoder->buffered->offset + stored_size;
     size_t done = 0;
     int result = decoder->codec->start(&decoder->state, decoder->max_window);
     while (result == CODEC_MORE && done <= size) {

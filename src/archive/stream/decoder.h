@@ -1,4 +1,4 @@
-// Runs a codec over the bytes under a cursor.
+// Runs a codec over the bytes of a buffered reader.
 
 #pragma once
 
@@ -12,13 +12,13 @@
 // Fill in the first three fields, and zero the rest.
 struct decoder {
     const struct codec *codec; // NULL copies the bytes as they are.
-    struct cursor *cursor;
+    struct buffered_reader *buffered;
     uint64_t max_window;
 
     void *state;
     bool in_stream;
     bool ended;
-    int error;           // As a codec or a cursor gave it: -ENODATA if the input was cut short.
+    int error; // As a codec or a buffered reader gave it: -ENODATA if the input was cut short.
     bool saw_garbage;    // After the last stream.
     bool saw_pack_index; // Among the skippable frames.
 };
@@ -29,5 +29,5 @@ void decoder_free(struct decoder *decoder);
 // Returns less than `size` only once `ended` is set. Then look at `error`.
 size_t decoder_read(struct decoder *decoder, uint8_t *out, size_t size);
 
-// Decodes the one stream of `stored_size` bytes at the cursor, which must give exactly `size`.
+// Decodes the next `stored_size` bytes as one stream, which must give exactly `size`.
 int decoder_read_member(struct decoder *decoder, uint64_t stored_size, uint8_t *out, size_t size);

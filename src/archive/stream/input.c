@@ -10,26 +10,27 @@ enum {
     PIPE_READ_SIZE = 64 << 10,
 };
 
-int input_init_file(struct input *input, int fd) {
+int archive_input_init_file(struct archive_input *input, int fd) {
     struct stat status;
     if (fstat(fd, &status) < 0) {
         return -errno;
     }
-    *input = (struct input){.fd = fd, .complete = true, .size = (uint64_t)status.st_size};
+    *input = (struct archive_input){.fd = fd, .complete = true, .size = (uint64_t)status.st_size};
     return 0;
 }
 
-int input_init_pipe(struct input *input, int fd, const void *head, size_t head_size) {
-    *input = (struct input){.fd = fd, .is_pipe = true, .size = head_size};
+int archive_input_init_pipe(struct archive_input *input, int fd, const void *head,
+                            size_t head_size) {
+    *input = (struct archive_input){.fd = fd, .is_pipe = true, .size = head_size};
     return spool_append(&input->spool, head, head_size);
 }
 
-void input_free(struct input *input) {
+void archive_input_free(struct archive_input *input) {
     spool_free(&input->spool);
     buffer_free(&input->latest);
 }
 
-static ssize_t take_from_pipe(struct input *input, void *out, size_t size) {
+static ssize_t take_from_pipe(struct archive_input *input, void *out, size_t size) {
     if (input->looking_ahead && input->spool.error) {
         return input->spool.error;
     }
@@ -53,7 +54,7 @@ static ssize_t take_from_pipe(struct input *input, void *out, size_t size) {
     return count;
 }
 
-static ssize_t read_some(struct input *input, void *out, size_t size, uint64_t offset) {
+static ssize_t read_some(struct archive_input *input, void *out, size_t size, uint64_t offset) {
     if (!input->is_pipe) {
         ssize_t count = TEMP_FAILURE_RETRY(pread(input->fd, out, size, (off_t)offset));
         return count < 0 ? -errno : count;
@@ -73,7 +74,7 @@ static ssize_t read_some(struct input *input, void *out, size_t size, uint64_t o
     return (ssize_t)size;
 }
 
-ssize_t input_read(struct input *input, void *out, size_t size, uint64_t offset) {
+ssize_t archive_input_read(struct archive_input *input, void *out, size_t size, uint64_t offset) {
     struct stopwatch *watch = stopwatch_of_thread();
     enum stage stage = stopwatch_enter(watch, STAGE_READ, 0);
     ssize_t count = read_some(input, out, size, offset);
@@ -81,9 +82,9 @@ ssize_t input_read(struct input *input, void *out, size_t size, uint64_t offset)
     return count;
 }
 
-int input_read_all(struct input *input, void *out, size_t size, uint64_t offset) {
+int archive_input_read_all(struct archive_input *input, void *out, size_t size, uint64_t offset) {
     for (size_t done = 0; done < size;) {
-        ssize_t count = input_read(input, (char *)out + done, size - done, offset + done);
+        ssize_t count = archive_input_read(input, (char *)out + done, size - done, offset + done);
         if (count <= 0) {
             return count < 0 ? (int)count : -ENODATA;
         }
@@ -92,7 +93,7 @@ int input_read_all(struct input *input, void *out, size_t size, uint64_t offset)
     return 0;
 }
 
-int input_complete(struct input *input) {
+int archive_input_complete(struct archive_input *input) {
     char piece[PIPE_READ_SIZE];
     ssize_t count = 0;
     input->looking_ahead = true;

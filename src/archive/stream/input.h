@@ -14,7 +14,7 @@
 #include "archive/stream/spool.h"
 #include "queue/sink.h"
 
-struct input {
+struct archive_input {
     int fd;
     bool complete; // All `size` bytes are there: any thread may read them, and needs no sink.
     uint64_t size; // Of a pipe: how much it has given.
@@ -26,17 +26,18 @@ struct input {
     const struct sink *sink; // Set by the job that reads a pipe, and says when to stop waiting.
 };
 
-int input_init_file(struct input *input, int fd);
-int input_init_pipe(struct input *input, int fd, const void *head, size_t head_size);
+int archive_input_init_file(struct archive_input *input, int fd);
+int archive_input_init_pipe(struct archive_input *input, int fd, const void *head,
+                            size_t head_size);
 
 // Leaves the descriptor open.
-void input_free(struct input *input);
+void archive_input_free(struct archive_input *input);
 
 // Reads some of the bytes at `offset`, as pread() does. Gives -ECANCELED if the feed stops first.
-ssize_t input_read(struct input *input, void *out, size_t size, uint64_t offset);
+ssize_t archive_input_read(struct archive_input *input, void *out, size_t size, uint64_t offset);
 
 // Reads all `size` bytes, or gives -ENODATA.
-int input_read_all(struct input *input, void *out, size_t size, uint64_t offset);
+int archive_input_read_all(struct archive_input *input, void *out, size_t size, uint64_t offset);
 
 // Spools the rest of a pipe, which makes it complete.
-int input_complete(struct input *input);
+int archive_input_complete(struct archive_input *input);

@@ -11,13 +11,13 @@
 #include "archive/stream/spool.h"
 
 // A hash stands for the name, so that each takes the same small room.
-struct slot {
+struct link_slot {
     XXH128_hash_t name;
     struct link_target target;
 };
 
 struct tar_links {
-    struct origin *origin;
+    struct archive_context *context;
     const struct sink *sink;
     struct buffer slots; // Sorted by hash, once the first pass is over.
     struct tar_reader trailer;
@@ -26,12 +26,12 @@ struct tar_links {
 };
 
 static size_t slot_count(const struct tar_links *links) {
-    return links->slots.size / sizeof(struct slot);
+    return links->slots.size / sizeof(struct link_slot);
 }
 
 static struct link_target *look_up(const struct tar_links *links, const char *name) {
     XXH128_hash_t hash = XXH3_128bits(name, strlen(name));
-    struct slot *slot =
+    struct link_slot *slot =
         slot_count(links) == 0
             ? NULL
             : bsearch(&hash, links->slots.data, slot_count(links), sizeof(*slot), XXH128_cmp);
@@ -39,7 +39,7 @@ static struct link_target *look_up(const struct tar_links *links, const char *na
 }
 
 static void sort_unique(struct tar_links *links) {
-    struct slot *slots = (struct slot *)links->slots.data;
+    struct link_slot *slots = (struct link_slot *)links->slots.data;
     size_t count = slot_count(links);
     if (count == 0) {
         return;
@@ -55,15 +55,15 @@ static void sort_unique(struct tar_links *links) {
 }
 
 static int note_targets(struct tar_links *links, const struct tar_extent *extent) {
-    struct input *input = &links->origin->input;
+    struct archive_input *input = &links->context->input;
     struct tar_reader scout;
     input->looking_ahead = true;
     int error =
-        tar_reader_init(&scout, input, extent, links->origin->options->max_window, links->sink);
+        tar_reader_init(&scout, input, extent, links->context->options->max_window, links->sink);
     size_t next_sort = 1024;
     for (enum tar_event event; !error && (event = tar_reader_next(&scout)) != TAR_END;) {
         if (event == TAR_MEMBER && scout.link) {
-            struct slot slot = {.name = XXH3_128bits(scout.link, strlen(scout.link))};
+            struct link_slot slot = {.name = XXH3_128bits(scout.link, strlen(scout.link))};
             error = buffer_append(&links->slots, &slot, sizeof(slot)) ? 0 : -ENOMEM;
         }
         if (slot_count(links) >= next_sort) { // Many links to one file take one slot.
@@ -78,20 +78,20 @@ static int note_targets(struct tar_links *links, const struct tar_extent *extent
     return error;
 }
 
-struct tar_links *tar_links_new(struct origin *origin, const struct tar_extent *extent,
+struct tar_links *tar_links_new(struct archive_context *context, const struct tar_extent *extent,
                                 const struct sink *sink) {
     struct tar_links *links = calloc(1, sizeof(*links));
     if (!links) {
         return NULL;
     }
-    links->origin = origin;
+    links->context = context;
     links->sink = sink;
     links->error = note_targets(links, extent);
     // The trailer stays behind the caller, but its buffers may not.
-    origin->input.looking_ahead = true;
-    int error =
-        tar_reader_init(&links->trailer, &origin->input, extent, origin->options->max_window, sink);
-    origin->input.looking_ahead = false;
+    context->input.looking_ahead = true;
+    int error = tar_reader_init(&links->trailer, &context->input, extent,
+                                context->options->max_window, sink);
+    context->input.looking_ahead = false;
     if (error) {
         tar_links_free(links);
         return NULL;
@@ -119,7 +119,7 @@ static int set_aside(struct tar_links *links) {
 
 // Records the member at which the trailer stands. A later one of the same name replaces it.
 static void record(struct tar_links *links, struct link_target *target) {
-    const struct options *options = links->origin->options;
+    const struct options *options = links->context->options;
     const struct member *member = &links->trailer.member;
     if (links->trailer.link) {
         const struct link_target *earlier = look_up(links, links->trailer.link);
@@ -135,7 +135,7 @@ static void record(struct tar_links *links, struct link_target *target) {
 int tar_links_find(struct tar_links *links, const struct tar_reader *reader,
                    struct link_target *target) {
     struct tar_reader *trailer = &links->trailer;
-    struct input *input = &links->origin->input;
+    struct archive_input *input = &links->context->input;
     input->looking_ahead = true;
     while (trailer->count + 1 < reader->count && !trailer->ended) {
         struct link_target *met = NULL;

@@ -23,7 +23,7 @@ struct link_target {
 };
 
 // Returns NULL when memory runs out.
-struct tar_links *tar_links_new(struct origin *origin, const struct tar_extent *extent,
+struct tar_links *tar_links_new(struct archive_context *context, const struct tar_extent *extent,
                                 const struct sink *sink);
 
 // Accepts NULL.

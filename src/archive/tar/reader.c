@@ -32,20 +32,22 @@ static bool refill(struct tar_reader *reader) {
     return reader->chunk_size > 0;
 }
 
-int tar_reader_init(struct tar_reader *reader, struct input *input, const struct tar_extent *extent,
-                    uint64_t max_window, const struct sink *sink) {
+int tar_reader_init(struct tar_reader *reader, struct archive_input *input,
+                    const struct tar_extent *extent, uint64_t max_window, const struct sink *sink) {
     *reader = (struct tar_reader){
         .sink = sink,
-        .cursor = cursor_on(input, INPUT_SIZE),
-        .decoder = {.codec = extent->codec, .cursor = &reader->cursor, .max_window = max_window},
+        .buffered = buffered_reader_on(input, INPUT_SIZE),
+        .decoder = {.codec = extent->codec,
+                    .buffered = &reader->buffered,
+                    .max_window = max_window},
         .chunk = malloc(CHUNK_SIZE),
         .is_part = extent->is_part,
     };
     if (!reader->chunk) {
         return -ENOMEM;
     }
-    reader->cursor.offset = extent->start;
-    reader->cursor.end = extent->end;
+    reader->buffered.offset = extent->start;
+    reader->buffered.end = extent->end;
     refill(reader);
     return 0;
 }
@@ -53,7 +55,7 @@ int tar_reader_init(struct tar_reader *reader, struct input *input, const struct
 void tar_reader_free(struct tar_reader *reader) {
     archive_read_free(reader->parser);
     decoder_free(&reader->decoder);
-    cursor_free(&reader->cursor);
+    buffered_reader_free(&reader->buffered);
     free(reader->chunk);
     buffer_free(&reader->name);
     buffer_free(&reader->scratch);
@@ -73,13 +75,13 @@ static la_ssize_t give_chunk(struct archive *parser, void *context, const void *
 static la_int64_t skip_chunks(struct archive *parser, void *context, la_int64_t request) {
     (void)parser;
     struct tar_reader *reader = context;
-    const struct input *input = reader->cursor.from;
+    const struct archive_input *input = reader->buffered.from;
     if (reader->decoder.codec || input->is_pipe ||
-        reader->cursor.offset + (uint64_t)request > input->size) {
+        reader->buffered.offset + (uint64_t)request > input->size) {
         return 0;
     }
     request -= request % CHUNK_SIZE;
-    cursor_skip(&reader->cursor, (uint64_t)request);
+    buffered_reader_skip(&reader->buffered, (uint64_t)request);
     reader->chunk_offset += (uint64_t)request;
     return request;
 }

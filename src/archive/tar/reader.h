@@ -39,7 +39,7 @@ struct tar_reader {
     bool saw_garbage;
 
     const struct sink *sink; // Says when to give up, with -ECANCELED.
-    struct cursor cursor;
+    struct buffered_reader buffered;
     struct decoder decoder;
     uint8_t *chunk; // Decoded bytes. Only the last chunk is not a whole number of blocks.
     size_t chunk_size, chunk_used;
@@ -58,8 +58,8 @@ struct tar_reader {
 
 // Decodes the first chunk, for the caller to look at. The reader must not move afterwards, and is
 // to be freed even if this fails.
-int tar_reader_init(struct tar_reader *reader, struct input *input, const struct tar_extent *extent,
-                    uint64_t max_window, const struct sink *sink);
+int tar_reader_init(struct tar_reader *reader, struct archive_input *input,
+                    const struct tar_extent *extent, uint64_t max_window, const struct sink *sink);
 void tar_reader_free(struct tar_reader *reader);
 
 enum tar_event tar_reader_next(struct tar_reader *reader);

@@ -20,9 +20,9 @@ enum {
 };
 
 struct tar {
-    struct origin *origin;
+    struct archive_context *context;
     const struct tar_extent *extent;
-    struct delivery delivery;
+    struct member_delivery delivery;
     struct tar_reader reader;
     struct tar_links *links;
     bool delivered;
@@ -31,7 +31,7 @@ struct tar {
 static void fail_link(struct tar *tar, int error) {
     char message[128];
     snprintf(message, sizeof(message), "cannot go back to the content of this hard link: %s",
-             origin_describe(error));
+             archive_context_describe(error));
     delivery_fail(&tar->delivery, error,
                   error == -ENOENT ? "a hard link to a file that the archive lacks" : message);
 }
@@ -40,7 +40,7 @@ static void deliver_link(struct tar *tar) {
     struct member member = tar->reader.member;
     struct link_target target = {.mode = member.mode};
     if (!tar->links) {
-        tar->links = tar_links_new(tar->origin, tar->extent, tar->delivery.sink);
+        tar->links = tar_links_new(tar->context, tar->extent, tar->delivery.sink);
     }
     int error = tar->links ? tar_links_find(tar->links, &tar->reader, &target) : -ENOMEM;
     member.size = target.size;
@@ -78,13 +78,13 @@ static void deliver_members(struct tar *tar) {
     struct sink *sink = tar->delivery.sink;
     enum tar_event event = TAR_END;
     while (!sink_stopped(sink) && (event = tar_reader_next(&tar->reader)) != TAR_END) {
-        if (tar->origin->options->content) {
+        if (tar->context->options->content) {
             sink_reserve(sink, 0); // Cuts the batch, which links alone would grow without end.
         }
         if (event == TAR_DAMAGE) {
-            sink_report(sink, RF_FAILED, tar->origin->name, -EBADMSG,
+            sink_report(sink, RF_FAILED, tar->context->name, -EBADMSG,
                         "a damaged tar header follows member %" PRIu64, tar->reader.count);
-        } else if (origin_wants(tar->origin, tar->reader.member.name)) {
+        } else if (archive_context_wants(tar->context, tar->reader.member.name)) {
             tar->delivered |= !S_ISDIR(tar->reader.member.mode);
             (tar->reader.link ? deliver_link : deliver_member)(tar);
         }
@@ -94,7 +94,7 @@ static void deliver_members(struct tar *tar) {
 // Decodes the whole stream into the sink's room, and stops once it is over the limit.
 static uint8_t *decode_lone_file(struct tar *tar, uint64_t *size) {
     struct tar_reader *reader = &tar->reader;
-    uint64_t limit = tar->origin->options->max_file_size;
+    uint64_t limit = tar->context->options->max_file_size;
     uint8_t *room = sink_reserve(tar->delivery.sink, reader->chunk_size);
     *size = reader->chunk_size;
     if (room) {
@@ -120,12 +120,12 @@ static uint64_t measure_lone_file(struct tar *tar) {
 
 // The file takes the archive's mode and time, and its name less the last extension.
 static void deliver_lone_file(struct tar *tar) {
-    const char *slash = strrchr(tar->origin->name, '/');
-    const char *base = slash ? slash + 1 : tar->origin->name;
+    const char *slash = strrchr(tar->context->name, '/');
+    const char *base = slash ? slash + 1 : tar->context->name;
     const char *dot = strrchr(base, '.');
     char *name = strndup(base, dot && dot > base ? (size_t)(dot - base) : SIZE_MAX);
     struct stat status = {0};
-    fstat(tar->origin->input.fd, &status);
+    fstat(tar->context->input.fd, &status);
     struct member member = {
         .name = name,
         .mtime_ns = clock_join(status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
@@ -133,8 +133,8 @@ static void deliver_lone_file(struct tar *tar) {
     };
 
     // Even if it is not wanted, it is decoded: it may be a tar that is damaged from its first byte.
-    bool wanted = name && origin_wants(tar->origin, name);
-    bool loads = wanted && tar->origin->options->content;
+    bool wanted = name && archive_context_wants(tar->context, name);
+    bool loads = wanted && tar->context->options->content;
     uint8_t *room = loads ? decode_lone_file(tar, &member.size) : NULL;
     if (!loads) {
         member.size = measure_lone_file(tar);
@@ -165,19 +165,19 @@ static bool holds_tar(const struct tar *tar, bool named_so) {
 
 static void report_failure(const struct tar *tar) {
     struct sink *sink = tar->delivery.sink;
-    const char *name = tar->origin->name;
+    const char *name = tar->context->name;
     const struct decoder *decoder = &tar->reader.decoder;
     int error = tar->reader.error;
     if (decoder->codec && error == -E2BIG) {
         sink_report(sink, RF_FAILED, name, error,
                     "its %s window is larger than %" PRIu64
                     " bytes; raise --max-window (2G is enough for zstd --long=31)",
-                    decoder->codec->name, tar->origin->options->max_window);
+                    decoder->codec->name, tar->context->options->max_window);
     } else if (error == -EBADMSG) {
         sink_report(sink, RF_FAILED, name, error, "its %s data is damaged",
                     decoder->codec && decoder->error ? decoder->codec->name : "tar");
     } else {
-        sink_report(sink, RF_FAILED, name, error, "%s", origin_describe(error));
+        sink_report(sink, RF_FAILED, name, error, "%s", archive_context_describe(error));
     }
     // Damage can also look like a cut, and a cut leaves the checksum unchecked.
     if (decoder->codec && decoder->error && tar->delivered) {
@@ -188,25 +188,25 @@ static void report_failure(const struct tar *tar) {
 
 static void report_end(const struct tar *tar) {
     struct sink *sink = tar->delivery.sink;
-    const char *name = tar->origin->name;
+    const char *name = tar->context->name;
     if (tar->reader.error) {
         report_failure(tar);
-        atomic_store(&tar->origin->scope_found, true); // There is no telling.
+        atomic_store(&tar->context->scope_found, true); // There is no telling.
     } else if (tar->reader.saw_garbage) {
         sink_report(sink, RF_WARNING, name, 0, "ignored the garbage after the archive's end");
-    } else if (tar->reader.decoder.saw_pack_index && !tar->origin->input.is_pipe) {
+    } else if (tar->reader.decoder.saw_pack_index && !tar->context->input.is_pipe) {
         sink_report(sink, RF_WARNING, name, 0,
                     "its pack index cannot be used, so it was read as a plain tar");
     }
 }
 
-void tar_deliver(struct origin *origin, const struct tar_extent *extent, bool named_so,
+void tar_deliver(struct archive_context *context, const struct tar_extent *extent, bool named_so,
                  struct sink *sink) {
-    struct tar tar = {.origin = origin, .extent = extent, .delivery = {origin, sink}};
+    struct tar tar = {.context = context, .extent = extent, .delivery = {context, sink}};
     // In the host program's locale, libarchive would convert and normalize names.
     locale_t bytes = newlocale(LC_ALL_MASK, "C", NULL);
     locale_t host = uselocale(bytes);
-    if (tar_reader_init(&tar.reader, &origin->input, extent, origin->options->max_window, sink) <
+    if (tar_reader_init(&tar.reader, &context->input, extent, context->options->max_window, sink) <
         0) {
         tar.reader.error = -ENOMEM;
     } else if (holds_tar(&tar, named_so)) {

@@ -9,5 +9,5 @@
 
 // Adds the members in `extent`. Compressed data that is no tar becomes a single member.
 // `named_so` says that the file has an archive's name, so that mere zeros are an empty tar.
-void tar_deliver(struct origin *origin, const struct tar_extent *extent, bool named_so,
+void tar_deliver(struct archive_context *context, const struct tar_extent *extent, bool named_so,
                  struct sink *sink);

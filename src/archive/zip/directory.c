@@ -49,20 +49,20 @@ static const uint8_t *find_end_record(const uint8_t *tail, size_t size) {
 
 // A zip may follow a program that extracts it. If what it follows is the start of a zip, though, it
 // is a stored member of that one, whose own directory has been cut off.
-static int check_prefix(struct input *input) {
+static int check_prefix(struct archive_input *input) {
     char magic[4];
-    int error = input_read_all(input, magic, sizeof(magic), 0);
+    int error = archive_input_read_all(input, magic, sizeof(magic), 0);
     return error || memcmp(magic, "PK\3\4", sizeof(magic)) != 0 ? error : -ENODATA;
 }
 
-int zip_directory_open(struct zip_directory *directory, struct input *input) {
-    *directory = (struct zip_directory){.cursor = cursor_on(input, READ_SIZE)};
-    struct cursor *cursor = &directory->cursor;
+int zip_directory_open(struct zip_directory *directory, struct archive_input *input) {
+    *directory = (struct zip_directory){.buffered = buffered_reader_on(input, READ_SIZE)};
+    struct buffered_reader *buffered = &directory->buffered;
     size_t tail_size = MIN(input->size, TAIL_SIZE);
-    cursor_seek(cursor, input->size - tail_size);
-    cursor->end = input->size;
-    int error = cursor_need(cursor, tail_size);
-    const uint8_t *record = error ? NULL : find_end_record(cursor->data, tail_size);
+    buffered_reader_seek(buffered, input->size - tail_size);
+    buffered->end = input->size;
+    int error = buffered_reader_need(buffered, tail_size);
+    const uint8_t *record = error ? NULL : find_end_record(buffered->data, tail_size);
     if (!record) {
         return error ? error : -ENODATA;
     }
@@ -71,7 +71,7 @@ int zip_directory_open(struct zip_directory *directory, struct input *input) {
     uint64_t size = bytes_load(record + 12, 4);
     uint64_t offset = bytes_load(record + 16, 4);
     directory->expected = bytes_load(record + 10, 2);
-    if (record - cursor->data >= END64_SIZE + LOCATOR_SIZE &&
+    if (record - buffered->data >= END64_SIZE + LOCATOR_SIZE &&
         memcmp(record - LOCATOR_SIZE, "PK\6\7", 4) == 0 &&
         memcmp(record - LOCATOR_SIZE - END64_SIZE, "PK\6\6", 4) == 0) {
         record -= LOCATOR_SIZE + END64_SIZE;
@@ -81,7 +81,7 @@ int zip_directory_open(struct zip_directory *directory, struct input *input) {
         directory->expected = bytes_load(record + 32, 8);
         directory->is_zip64 = true;
     }
-    uint64_t end = cursor->offset + (uint64_t)(record - cursor->data);
+    uint64_t end = buffered->offset + (uint64_t)(record - buffered->data);
     if (disk != 0) {
         return -ENOTSUP;
     }
@@ -91,13 +91,13 @@ int zip_directory_open(struct zip_directory *directory, struct input *input) {
     directory->start = end - size;
     directory->shift = directory->start - offset;
     directory->room_left = offset;
-    cursor_seek(cursor, directory->start);
-    cursor->end = end;
+    buffered_reader_seek(buffered, directory->start);
+    buffered->end = end;
     return directory->shift > 0 ? check_prefix(input) : 0;
 }
 
 void zip_directory_free(struct zip_directory *directory) {
-    cursor_free(&directory->cursor);
+    buffered_reader_free(&directory->buffered);
     buffer_free(&directory->name);
 }
 
@@ -161,7 +161,7 @@ static uint32_t mode_of(const struct zip_entry *entry, const struct buffer *name
 }
 
 static int parse_entry(struct zip_directory *directory, struct zip_entry *entry) {
-    const uint8_t *fixed = directory->cursor.data;
+    const uint8_t *fixed = directory->buffered.data;
     struct buffer *name = &directory->name;
     size_t name_size = bytes_load(fixed + 28, 2);
     const uint8_t *extra = fixed + ENTRY_SIZE + name_size;
@@ -202,8 +202,8 @@ static int parse_entry(struct zip_directory *directory, struct zip_entry *entry)
 }
 
 int zip_directory_next(struct zip_directory *directory, struct zip_entry *entry) {
-    struct cursor *cursor = &directory->cursor;
-    if (cursor->offset == cursor->end) {
+    struct buffered_reader *buffered = &directory->buffered;
+    if (buffered->offset == buffered->end) {
         // Without zip64 the count has 16 bits, and writers let it wrap or stop at the top.
         bool agrees = directory->is_zip64
                           ? directory->count == directory->expected
@@ -211,19 +211,19 @@ int zip_directory_next(struct zip_directory *directory, struct zip_entry *entry)
                                 MIN(directory->count, UINT16_MAX) == directory->expected;
         return agrees ? 0 : -EBADMSG;
     }
-    int error = cursor_need(cursor, ENTRY_SIZE);
-    if (error || memcmp(cursor->data, "PK\1\2", 4) != 0) {
+    int error = buffered_reader_need(buffered, ENTRY_SIZE);
+    if (error || memcmp(buffered->data, "PK\1\2", 4) != 0) {
         return error && error != -ENODATA ? error : -EBADMSG;
     }
-    size_t size = ENTRY_SIZE + bytes_load(cursor->data + 28, 2) + bytes_load(cursor->data + 30, 2) +
-                  bytes_load(cursor->data + 32, 2);
-    if (size > cursor->end - cursor->offset) {
+    size_t size = ENTRY_SIZE + bytes_load(buffered->data + 28, 2) +
+                  bytes_load(buffered->data + 30, 2) + bytes_load(buffered->data + 32, 2);
+    if (size > buffered->end - buffered->offset) {
         return -EBADMSG;
     }
-    if ((error = cursor_need(cursor, size)) || (error = parse_entry(directory, entry))) {
+    if ((error = buffered_reader_need(buffered, size)) || (error = parse_entry(directory, entry))) {
         return error;
     }
-    cursor_skip(cursor, size);
+    buffered_reader_skip(buffered, size);
     directory->count++;
     return 1;
 }

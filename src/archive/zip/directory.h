@@ -33,7 +33,7 @@ struct zip_entry {
 };
 
 struct zip_directory {
-    struct cursor cursor;
+    struct buffered_reader buffered;
     uint64_t start;
     uint64_t shift; // The size of whatever was put before the zip.
     uint64_t expected, count;
@@ -43,7 +43,7 @@ struct zip_directory {
 };
 
 // Returns 0, -ENODATA if there is no directory, or another error. Free it in any case.
-int zip_directory_open(struct zip_directory *directory, struct input *input);
+int zip_directory_open(struct zip_directory *directory, struct archive_input *input);
 void zip_directory_free(struct zip_directory *directory);
 
 // Returns 1 with an entry whose name lasts until the next call, 0 at the end, or an error.

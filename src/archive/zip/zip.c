@@ -20,7 +20,7 @@ enum {
 
 struct zip {
     struct source source;
-    struct origin *origin;
+    struct archive_context *context;
     struct zip_directory directory;
     bool started;
     bool ended;
@@ -30,14 +30,14 @@ struct zip {
 struct zip_job {
     struct job job;
     struct zip *zip;
-    struct roster roster;
+    struct member_list members;
 };
 
 // One member as a zip of its own, for libarchive.
-struct excerpt {
+struct zip_excerpt {
     uint8_t header[LOCAL_HEADER_SIZE + 1 + 20]; // With a name of one letter, and zip64's sizes.
     bool header_given;
-    struct cursor *cursor;
+    struct buffered_reader *buffered;
 };
 
 // The stored header may leave the sizes to a data descriptor, and libarchive needs them first.
@@ -56,27 +56,27 @@ static void write_header(uint8_t *header, const struct zip_entry *entry) {
 
 static la_ssize_t give_bytes(struct archive *parser, void *context, const void **data) {
     (void)parser;
-    struct excerpt *excerpt = context;
+    struct zip_excerpt *excerpt = context;
     if (!excerpt->header_given) {
         excerpt->header_given = true;
         *data = excerpt->header;
         return sizeof(excerpt->header);
     }
-    int error = cursor_need(excerpt->cursor, 1);
-    size_t size = excerpt->cursor->size;
-    *data = excerpt->cursor->data;
-    cursor_skip(excerpt->cursor, size);
+    int error = buffered_reader_need(excerpt->buffered, 1);
+    size_t size = excerpt->buffered->size;
+    *data = excerpt->buffered->data;
+    buffered_reader_skip(excerpt->buffered, size);
     return error && error != -ENODATA ? -1 : (la_ssize_t)size;
 }
 
 // The rarer methods are left to libarchive: bzip2, LZMA, xz, zstd and PPMd.
-static int extract_with_libarchive(struct cursor *cursor, const struct zip_entry *entry,
+static int extract_with_libarchive(struct buffered_reader *buffered, const struct zip_entry *entry,
                                    uint8_t *out) {
     struct archive *parser = archive_read_new();
     if (!parser) {
         return -ENOMEM;
     }
-    struct excerpt excerpt = {.cursor = cursor};
+    struct zip_excerpt excerpt = {.buffered = buffered};
     write_header(excerpt.header, entry);
     struct archive_entry *header = NULL;
     size_t size = entry->member.size;
@@ -93,41 +93,42 @@ static int extract_with_libarchive(struct cursor *cursor, const struct zip_entry
     return done == size ? 0 : -EBADMSG;
 }
 
-// Moves the cursor to the member's data. The directory has no checksum, so the local header is the
-// only check on what it says.
-static int pass_local_header(struct cursor *cursor, const struct zip_entry *entry) {
-    cursor_seek(cursor, entry->offset);
-    int error = cursor_need(cursor, LOCAL_HEADER_SIZE);
-    size_t name_size = error ? 0 : bytes_load(cursor->data + 26, 2);
-    if (error || (error = cursor_need(cursor, LOCAL_HEADER_SIZE + name_size))) {
+// Moves the buffered reader to the member's data. The directory has no checksum, so the local
+// header is the only check on what it says.
+static int pass_local_header(struct buffered_reader *buffered, const struct zip_entry *entry) {
+    buffered_reader_seek(buffered, entry->offset);
+    int error = buffered_reader_need(buffered, LOCAL_HEADER_SIZE);
+    size_t name_size = error ? 0 : bytes_load(buffered->data + 26, 2);
+    if (error || (error = buffered_reader_need(buffered, LOCAL_HEADER_SIZE + name_size))) {
         return error;
     }
-    const uint8_t *header = cursor->data;
+    const uint8_t *header = buffered->data;
     if (memcmp(header, "PK\3\4", 4) != 0 || bytes_load(header + 8, 2) != entry->method ||
         crc32_gzip_refl(0, header + LOCAL_HEADER_SIZE, name_size) != entry->name_crc) {
         return -EBADMSG;
     }
-    cursor_skip(cursor, LOCAL_HEADER_SIZE + name_size + bytes_load(header + 28, 2));
+    buffered_reader_skip(buffered, LOCAL_HEADER_SIZE + name_size + bytes_load(header + 28, 2));
     return 0;
 }
 
 static int extract(struct decoder *decoder, const struct zip_entry *entry, uint8_t *out) {
     size_t size = entry->member.size;
-    int error = pass_local_header(decoder->cursor, entry);
+    int error = pass_local_header(decoder->buffered, entry);
     if (error) {
         return error;
     }
     if (entry->method == ZIP_STORED || entry->stored_size == 0) {
-        error = size == entry->stored_size ? cursor_copy(decoder->cursor, out, size) : -EBADMSG;
+        error = size == entry->stored_size ? buffered_reader_copy(decoder->buffered, out, size)
+                                           : -EBADMSG;
     } else if (entry->method == ZIP_DEFLATED) {
         error = decoder_read_member(decoder, entry->stored_size, out, size);
     } else {
-        error = extract_with_libarchive(decoder->cursor, entry, out);
+        error = extract_with_libarchive(decoder->buffered, entry, out);
     }
     return error || crc32_gzip_refl(0, out, size) == entry->crc ? error : -EBADMSG;
 }
 
-static void deliver(struct delivery *delivery, struct decoder *decoder,
+static void deliver(struct member_delivery *delivery, struct decoder *decoder,
                     const struct zip_entry *entry) {
     if (entry->flags & ZIP_ENCRYPTED) {
         delivery_fail(delivery, -ENOTSUP, "it is encrypted");
@@ -150,62 +151,62 @@ static void deliver(struct delivery *delivery, struct decoder *decoder,
 static void run(struct job *base, struct sink *sink, struct engine *engine) {
     (void)engine;
     struct zip_job *job = (struct zip_job *)base;
-    struct delivery delivery = {.origin = job->zip->origin, .sink = sink};
-    struct cursor cursor = cursor_on(&job->zip->origin->input, READ_SIZE);
-    struct decoder decoder = {.codec = &codec_deflate, .cursor = &cursor};
+    struct member_delivery delivery = {.context = job->zip->context, .sink = sink};
+    struct buffered_reader buffered = buffered_reader_on(&job->zip->context->input, READ_SIZE);
+    struct decoder decoder = {.codec = &codec_deflate, .buffered = &buffered};
     struct zip_entry entry;
-    while (!sink_stopped(sink) && roster_take(&job->roster, &entry.member, sizeof(entry))) {
+    while (!sink_stopped(sink) && member_list_take(&job->members, &entry.member, sizeof(entry))) {
         if (delivery_begin(&delivery, &entry.member)) {
             deliver(&delivery, &decoder, &entry);
         }
     }
     decoder_free(&decoder);
-    cursor_free(&cursor);
+    buffered_reader_free(&buffered);
     delivery_free(&delivery);
-    roster_free(&job->roster);
+    member_list_free(&job->members);
     free(job);
 }
 
 static int hand_out_failure(struct zip *zip, struct job **job) {
     int error = zip->error;
     zip->error = 0;
-    atomic_store(&zip->origin->scope_found, true); // There is no telling.
+    atomic_store(&zip->context->scope_found, true); // There is no telling.
     const char *message = error == -ENODATA
                               ? "it has no zip directory: the archive is cut short or damaged"
                           : error == -EBADMSG ? "its zip directory is damaged"
                           : error == -ENOTSUP ? "it is one part of a split zip"
-                                              : origin_describe(error);
-    return origin_fail(zip->origin, job, error, "%s", message);
+                                              : archive_context_describe(error);
+    return archive_context_fail(zip->context, job, error, "%s", message);
 }
 
 static int next(struct source *source, struct job **out) {
     struct zip *zip = (struct zip *)source;
     if (!zip->started) {
         zip->started = true;
-        zip->error = zip_directory_open(&zip->directory, &zip->origin->input);
+        zip->error = zip_directory_open(&zip->directory, &zip->context->input);
         zip->ended = zip->error != 0;
     }
 
-    struct roster roster = {0};
-    while (!zip->ended && !roster_is_full(&roster)) {
+    struct member_list members = {0};
+    while (!zip->ended && !member_list_is_full(&members)) {
         struct zip_entry entry;
         int result = zip_directory_next(&zip->directory, &entry);
         if (result <= 0) {
             zip->error = result;
             zip->ended = true;
-        } else if (origin_wants(zip->origin, entry.member.name)) {
-            roster_add(&roster, &entry.member, sizeof(entry), zip->origin->options);
+        } else if (archive_context_wants(zip->context, entry.member.name)) {
+            member_list_add(&members, &entry.member, sizeof(entry), zip->context->options);
         }
     }
-    if (roster.weight == 0) {
-        return zip->error ? hand_out_failure(zip, out) : origin_end(zip->origin, out);
+    if (members.weight == 0) {
+        return zip->error ? hand_out_failure(zip, out) : archive_context_end(zip->context, out);
     }
-    struct zip_job *job = roster.items.failed ? NULL : malloc(sizeof(*job));
+    struct zip_job *job = members.items.failed ? NULL : malloc(sizeof(*job));
     if (!job) {
-        roster_free(&roster);
+        member_list_free(&members);
         return -ENOMEM;
     }
-    *job = (struct zip_job){{.run = run}, zip, roster};
+    *job = (struct zip_job){{.run = run}, zip, members};
     *out = &job->job;
     return 1;
 }
@@ -215,12 +216,12 @@ static void close_zip(struct source *source) {
     free(source);
 }
 
-int zip_open(struct source **source, struct origin *origin) {
+int zip_open(struct source **source, struct archive_context *context) {
     struct zip *zip = malloc(sizeof(*zip));
     if (!zip) {
         return -ENOMEM;
     }
-    *zip = (struct zip){.source = {.next = next, .close = close_zip}, .origin = origin};
+    *zip = (struct zip){.source = {.next = next, .close = close_zip}, .context = context};
     *source = &zip->source;
     return 1;
 }

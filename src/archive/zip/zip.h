@@ -5,4 +5,4 @@
 #include "archive/context.h"
 
 // Returns 1 with a source, or -ENOMEM.
-int zip_open(struct source **source, struct origin *origin);
+int zip_open(struct source **source, struct archive_context *context);

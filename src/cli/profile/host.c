@@ -31,7 +31,7 @@ static double time_empty_syscall(void) {
     return (double)fastest / CALLS_PER_ROUND;
 }
 
-static void add_mitigation(struct host *host, const char *name) {
+static void add_mitigation(struct profile_host *host, const char *name) {
     char path[sizeof VULNERABILITIES + NAME_MAX + 1];
     char line[512];
     snprintf(path, sizeof path, VULNERABILITIES "/%s", name);
@@ -49,7 +49,7 @@ static void add_mitigation(struct host *host, const char *name) {
     }
 }
 
-void profile_measure_host(struct host *host) {
+void profile_measure_host(struct profile_host *host) {
     host->cores = system_cpu_count();
     host->syscall_ns = time_empty_syscall();
     struct dirent **entries = NULL;

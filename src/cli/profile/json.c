@@ -39,7 +39,7 @@ static void print_thread(struct buffer *out, const struct profile *profile,
 }
 
 void profile_print_json(struct buffer *out, const struct profile *profile) {
-    const struct host *host = &profile->host;
+    const struct profile_host *host = &profile->host;
     buffer_printf(out,
                   "{\"files\":%" PRIu64 ",\"bytes\":%" PRIu64 ",\"tokens\":%" PRIu64
                   ",\"failed\":%" PRIu64 ",\"skipped\":%" PRIu64 ",\"seconds\":%.9f",

@@ -16,7 +16,7 @@ struct mitigation {
     char text[256];
 };
 
-struct host {
+struct profile_host {
     unsigned cores;
     double syscall_ns; // Of a system call that does nothing.
     unsigned mitigation_count;
@@ -29,7 +29,7 @@ struct stage_summary {
 };
 
 struct profile {
-    struct host host;
+    struct profile_host host;
     struct stopwatches threads;
     char engine[16], lexer[16];
     uint64_t files, bytes, tokens, failed, skipped;
@@ -46,7 +46,7 @@ struct profile {
 // As JSON keys.
 extern const char *const profile_stage_names[STAGE_COUNT];
 
-void profile_measure_host(struct host *host);
+void profile_measure_host(struct profile_host *host);
 
 void profile_analyse(struct profile *profile);
 

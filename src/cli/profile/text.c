@@ -77,7 +77,7 @@ static void print_threads(struct buffer *out, const struct profile *profile) {
     buffer_append_text(out, "\n");
 }
 
-static void print_host(struct buffer *out, const struct host *host) {
+static void print_host(struct buffer *out, const struct profile_host *host) {
     buffer_printf(out, "Syscall:     %s when empty, so %s of a plain open, read and close\n",
                   duration(host->syscall_ns).text,
                   duration(SYSCALLS_PER_FILE * host->syscall_ns).text);

@@ -16,8 +16,8 @@ enum {
     MAX_FILES = 1000,       // Files that include each other many times would take for ever.
 };
 
-struct reader {
-    struct config *config;
+struct config_reader {
+    struct git_config *config;
     const struct repository *repository;
     struct buffer *why;
     unsigned depth;
@@ -25,7 +25,7 @@ struct reader {
     int error; // The last one.
 };
 
-struct setting {
+struct config_setting {
     const char *file;
     struct buffer section;
     struct buffer subsection;
@@ -33,7 +33,7 @@ struct setting {
     struct buffer value;
 };
 
-static void read_file(struct reader *reader, const char *path);
+static void read_file(struct config_reader *reader, const char *path);
 
 static const char *text_of(const struct buffer *buffer) {
     return buffer->size ? buffer->data : "";
@@ -99,7 +99,8 @@ static bool branch_matches(const struct repository *repository, const char *text
     return matches;
 }
 
-static bool condition_holds(const struct repository *repository, const struct setting *setting) {
+static bool condition_holds(const struct repository *repository,
+                            const struct config_setting *setting) {
     if (repository->git_dir.size == 0) {
         return false;
     }
@@ -111,12 +112,12 @@ static bool condition_holds(const struct repository *repository, const struct se
     return (rest = after(condition, "onbranch:")) && branch_matches(repository, rest);
 }
 
-static bool is_setting(const struct setting *setting, const char *section, const char *key) {
+static bool is_setting(const struct config_setting *setting, const char *section, const char *key) {
     return strcasecmp(text_of(&setting->section), section) == 0 &&
            strcasecmp(text_of(&setting->key), key) == 0;
 }
 
-static void include(struct reader *reader, const struct setting *setting) {
+static void include(struct config_reader *reader, const struct config_setting *setting) {
     if (reader->depth == MAX_INCLUDE_DEPTH || reader->files >= MAX_FILES) {
         if (reader->error != -ELOOP) {
             reader->error = text_complain(reader->why, setting->file, -ELOOP, "too many includes");
@@ -131,8 +132,8 @@ static void include(struct reader *reader, const struct setting *setting) {
     buffer_free(&path);
 }
 
-static void apply(struct reader *reader, const struct setting *setting) {
-    struct config *config = reader->config;
+static void apply(struct config_reader *reader, const struct config_setting *setting) {
+    struct git_config *config = reader->config;
     const char *value = text_of(&setting->value);
     if (setting->subsection.size) {
         if (is_setting(setting, "includeIf", "path") &&
@@ -162,7 +163,7 @@ static const char *parse_name(const char *at, struct buffer *name) {
 }
 
 // Parses `name]` or `name "subsection"]`.
-static const char *parse_section(const char *at, struct setting *setting) {
+static const char *parse_section(const char *at, struct config_setting *setting) {
     at = parse_name(at, &setting->section);
     buffer_truncate(&setting->subsection, 0);
     if (*at == '"') {
@@ -207,8 +208,8 @@ static const char *parse_value(const char *at, struct buffer *value) {
     return at;
 }
 
-static void parse(struct reader *reader, const char *file, const char *at) {
-    struct setting setting = {.file = file};
+static void parse(struct config_reader *reader, const char *file, const char *at) {
+    struct config_setting setting = {.file = file};
     while (*(at += strspn(at, " \t\r\n"))) {
         if (*at == '[') {
             at = parse_section(at + 1, &setting);
@@ -233,7 +234,7 @@ static void parse(struct reader *reader, const char *file, const char *at) {
     }
 }
 
-static void read_file(struct reader *reader, const char *path) {
+static void read_file(struct config_reader *reader, const char *path) {
     struct buffer text = {0};
     int error = text_read(&text, reader->repository->top, path, 0, TEXT_MAX_SIZE);
     reader->files++;
@@ -246,7 +247,7 @@ static void read_file(struct reader *reader, const char *path) {
     buffer_free(&text);
 }
 
-static void read_file_in(struct reader *reader, const char *directory, const char *name) {
+static void read_file_in(struct config_reader *reader, const char *directory, const char *name) {
     struct buffer path = {0};
     if (directory && *directory && buffer_printf(&path, "%s/%s", directory, name)) {
         read_file(reader, path.data);
@@ -263,9 +264,10 @@ static void find_user_directory(struct buffer *out) {
     }
 }
 
-int config_read(struct config *config, const struct repository *repository, struct buffer *why) {
-    *config = (struct config){0};
-    struct reader reader = {.config = config, .repository = repository, .why = why};
+int git_config_read(struct git_config *config, const struct repository *repository,
+                    struct buffer *why) {
+    *config = (struct git_config){0};
+    struct config_reader reader = {.config = config, .repository = repository, .why = why};
     struct buffer user_directory = {0};
     find_user_directory(&user_directory);
     if (user_directory.size) {
@@ -296,6 +298,6 @@ int config_read(struct config *config, const struct repository *repository, stru
     return reader.error;
 }
 
-void config_free(struct config *config) {
+void git_config_free(struct git_config *config) {
     buffer_free(&config->excludes_file);
 }

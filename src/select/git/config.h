@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "select/git/repository.h"
 
-struct config {
+struct git_config {
     struct buffer excludes_file; // Absolute, or relative to the work tree. Empty for none.
     bool excludes_file_set;      // False for git's default.
     bool ignore_case;
@@ -17,5 +17,6 @@ struct config {
 
 // Reads the system's, the user's and the repository's files, and those that they include. Outside
 // a repository, `repository` has only its `top`. On an error, appends to `why` and reads on.
-int config_read(struct config *config, const struct repository *repository, struct buffer *why);
-void config_free(struct config *config);
+int git_config_read(struct git_config *config, const struct repository *repository,
+                    struct buffer *why);
+void git_config_free(struct git_config *config);

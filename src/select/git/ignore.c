@@ -24,33 +24,33 @@ struct work_tree {
     struct buffer prefix;
     size_t skip;
     bool ignore_case;
-    struct tracked tracked;
+    struct git_index tracked;
 };
 
-struct ignore {
+struct ignore_rules {
     atomic_uint references;
-    struct ignore *outer;
+    struct ignore_rules *outer;
     struct work_tree *tree; // Owned by the outermost link.
-    bool buried;            // In an ignored directory, which only tracked files get out of.
+    bool all_ignored;       // In an ignored directory, which only tracked files get out of.
     size_t base;            // How much of a path leads to the patterns' directory.
     struct pattern *patterns;
     size_t count;
     char text[]; // What the patterns point into.
 };
 
-struct ignore *ignore_retain(struct ignore *rules) {
+struct ignore_rules *ignore_retain(struct ignore_rules *rules) {
     if (rules) {
         atomic_fetch_add_explicit(&rules->references, 1, memory_order_relaxed);
     }
     return rules;
 }
 
-void ignore_release(struct ignore *rules) {
+void ignore_release(struct ignore_rules *rules) {
     while (rules && atomic_fetch_sub_explicit(&rules->references, 1, memory_order_acq_rel) == 1) {
-        struct ignore *outer = rules->outer;
+        struct ignore_rules *outer = rules->outer;
         if (!outer && rules->tree) {
             buffer_free(&rules->tree->prefix);
-            tracked_free(&rules->tree->tracked);
+            git_index_free(&rules->tree->tracked);
             free(rules->tree);
         }
         free(rules->patterns);
@@ -60,8 +60,8 @@ void ignore_release(struct ignore *rules) {
 }
 
 // Adds an empty link to the chain, which takes over the caller's reference to the rest.
-static struct ignore *push_link(struct ignore **rules, size_t text_size) {
-    struct ignore *link = calloc(1, sizeof(*link) + text_size);
+static struct ignore_rules *push_link(struct ignore_rules **rules, size_t text_size) {
+    struct ignore_rules *link = calloc(1, sizeof(*link) + text_size);
     if (!link) {
         return NULL;
     }
@@ -89,7 +89,7 @@ static size_t trimmed_size(const char *line, size_t size) {
     return kept;
 }
 
-static int parse_lines(struct ignore *link, size_t size) {
+static int parse_lines(struct ignore_rules *link, size_t size) {
     size_t capacity = 0;
     for (size_t start = 0, length = 0; start < size; start += length + 1) {
         const char *line = link->text + start;
@@ -114,7 +114,7 @@ static int parse_lines(struct ignore *link, size_t size) {
 }
 
 // `name` is for complaints.
-static int push_text(struct ignore **rules, const char *text, size_t size, size_t base,
+static int push_text(struct ignore_rules **rules, const char *text, size_t size, size_t base,
                      const char *name, struct buffer *why) {
     const char *encoding = text_wide_encoding(text, size, true);
     if (encoding) {
@@ -126,7 +126,7 @@ static int push_text(struct ignore **rules, const char *text, size_t size, size_
     if (size == bom) {
         return 0;
     }
-    struct ignore *link = push_link(rules, size - bom);
+    struct ignore_rules *link = push_link(rules, size - bom);
     if (link) {
         link->base = base;
         memcpy(link->text, text + bom, size - bom);
@@ -135,8 +135,8 @@ static int push_text(struct ignore **rules, const char *text, size_t size, size_
 }
 
 // git follows no link to an ignore file that lies in the work tree.
-static int push_file(struct ignore **rules, int directory, const char *file, int flags, size_t base,
-                     const char *name, struct buffer *why) {
+static int push_file(struct ignore_rules **rules, int directory, const char *file, int flags,
+                     size_t base, const char *name, struct buffer *why) {
     struct buffer text = {0};
     int error = text_read(&text, directory, file, flags, TEXT_MAX_SIZE);
     if (!error) {
@@ -150,9 +150,9 @@ static int push_file(struct ignore **rules, int directory, const char *file, int
     return error;
 }
 
-static bool chain_matches(const struct ignore *rules, const char *path, size_t size,
+static bool chain_matches(const struct ignore_rules *rules, const char *path, size_t size,
                           bool is_directory) {
-    if (rules && rules->buried) {
+    if (rules && rules->all_ignored) {
         return true;
     }
     for (; rules; rules = rules->outer) {
@@ -167,15 +167,15 @@ static bool chain_matches(const struct ignore *rules, const char *path, size_t s
 }
 
 // Steps into the directory at `path` in the work tree. If it is ignored, its own rules count for
-// nothing, and the chain is buried.
-static int enter(struct ignore **rules, const char *path, size_t size, struct buffer *why) {
-    if (size == 0 || !chain_matches(*rules, path, size, true) || (*rules)->buried) {
+// nothing, and the chain ignores everything.
+static int enter(struct ignore_rules **rules, const char *path, size_t size, struct buffer *why) {
+    if (size == 0 || !chain_matches(*rules, path, size, true) || (*rules)->all_ignored) {
         return 0;
     }
     if (!push_link(rules, 0)) {
         return text_complain(why, path, -ENOMEM, NULL);
     }
-    (*rules)->buried = true;
+    (*rules)->all_ignored = true;
     return 0;
 }
 
@@ -183,8 +183,8 @@ static int first_error(int earlier, int later) {
     return earlier ? earlier : later;
 }
 
-static int read_repository(struct ignore **rules, const struct repository *repository, bool sha256,
-                           struct buffer *why) {
+static int read_repository(struct ignore_rules **rules, const struct repository *repository,
+                           bool sha256, struct buffer *why) {
     struct work_tree *tree = (*rules)->tree;
     struct buffer path = {0};
     if (!buffer_printf(&path, "%s/info/exclude", repository->common_dir.data)) {
@@ -194,7 +194,7 @@ static int read_repository(struct ignore **rules, const struct repository *repos
     buffer_free(&path);
 
     const char *prefix = tree->prefix.size ? tree->prefix.data : "";
-    int index_error = tracked_read(&tree->tracked, repository, sha256, prefix);
+    int index_error = git_index_read(&tree->tracked, repository, sha256, prefix);
     if (index_error) {
         text_complain(why, ".git/index", index_error,
                       index_error == -EBADMSG ? "damaged, or of an unknown version" : NULL);
@@ -203,10 +203,10 @@ static int read_repository(struct ignore **rules, const struct repository *repos
 }
 
 // Fills a chain of one empty link with what holds for a whole work tree.
-static int start_chain(struct ignore **rules, const struct repository *repository,
+static int start_chain(struct ignore_rules **rules, const struct repository *repository,
                        struct buffer *why) {
-    struct config config;
-    int error = config_read(&config, repository, why);
+    struct git_config config;
+    int error = git_config_read(&config, repository, why);
     (*rules)->tree->ignore_case = config.ignore_case;
     const char *file = config.excludes_file.data;
     if (config.excludes_file.size &&
@@ -216,12 +216,12 @@ static int start_chain(struct ignore **rules, const struct repository *repositor
     if (repository->git_dir.size) {
         error = first_error(error, read_repository(rules, repository, config.sha256, why));
     }
-    config_free(&config);
+    git_config_free(&config);
     return error;
 }
 
 // Reads the ignore files from the top of the work tree down to the source's parent.
-static int read_parents(struct ignore **rules, int source, struct buffer *why) {
+static int read_parents(struct ignore_rules **rules, int source, struct buffer *why) {
     const struct buffer *prefix = &(*rules)->tree->prefix;
     struct buffer name = {0};
     for (size_t i = 0; i < prefix->size; i++) {
@@ -229,7 +229,8 @@ static int read_parents(struct ignore **rules, int source, struct buffer *why) {
     }
     int error = buffer_append_text(&name, ".gitignore") ? 0 : -ENOMEM;
     const char *file = name.data;
-    for (size_t base = 0; !name.failed && base < prefix->size && !(*rules)->buried; file += 3) {
+    for (size_t base = 0; !name.failed && base < prefix->size && !(*rules)->all_ignored;
+         file += 3) {
         error = first_error(error, push_file(rules, source, file, O_NOFOLLOW, base, file, why));
         size_t end = base + strcspn(prefix->data + base, "/");
         base = end + 1;
@@ -241,7 +242,7 @@ static int read_parents(struct ignore **rules, int source, struct buffer *why) {
     return error;
 }
 
-int ignore_open(struct ignore **rules, int source, struct buffer *why) {
+int ignore_open(struct ignore_rules **rules, int source, struct buffer *why) {
     *rules = NULL;
     if (!push_link(rules, 0)) {
         return text_complain(why, ".gitignore", -ENOMEM, NULL);
@@ -261,10 +262,10 @@ int ignore_open(struct ignore **rules, int source, struct buffer *why) {
 }
 
 // Starts a new chain if `directory` is the top of a work tree.
-static int enter_repository(struct ignore **rules, int directory, const char *path,
+static int enter_repository(struct ignore_rules **rules, int directory, const char *path,
                             struct buffer *why) {
     struct repository repository;
-    struct ignore *inner = NULL;
+    struct ignore_rules *inner = NULL;
     int error = repository_open(&repository, directory);
     if (error > 0 && push_link(&inner, 0)) {
         inner->tree->skip = strlen(path) + 1;
@@ -279,7 +280,7 @@ static int enter_repository(struct ignore **rules, int directory, const char *pa
 }
 
 // Adds the ignore file of the directory at `path`, from `text` or else from `directory`.
-static int descend(struct ignore **rules, const char *path, int directory, const char *text,
+static int descend(struct ignore_rules **rules, const char *path, int directory, const char *text,
                    size_t size, struct buffer *why) {
     const struct work_tree *tree = *rules ? (*rules)->tree : &(struct work_tree){0};
     struct buffer name = {0};
@@ -292,7 +293,7 @@ static int descend(struct ignore **rules, const char *path, int directory, const
     int error = name.failed || base.failed
                     ? text_complain(why, path, -ENOMEM, NULL)
                     : enter(rules, base.data, base.size - (base.size > 0), why);
-    if (!error && !(*rules && (*rules)->buried)) {
+    if (!error && !(*rules && (*rules)->all_ignored)) {
         error =
             text ? push_text(rules, text, size, base.size, name.data, why)
                  : push_file(rules, directory, ".gitignore", O_NOFOLLOW, base.size, name.data, why);
@@ -302,26 +303,26 @@ static int descend(struct ignore **rules, const char *path, int directory, const
     return error;
 }
 
-int ignore_read(struct ignore **rules, struct ignore *outer, int directory, const char *path,
-                struct buffer *why) {
+int ignore_read(struct ignore_rules **rules, struct ignore_rules *outer, int directory,
+                const char *path, struct buffer *why) {
     *rules = ignore_retain(outer);
     int error = *path ? enter_repository(rules, directory, path, why) : 0;
     return first_error(error, descend(rules, path, directory, NULL, 0, why));
 }
 
-int ignore_parse(struct ignore **rules, struct ignore *outer, const char *text, size_t size,
-                 const char *path, struct buffer *why) {
+int ignore_parse(struct ignore_rules **rules, struct ignore_rules *outer, const char *text,
+                 size_t size, const char *path, struct buffer *why) {
     *rules = ignore_retain(outer);
     return descend(rules, path, -1, text ? text : "", size, why);
 }
 
-static bool is_ignored(const struct ignore *rules, const char *path, size_t size,
+static bool is_ignored(const struct ignore_rules *rules, const char *path, size_t size,
                        bool is_directory) {
     return chain_matches(rules, path, size, is_directory) &&
-           !tracked_has(&rules->tree->tracked, path, is_directory);
+           !git_index_has(&rules->tree->tracked, path, is_directory);
 }
 
-bool ignore_matches(const struct ignore *rules, const char *path, bool is_directory) {
+bool ignore_matches(const struct ignore_rules *rules, const char *path, bool is_directory) {
     const char *slash = strrchr(path, '/');
     if (strcmp(slash ? slash + 1 : path, ".git") == 0) {
         return true;

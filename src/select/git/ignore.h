@@ -1,4 +1,4 @@
-// git's ignore rules. A `struct ignore` holds the rules in force in one directory. It never
+// git's ignore rules. A `struct ignore_rules` holds the rules in force in one directory. It never
 // changes once made and is counted by reference, so any thread may use it. NULL holds no rules.
 //
 // Every `path` is relative to the source, as in filter.h; the source itself is "".
@@ -10,28 +10,28 @@
 
 #include "base/buffer.h"
 
-struct ignore;
+struct ignore_rules;
 
 // Each of these three sets `*rules` to a new reference, and returns 0. On an error it appends the
 // file's name and the cause to `why`, and `*rules` holds what could still be read.
 
 // The rules that reach the directory `source` from outside it: the user's global file,
 // info/exclude, and the .gitignore files of its parents.
-int ignore_open(struct ignore **rules, int source, struct buffer *why);
+int ignore_open(struct ignore_rules **rules, int source, struct buffer *why);
 
 // `outer` plus the .gitignore in `directory`, which is at `path`. Call it for every directory, from
 // the source down, whether or not it has that file: it may be the top of another repository, or an
 // ignored directory that is entered only for its tracked files.
-int ignore_read(struct ignore **rules, struct ignore *outer, int directory, const char *path,
-                struct buffer *why);
+int ignore_read(struct ignore_rules **rules, struct ignore_rules *outer, int directory,
+                const char *path, struct buffer *why);
 
 // The same, for a .gitignore that is already in memory. It sees no inner repository.
-int ignore_parse(struct ignore **rules, struct ignore *outer, const char *text, size_t size,
-                 const char *path, struct buffer *why);
+int ignore_parse(struct ignore_rules **rules, struct ignore_rules *outer, const char *text,
+                 size_t size, const char *path, struct buffer *why);
 
 // For an entry of the directory that `rules` were made for. ".git" is always ignored, and what git
 // tracks never is.
-bool ignore_matches(const struct ignore *rules, const char *path, bool is_directory);
+bool ignore_matches(const struct ignore_rules *rules, const char *path, bool is_directory);
 
-struct ignore *ignore_retain(struct ignore *rules);
-void ignore_release(struct ignore *rules);
+struct ignore_rules *ignore_retain(struct ignore_rules *rules);
+void ignore_release(struct ignore_rules *rules);

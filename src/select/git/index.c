@@ -18,7 +18,7 @@ enum {
 };
 
 // Reading past the end gives zeros and sets `damaged`.
-struct cursor {
+struct index_bytes {
     const char *at;
     size_t left;
     bool damaged;
@@ -26,31 +26,31 @@ struct cursor {
 
 // Walks the set bits of an EWAH bitmap, whose words say: "so many words of equal bits, then so many
 // plain words".
-struct bitmap {
-    struct cursor words;
+struct ewah_bitmap {
+    struct index_bytes words;
     uint64_t run_bits;
     uint64_t plain_bits;
     uint64_t word;
     bool run_value;
 };
 
-struct reader {
-    struct tracked *tracked;
+struct index_reader {
+    struct git_index *tracked;
     const struct repository *repository;
     const char *prefix;
     size_t hash_size;
 };
 
-static struct cursor take(struct cursor *cursor, uint64_t size) {
-    cursor->damaged |= size > cursor->left;
-    struct cursor part = {cursor->at, cursor->damaged ? 0 : size, cursor->damaged};
-    cursor->at += part.left;
-    cursor->left -= part.left;
+static struct index_bytes take(struct index_bytes *from, uint64_t size) {
+    from->damaged |= size > from->left;
+    struct index_bytes part = {from->at, from->damaged ? 0 : size, from->damaged};
+    from->at += part.left;
+    from->left -= part.left;
     return part;
 }
 
-static uint64_t take_number(struct cursor *cursor, size_t size) {
-    struct cursor bytes = take(cursor, size);
+static uint64_t take_number(struct index_bytes *from, size_t size) {
+    struct index_bytes bytes = take(from, size);
     uint64_t number = 0;
     for (size_t i = 0; i < bytes.left; i++) {
         number = number << 8 | (uint8_t)bytes.at[i];
@@ -58,18 +58,18 @@ static uint64_t take_number(struct cursor *cursor, size_t size) {
     return number;
 }
 
-static uint64_t take_varint(struct cursor *cursor) {
-    uint64_t byte = take_number(cursor, 1);
+static uint64_t take_varint(struct index_bytes *from) {
+    uint64_t byte = take_number(from, 1);
     uint64_t number = byte & 0x7f;
     while (byte & 0x80) {
-        byte = take_number(cursor, 1);
+        byte = take_number(from, 1);
         number = (number + 1) << 7 | (byte & 0x7f);
     }
     return number;
 }
 
 // Returns the next bit, and 0 for ever after the last.
-static bool bitmap_next(struct bitmap *bitmap) {
+static bool bitmap_next(struct ewah_bitmap *bitmap) {
     while (!bitmap->run_bits && !bitmap->plain_bits && bitmap->words.left >= 8) {
         uint64_t marker = take_number(&bitmap->words, 8);
         bitmap->run_value = marker & 1;
@@ -89,7 +89,7 @@ static bool bitmap_next(struct bitmap *bitmap) {
 }
 
 // `name` holds the name of the entry before, which version 4 builds on.
-static void take_entry(struct cursor *index, unsigned version, size_t hash_size,
+static void take_entry(struct index_bytes *index, unsigned version, size_t hash_size,
                        struct buffer *name) {
     const char *start = index->at;
     take(index, STAT_SIZE + hash_size);
@@ -99,13 +99,14 @@ static void take_entry(struct cursor *index, unsigned version, size_t hash_size,
     uint64_t dropped = version == 4 ? take_varint(index) : name->size;
     index->damaged |= dropped > name->size;
     buffer_truncate(name, index->damaged ? 0 : name->size - dropped);
-    struct cursor rest = take(index, strnlen(index->at, index->left));
+    struct index_bytes rest = take(index, strnlen(index->at, index->left));
     buffer_append(name, rest.at, rest.left);
     take(index, version == 4 ? 1 : 8 - (index->at - start) % 8);
 }
 
 // Leaves `index` at the extensions.
-static int take_entries(const struct reader *reader, struct cursor *index, struct bitmap *deleted) {
+static int take_entries(const struct index_reader *reader, struct index_bytes *index,
+                        struct ewah_bitmap *deleted) {
     bool is_index = take_number(index, 4) == 0x44495243; // "DIRC"
     uint64_t version = take_number(index, 4);
     uint64_t count = take_number(index, 4);
@@ -131,7 +132,7 @@ static int take_entries(const struct reader *reader, struct cursor *index, struc
 }
 
 // A split index names a shared one, and says which entries of that are gone.
-static int follow_link(const struct reader *reader, struct cursor link) {
+static int follow_link(const struct index_reader *reader, struct index_bytes link) {
     char name[sizeof("sharedindex.") + 2 * MAX_HASH_SIZE] = "sharedindex.";
     bool linked = false;
     for (size_t i = 0; i < reader->hash_size; i++) {
@@ -144,25 +145,25 @@ static int follow_link(const struct reader *reader, struct cursor link) {
     }
     take(&link, 4); // The count of bits.
     uint64_t word_count = take_number(&link, 4);
-    struct bitmap deleted = {.words = take(&link, 8 * word_count)};
+    struct ewah_bitmap deleted = {.words = take(&link, 8 * word_count)};
 
     struct buffer file = {0};
     const struct repository *repository = reader->repository;
     int error = repository_read(&file, repository, &repository->git_dir, name, MAX_INDEX_SIZE);
     if (!error) {
-        error =
-            take_entries(reader, &(struct cursor){.at = file.data, .left = file.size}, &deleted);
+        error = take_entries(reader, &(struct index_bytes){.at = file.data, .left = file.size},
+                             &deleted);
     }
     buffer_free(&file);
     return error == -ENOENT ? -EBADMSG : error;
 }
 
-static int parse_index(const struct reader *reader, struct cursor index) {
-    int error = take_entries(reader, &index, &(struct bitmap){0});
+static int parse_index(const struct index_reader *reader, struct index_bytes index) {
+    int error = take_entries(reader, &index, &(struct ewah_bitmap){0});
     while (!error && index.left > reader->hash_size) {
         bool is_link = take_number(&index, 4) == 0x6c696e6b; // "link"
         uint64_t size = take_number(&index, 4);
-        struct cursor extension = take(&index, size);
+        struct index_bytes extension = take(&index, size);
         if (index.damaged) {
             return -EBADMSG;
         }
@@ -177,7 +178,7 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static int sort_names(struct tracked *tracked) {
+static int sort_names(struct git_index *tracked) {
     tracked->sorted = calloc(tracked->count + 1, sizeof(*tracked->sorted));
     if (!tracked->sorted) {
         return -ENOMEM;
@@ -194,33 +195,33 @@ static int sort_names(struct tracked *tracked) {
     return 0;
 }
 
-int tracked_read(struct tracked *tracked, const struct repository *repository, bool sha256,
-                 const char *prefix) {
-    *tracked = (struct tracked){0};
-    struct reader reader = {tracked, repository, prefix, sha256 ? 32 : 20};
+int git_index_read(struct git_index *tracked, const struct repository *repository, bool sha256,
+                   const char *prefix) {
+    *tracked = (struct git_index){0};
+    struct index_reader reader = {tracked, repository, prefix, sha256 ? 32 : 20};
     struct buffer file = {0};
     int error = repository_read(&file, repository, &repository->git_dir, "index", MAX_INDEX_SIZE);
     if (!error) {
-        error = parse_index(&reader, (struct cursor){.at = file.data, .left = file.size});
+        error = parse_index(&reader, (struct index_bytes){.at = file.data, .left = file.size});
     }
     buffer_free(&file);
     if (!error) {
         error = sort_names(tracked);
     }
     if (error) {
-        tracked_free(tracked);
+        git_index_free(tracked);
     }
     return error == -ENOENT ? 0 : error;
 }
 
-void tracked_free(struct tracked *tracked) {
+void git_index_free(struct git_index *tracked) {
     buffer_free(&tracked->names);
     free(tracked->sorted);
-    *tracked = (struct tracked){0};
+    *tracked = (struct git_index){0};
 }
 
 // Searches for `path` followed by the byte `end`.
-static bool has_name(const struct tracked *tracked, const char *path, unsigned char end) {
+static bool has_name(const struct git_index *tracked, const char *path, unsigned char end) {
     size_t size = strlen(path);
     size_t low = 0;
     size_t high = tracked->count;
@@ -241,7 +242,7 @@ static bool has_name(const struct tracked *tracked, const char *path, unsigned c
     return false;
 }
 
-bool tracked_has(const struct tracked *tracked, const char *path, bool is_directory) {
+bool git_index_has(const struct git_index *tracked, const char *path, bool is_directory) {
     // A submodule is a directory with an entry of its own.
     return has_name(tracked, path, '\0') || (is_directory && has_name(tracked, path, '/'));
 }

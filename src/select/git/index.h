@@ -9,7 +9,7 @@
 #include "select/git/repository.h"
 
 // A zeroed struct is an empty set.
-struct tracked {
+struct git_index {
     struct buffer names; // Each ends with a NUL.
     const char **sorted;
     size_t count;
@@ -17,9 +17,9 @@ struct tracked {
 
 // Keeps the paths that start with `prefix`. A missing index is an empty one. Returns 0, -EBADMSG
 // for a damaged or unknown format, or another negative errno value.
-int tracked_read(struct tracked *tracked, const struct repository *repository, bool sha256,
-                 const char *prefix);
-void tracked_free(struct tracked *tracked);
+int git_index_read(struct git_index *tracked, const struct repository *repository, bool sha256,
+                   const char *prefix);
+void git_index_free(struct git_index *tracked);
 
 // Whether `path` is tracked or, for a directory, anything in it is.
-bool tracked_has(const struct tracked *tracked, const char *path, bool is_directory);
+bool git_index_has(const struct git_index *tracked, const char *path, bool is_directory);

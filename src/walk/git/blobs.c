@@ -16,13 +16,13 @@ enum {
     MAX_DRAINED_SIZE = 1 << 20,
 };
 
-struct reader {
+struct blob_reader {
     struct git_process process;
-    struct reader *next_idle;
+    struct blob_reader *next_idle;
 };
 
 // The objects that a partial clone lacks: records of one size, sorted.
-struct missing {
+struct missing_objects {
     struct buffer ids;
     size_t count;
 };
@@ -32,22 +32,22 @@ struct git_blobs {
     const struct options *options;
 
     pthread_mutex_t pool_lock;
-    struct reader *idle;
+    struct blob_reader *idle;
 
     // Each of these is asked of git at most once, and does not change afterwards.
     pthread_mutex_t question_lock;
     bool time_known;
     int64_t time_ns;
     atomic_bool missing_known;
-    struct missing missing;
+    struct missing_objects missing;
 };
 
 // One call of git_blobs_deliver().
-struct delivery {
+struct blob_delivery {
     struct git_blobs *blobs;
     struct sink *sink;
-    struct reader *reader; // If any, it has been asked for each blob still to come.
-    bool knows_missing;    // Fixed while there is a reader, or answers would go to the wrong files.
+    struct blob_reader *reader; // If any, it has been asked for each blob still to come.
+    bool knows_missing; // Fixed while there is a reader, or answers would go to the wrong files.
     int64_t time_ns;
 };
 
@@ -64,8 +64,8 @@ struct git_blobs *git_blobs_new(int directory, const struct options *options) {
     return blobs;
 }
 
-static int drop_reader(struct reader **reader, struct buffer *why) {
-    struct reader *dropped = *reader;
+static int drop_reader(struct blob_reader **reader, struct buffer *why) {
+    struct blob_reader *dropped = *reader;
     *reader = dropped->next_idle;
     int error = git_process_finish(&dropped->process, why);
     free(dropped);
@@ -81,10 +81,11 @@ void git_blobs_free(struct git_blobs *blobs) {
 }
 
 // Returns NULL at the end of the output.
-static char *read_line(struct input *input, const struct sink *sink) {
+static char *read_line(struct record_reader *input, const struct sink *sink) {
     size_t size = 0;
     char *line = NULL;
-    while (!(line = input_take(input, '\n', false, &size)) && input_fill(input, sink)) {
+    while (!(line = record_reader_take(input, '\n', false, &size)) &&
+           record_reader_fill(input, sink)) {
     }
     return line;
 }
@@ -119,7 +120,7 @@ static int compare_ids(const void *a, const void *b) {
 static void learn_missing(struct git_blobs *blobs, const struct sink *sink) {
     pthread_mutex_lock(&blobs->question_lock);
     if (!blobs->missing_known) {
-        struct missing *missing = &blobs->missing;
+        struct missing_objects *missing = &blobs->missing;
         struct git_process git;
         git_process_start(&git, blobs->directory,
                           (const char *[]){"git", "rev-list", "--objects", "--no-walk", "--quiet",
@@ -141,8 +142,8 @@ static void learn_missing(struct git_blobs *blobs, const struct sink *sink) {
     pthread_mutex_unlock(&blobs->question_lock);
 }
 
-static bool is_missing(const struct delivery *delivery, const struct git_file *file) {
-    const struct missing *missing = &delivery->blobs->missing;
+static bool is_missing(const struct blob_delivery *delivery, const struct git_file *file) {
+    const struct missing_objects *missing = &delivery->blobs->missing;
     return delivery->knows_missing && missing->count &&
            bsearch(file->id, missing->ids.data, missing->count, sizeof(file->id), compare_ids);
 }
@@ -152,9 +153,9 @@ static void report_missing(struct sink *sink, const struct git_file *file) {
                 "blob %s is not in the repository, and ringfeed fetches nothing", file->id);
 }
 
-static struct reader *borrow_reader(struct git_blobs *blobs) {
+static struct blob_reader *borrow_reader(struct git_blobs *blobs) {
     pthread_mutex_lock(&blobs->pool_lock);
-    struct reader *reader = blobs->idle;
+    struct blob_reader *reader = blobs->idle;
     blobs->idle = reader ? reader->next_idle : NULL;
     pthread_mutex_unlock(&blobs->pool_lock);
     if (!reader && (reader = malloc(sizeof(*reader)))) {
@@ -168,7 +169,7 @@ static struct reader *borrow_reader(struct git_blobs *blobs) {
     return reader;
 }
 
-static void return_reader(struct git_blobs *blobs, struct reader *reader) {
+static void return_reader(struct git_blobs *blobs, struct blob_reader *reader) {
     pthread_mutex_lock(&blobs->pool_lock);
     reader->next_idle = blobs->idle;
     blobs->idle = reader;
@@ -176,7 +177,7 @@ static void return_reader(struct git_blobs *blobs, struct reader *reader) {
 }
 
 // Returns false when memory runs out.
-static bool ask(struct delivery *delivery, const struct git_file *files, size_t count) {
+static bool ask(struct blob_delivery *delivery, const struct git_file *files, size_t count) {
     struct buffer ids = {0};
     for (size_t i = 0; i < count; i++) {
         if (S_ISREG(files[i].mode) && !is_missing(delivery, &files[i])) {
@@ -193,11 +194,12 @@ static bool ask(struct delivery *delivery, const struct git_file *files, size_t 
 
 // Reads a blob into `room`, unless that is NULL. git sends the newline after it only once it has
 // found the blob sound.
-static bool read_content(struct input *input, const struct sink *sink, uint8_t *room, size_t size) {
+static bool read_content(struct record_reader *input, const struct sink *sink, uint8_t *room,
+                         size_t size) {
     for (size_t done = 0; done < size;) {
         size_t ready = 0;
-        const char *bytes = input_peek(input, &ready);
-        if (ready == 0 && !input_fill(input, sink)) {
+        const char *bytes = record_reader_peek(input, &ready);
+        if (ready == 0 && !record_reader_fill(input, sink)) {
             return false;
         }
         ready = ready < size - done ? ready : size - done;
@@ -211,7 +213,7 @@ static bool read_content(struct input *input, const struct sink *sink, uint8_t *
     return rest && *rest == '\0';
 }
 
-static void add_file(const struct delivery *delivery, const struct git_file *file,
+static void add_file(const struct blob_delivery *delivery, const struct git_file *file,
                      const uint8_t *data, uint64_t size) {
     sink_add(delivery->sink, &(struct rf_entry){
                                  .path = file->path,
@@ -223,8 +225,8 @@ static void add_file(const struct delivery *delivery, const struct git_file *fil
 }
 
 // Takes the content of `size` bytes that follows a header.
-static bool take_blob(struct delivery *delivery, const struct git_file *file, uint64_t size) {
-    struct input *input = &delivery->reader->process.output;
+static bool take_blob(struct blob_delivery *delivery, const struct git_file *file, uint64_t size) {
+    struct record_reader *input = &delivery->reader->process.output;
     struct sink *sink = delivery->sink;
     uint64_t limit = delivery->blobs->options->max_file_size;
     uint8_t *room = size <= limit ? sink_reserve(sink, size) : NULL;
@@ -247,7 +249,7 @@ static bool take_blob(struct delivery *delivery, const struct git_file *file, ui
 }
 
 // Returns false, having added no entry, if git gave no proper answer.
-static bool take_answer(struct delivery *delivery, const struct git_file *file) {
+static bool take_answer(struct blob_delivery *delivery, const struct git_file *file) {
     const char *line = read_line(&delivery->reader->process.output, delivery->sink);
     size_t id_size = strlen(file->id);
     if (!line || strncmp(line, file->id, id_size) != 0) {
@@ -267,7 +269,7 @@ static bool take_answer(struct delivery *delivery, const struct git_file *file) 
     return true;
 }
 
-static void report_failure(struct delivery *delivery, const struct git_file *file) {
+static void report_failure(struct blob_delivery *delivery, const struct git_file *file) {
     struct buffer why = {0};
     bool died = delivery->reader->process.output.ended;
     int error = drop_reader(&delivery->reader, &why);
@@ -283,7 +285,7 @@ static void report_failure(struct delivery *delivery, const struct git_file *fil
 }
 
 // Delivers the first of `files`.
-static void deliver(struct delivery *delivery, const struct git_file *files, size_t count) {
+static void deliver(struct blob_delivery *delivery, const struct git_file *files, size_t count) {
     const struct options *options = delivery->blobs->options;
     if (!S_ISREG(files->mode)) {
         sink_report(delivery->sink, RF_SKIPPED, files->path, 0, "%s",
@@ -301,7 +303,7 @@ static void deliver(struct delivery *delivery, const struct git_file *files, siz
 
 void git_blobs_deliver(struct git_blobs *blobs, struct sink *sink, const struct git_file *files,
                        size_t count) {
-    struct delivery delivery = {
+    struct blob_delivery delivery = {
         .blobs = blobs,
         .sink = sink,
         .knows_missing = blobs->missing_known,

@@ -129,7 +129,7 @@ void git_process_start(struct git_process *process, int directory, const char *c
     }
     system_close(&ends[1]);
     process->socket = ends[0];
-    input_init(&process->output, process->socket);
+    record_reader_init(&process->output, process->socket);
     if (process->error) {
         process->pid = 0;
         process->output.ended = true;
@@ -207,6 +207,6 @@ int git_process_finish(struct git_process *process, struct buffer *why) {
     process->pid = 0;
     system_close(&process->socket);
     system_close(&process->messages);
-    input_destroy(&process->output);
+    record_reader_destroy(&process->output);
     return error;
 }

@@ -10,11 +10,11 @@
 #include "walk/record_reader.h"
 
 struct git_process {
-    pid_t pid;           // 0 once it has been reaped, or if it never ran.
-    int socket;          // Its standard input and output. A pipe would raise SIGPIPE.
-    int messages;        // Its standard error: a memfd, so it never waits for a reader.
-    int error;           // Why it could not start.
-    struct input output; // Has ended at once if it could not start.
+    pid_t pid;                   // 0 once it has been reaped, or if it never ran.
+    int socket;                  // Its standard input and output. A pipe would raise SIGPIPE.
+    int messages;                // Its standard error: a memfd, so it never waits for a reader.
+    int error;                   // Why it could not start.
+    struct record_reader output; // Has ended at once if it could not start.
 };
 
 // Runs git in `directory`. `arguments` starts with "git" and ends with NULL. A failure shows as

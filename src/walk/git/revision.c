@@ -73,7 +73,7 @@ static const char *parse_record(const char *record, struct git_file *file) {
 
 static void finish_listing(struct git_source *git, struct git_job *job, bool garbled) {
     size_t left = 0;
-    input_peek(&git->listing.output, &left);
+    record_reader_peek(&git->listing.output, &left);
     git->finished = true;
     job->error = git_process_finish(&git->listing, garbled ? NULL : &job->message);
     if (garbled || (!job->error && left > 0)) {
@@ -110,17 +110,17 @@ static int next_job(struct source *source, struct job **next) {
     job->job.run = run_job;
     job->git = git;
 
-    struct input *input = &git->listing.output;
+    struct record_reader *input = &git->listing.output;
     bool stalled = false;
     while (job->count < GIT_MAX_FILES && !git->finished && !stalled) {
         size_t size = 0;
-        const char *record = input_take(input, '\0', false, &size);
+        const char *record = record_reader_take(input, '\0', false, &size);
         if (record) {
             add_record(git, job, record);
         } else if (input->ended) {
             finish_listing(git, job, false);
         } else {
-            stalled = !input_try_read(input);
+            stalled = !record_reader_try_read(input);
         }
     }
 
@@ -130,7 +130,7 @@ static int next_job(struct source *source, struct job **next) {
     }
     if (stalled && job->count == 0) {
         free_job(job);
-        *next = input_wait_job(input);
+        *next = record_reader_wait_job(input);
     } else {
         *next = &job->job;
     }

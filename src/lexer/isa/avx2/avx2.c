@@ -35,7 +35,7 @@ enum {
     MOST_PATIENCE = 1024,
 };
 
-struct output {
+struct token_output {
     uint32_t *start;
     uint32_t *length;
     uint8_t *kind;
@@ -48,7 +48,7 @@ static bool in_plain_code(const rf_lexer *lexer) {
 }
 
 // Returns the offset that the scalar rules must pass before the next run.
-static size_t take_run(rf_lexer *lexer, struct output *out, uint8_t quote) {
+static size_t take_run(rf_lexer *lexer, struct token_output *out, uint8_t quote) {
     uint32_t base = lexer->position;
     size_t left = lexer->size - base;
     size_t room = (out->capacity - out->count) / GROUP * GROUP;
@@ -57,7 +57,7 @@ static size_t take_run(rf_lexer *lexer, struct output *out, uint8_t quote) {
     }
     size_t most = smaller(room, RUN_TOKENS);
     struct marks marks;
-    struct run run;
+    struct token_run run;
     run.text = lexer->source + base;
     lexer_avx2_mark(&marks, run.text, left, most, quote);
     lexer_avx2_list(&run, &marks, most);
@@ -70,29 +70,29 @@ static size_t take_run(rf_lexer *lexer, struct output *out, uint8_t quote) {
 
 // Takes tokens until it is past `hard` and in plain code. Returns false if the source or the room
 // ended first.
-static bool take_scalar(rf_lexer *lexer, struct output *out, size_t hard) {
+static bool take_scalar(rf_lexer *lexer, struct token_output *out, size_t hard) {
     const uint8_t *source = lexer->source;
-    struct cursor cursor = cursor_of(lexer);
-    struct output o = *out;
+    struct scan_state scan = scan_state_of(lexer);
+    struct token_output o = *out;
     bool passed = false;
     while (!passed && o.count < o.capacity) {
-        uint8_t kind = scalar_next(&cursor);
+        uint8_t kind = scalar_next(&scan);
         if (!kind) {
             break;
         }
-        o.start[o.count] = (uint32_t)(cursor.token - source);
-        o.length[o.count] = (uint32_t)(cursor.at - cursor.token);
+        o.start[o.count] = (uint32_t)(scan.token - source);
+        o.length[o.count] = (uint32_t)(scan.at - scan.token);
         o.kind[o.count++] = kind;
-        passed = (size_t)(cursor.at - source) > hard && in_plain_code(lexer);
+        passed = (size_t)(scan.at - source) > hard && in_plain_code(lexer);
     }
     out->count = o.count;
-    lexer->position = (uint32_t)(cursor.at - source);
+    lexer->position = (uint32_t)(scan.at - source);
     return passed;
 }
 
 size_t lexer_avx2_next(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8_t *kind,
                        size_t capacity) {
-    struct output out = {start, length, kind, 0, capacity};
+    struct token_output out = {start, length, kind, 0, capacity};
     // The masks know one kind of quote, and the other is hard. A file mostly keeps to one.
     uint8_t quote = '\'';
     // Where hard bytes crowd, as in a table of hexadecimals, the scalar rules go on for longer.

@@ -34,18 +34,18 @@ struct marks {
     size_t stop; // Nothing from this offset on is marked.
 };
 
-struct extent {
+struct token_span {
     uint16_t start;
     uint16_t end;
 };
 
 // Plain code, cut into tokens that have no kinds yet. Offsets count from `text`.
-struct run {
+struct token_run {
     const uint8_t *text;
     size_t count;
     size_t resume; // The tokens before this offset are all there, and right.
     size_t hard;   // The masks are of no use again until past this offset.
-    _Alignas(32) struct extent tokens[RUN_ROOM];
+    _Alignas(32) struct token_span tokens[RUN_ROOM];
 };
 
 // Sixteen entries for VPSHUFB, once for each half of a vector.
@@ -74,10 +74,10 @@ void lexer_avx2_mark(struct marks *marks, const uint8_t *source, size_t size, si
                      uint8_t quote);
 
 // Fills in a run, but for its text, with at most `most` tokens.
-void lexer_avx2_list(struct run *run, const struct marks *marks, size_t most);
+void lexer_avx2_list(struct token_run *run, const struct marks *marks, size_t most);
 
 // Writes a run's tokens, `base` further on. Fills the arrays up to a multiple of GROUP.
-void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *length,
+void lexer_avx2_name(struct token_run *run, uint32_t base, uint32_t *start, uint32_t *length,
                      uint8_t *kind);
 
 #pragma GCC visibility pop

@@ -64,7 +64,7 @@ VECTOR __m256i extents_from(const uint16_t *offsets) {
 }
 
 // Returns how many tokens there are.
-VECTOR size_t pair_bounds(struct run *run, const struct bounds *bounds) {
+VECTOR size_t pair_bounds(struct token_run *run, const struct bounds *bounds) {
     size_t count = 0;
     for (size_t i = 0, total = bounds->count; i < total; i += 32) {
         uint32_t is_start;
@@ -81,7 +81,7 @@ VECTOR size_t pair_bounds(struct run *run, const struct bounds *bounds) {
     return count;
 }
 
-void lexer_avx2_list(struct run *run, const struct marks *marks, size_t most) {
+void lexer_avx2_list(struct token_run *run, const struct marks *marks, size_t most) {
     struct bounds bounds;
     list_bounds(&bounds, marks);
     size_t listed = pair_bounds(run, &bounds);

@@ -32,7 +32,7 @@ VECTOR int32_t head_of(const uint8_t *token) {
     return head;
 }
 
-VECTOR __m128i gather_four(const uint8_t *text, const struct extent *tokens) {
+VECTOR __m128i gather_four(const uint8_t *text, const struct token_span *tokens) {
     __m128i heads = _mm_cvtsi32_si128(head_of(text + tokens[0].start));
     heads = _mm_insert_epi32(heads, head_of(text + tokens[1].start), 1);
     heads = _mm_insert_epi32(heads, head_of(text + tokens[2].start), 2);
@@ -40,13 +40,13 @@ VECTOR __m128i gather_four(const uint8_t *text, const struct extent *tokens) {
 }
 
 // Tokens 0 to 3 in the low half and 16 to 19 in the high, each half transposed.
-VECTOR __m256i gather_eight(const uint8_t *text, const struct extent *tokens) {
+VECTOR __m256i gather_eight(const uint8_t *text, const struct token_span *tokens) {
     __m256i heads = _mm256_set_m128i(gather_four(text, tokens + 16), gather_four(text, tokens));
     __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     return _mm256_shuffle_epi8(heads, _mm256_broadcastsi128_si256(order));
 }
 
-VECTOR struct heads gather_heads(const uint8_t *text, const struct extent *tokens) {
+VECTOR struct heads gather_heads(const uint8_t *text, const struct token_span *tokens) {
     __m256i a = gather_eight(text, tokens);
     __m256i b = gather_eight(text, tokens + 4);
     __m256i c = gather_eight(text, tokens + 8);
@@ -60,7 +60,7 @@ VECTOR struct heads gather_heads(const uint8_t *text, const struct extent *token
 }
 
 // Writes a group's starts and lengths. Returns the lengths as bytes, 15 at most.
-VECTOR __m256i write_extents(const struct extent *tokens, __m256i base, uint32_t *start,
+VECTOR __m256i write_extents(const struct token_span *tokens, __m256i base, uint32_t *start,
                              uint32_t *length) {
     __m256i lengths[GROUP / 8];
 #pragma GCC unroll 4
@@ -129,7 +129,7 @@ VECTOR uint8_t spelled_kind(const uint8_t *token, size_t length) {
     return (uint8_t)if_equal(text, hash->spellings[slot], hash->kinds[slot], RF_TOKEN_IDENTIFIER);
 }
 
-void lexer_avx2_name(struct run *run, uint32_t base, uint32_t *start, uint32_t *length,
+void lexer_avx2_name(struct token_run *run, uint32_t base, uint32_t *start, uint32_t *length,
                      uint8_t *kind) {
     const uint8_t *text = run->text;
     size_t count = run->count;

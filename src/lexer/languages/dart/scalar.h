@@ -8,7 +8,7 @@
 #include "lexer/languages/dart/tables.h"
 #include "lexer/state.h"
 
-// Inlined, a cursor stays in registers.
+// Inlined, a scan_state stays in registers.
 #define SCALAR static inline __attribute__((always_inline))
 
 // An includer may bring a faster way past bytes that are not CLASS_STRING_STOP. It may stop early.
@@ -16,46 +16,46 @@
 #define SCALAR_SKIP_TEXT(at, end) (at)
 #endif
 
-struct cursor {
+struct scan_state {
     const uint8_t *at;
     const uint8_t *end;
     const uint8_t *token; // Where the last token began.
     rf_lexer *lexer;
 };
 
-SCALAR struct cursor cursor_of(rf_lexer *lexer) {
+SCALAR struct scan_state scan_state_of(rf_lexer *lexer) {
     const uint8_t *at = lexer->source + lexer->position;
-    return (struct cursor){at, lexer->source + lexer->size, at, lexer};
+    return (struct scan_state){at, lexer->source + lexer->size, at, lexer};
 }
 
 // Past the end this gives NUL, which continues no token.
-SCALAR uint8_t peek(const struct cursor *c, ptrdiff_t ahead) {
+SCALAR uint8_t peek(const struct scan_state *c, ptrdiff_t ahead) {
     return c->end - c->at > ahead ? c->at[ahead] : 0;
 }
 
-SCALAR bool sees(const struct cursor *c, ptrdiff_t ahead, unsigned classes) {
+SCALAR bool sees(const struct scan_state *c, ptrdiff_t ahead, unsigned classes) {
     return lexer_classes[peek(c, ahead)] & classes;
 }
 
-SCALAR void skip(struct cursor *c, unsigned classes) {
+SCALAR void skip(struct scan_state *c, unsigned classes) {
     while (c->at < c->end && lexer_classes[*c->at] & classes) {
         c->at++;
     }
 }
 
-SCALAR void skip_line(struct cursor *c) {
+SCALAR void skip_line(struct scan_state *c) {
     while (c->at < c->end && *c->at != '\n' && *c->at != '\r') {
         c->at++;
     }
 }
 
-SCALAR uint8_t scan_word(struct cursor *c, unsigned classes) {
+SCALAR uint8_t scan_word(struct scan_state *c, unsigned classes) {
     skip(c, classes);
     return word_kind(c->token, (size_t)(c->at - c->token));
 }
 
 // Reads one digit or more, with runs of `_` between them. Returns an error kind, or 0.
-SCALAR uint8_t scan_digits(struct cursor *c, unsigned digit, bool *separated) {
+SCALAR uint8_t scan_digits(struct scan_state *c, unsigned digit, bool *separated) {
     if (!sees(c, 0, digit)) {
         return peek(c, 0) == '_' ? RF_TOKEN_ERROR_SEPARATOR : RF_TOKEN_ERROR_MISSING_DIGIT;
     }
@@ -72,7 +72,7 @@ SCALAR uint8_t scan_digits(struct cursor *c, unsigned digit, bool *separated) {
 }
 
 // Starts at a digit, or at a `.` before one.
-SCALAR uint8_t scan_number(struct cursor *c) {
+SCALAR uint8_t scan_number(struct scan_state *c) {
     uint8_t kind = RF_TOKEN_INT;
     uint8_t error = 0;
     bool separated = false;
@@ -102,13 +102,13 @@ SCALAR uint8_t scan_number(struct cursor *c) {
     return separated ? kind + (RF_TOKEN_INT_WITH_SEPARATORS - RF_TOKEN_INT) : kind;
 }
 
-SCALAR uint8_t scan_line_comment(struct cursor *c) {
+SCALAR uint8_t scan_line_comment(struct scan_state *c) {
     bool doc = peek(c, 2) == '/';
     skip_line(c);
     return doc ? RF_TOKEN_SINGLE_LINE_DOC_COMMENT : RF_TOKEN_SINGLE_LINE_COMMENT;
 }
 
-SCALAR uint8_t scan_block_comment(struct cursor *c) {
+SCALAR uint8_t scan_block_comment(struct scan_state *c) {
     bool doc = peek(c, 2) == '*';
     c->at += 2;
     for (size_t depth = 1; c->at < c->end;) {
@@ -127,7 +127,7 @@ SCALAR uint8_t scan_block_comment(struct cursor *c) {
 }
 
 // Reads a string's text, through its closing quote or up to a `$`.
-SCALAR uint8_t scan_text(struct cursor *c, uint32_t quote, bool raw) {
+SCALAR uint8_t scan_text(struct scan_state *c, uint32_t quote, bool raw) {
     bool triple = quote & QUOTE_TRIPLE;
     uint8_t mark = quote & ~QUOTE_TRIPLE;
     for (; (c->at = SCALAR_SKIP_TEXT(c->at, c->end)) < c->end; c->at++) {
@@ -155,14 +155,14 @@ SCALAR uint8_t scan_text(struct cursor *c, uint32_t quote, bool raw) {
 }
 
 // Starts at the opening quote.
-SCALAR uint8_t scan_string(struct cursor *c, bool raw) {
+SCALAR uint8_t scan_string(struct scan_state *c, bool raw) {
     uint8_t mark = *c->at;
     bool triple = peek(c, 1) == mark && peek(c, 2) == mark;
     c->at += triple ? 3 : 1;
     return scan_text(c, triple ? mark | QUOTE_TRIPLE : mark, raw);
 }
 
-SCALAR uint8_t scan_dollar(struct cursor *c) {
+SCALAR uint8_t scan_dollar(struct scan_state *c) {
     rf_lexer *lexer = c->lexer;
     c->at++;
     if (peek(c, 0) != '{') {
@@ -193,7 +193,7 @@ SCALAR void count_brace(rf_lexer *lexer, uint8_t kind) {
     }
 }
 
-SCALAR uint8_t scan_operator(struct cursor *c) {
+SCALAR uint8_t scan_operator(struct scan_state *c) {
     uint8_t kind = *c->at++;
     while (kind < OPERATOR_STATES) {
         uint8_t longer = lexer_operator_steps[kind][lexer_operator_columns[peek(c, 0)]];
@@ -209,7 +209,7 @@ SCALAR uint8_t scan_operator(struct cursor *c) {
     return kind;
 }
 
-SCALAR uint8_t scan_code(struct cursor *c) {
+SCALAR uint8_t scan_code(struct scan_state *c) {
     skip(c, CLASS_SPACE);
     c->token = c->at;
     if (c->at == c->end) {
@@ -248,7 +248,7 @@ SCALAR uint8_t scan_code(struct cursor *c) {
 }
 
 // Reads one token, which then lies from c->token to c->at. Returns its kind, or 0 at the end.
-SCALAR uint8_t scalar_next(struct cursor *c) {
+SCALAR uint8_t scalar_next(struct scan_state *c) {
     rf_lexer *lexer = c->lexer;
     if (lexer->mode == MODE_CODE) {
         return scan_code(c);
