@@ -58,8 +58,8 @@ static struct file_request make_request(const struct file_job *files,
     }
     request.at = at;
     request.name = detail;
-    request.local = item->directory->local;
-    request.in_memory = item->directory->in_memory;
+    request.local = item->directory->traits.local;
+    request.in_memory = item->directory->traits.in_memory;
     request.follow = item->flags & FILE_JOB_FOLLOW;
     request.unlisted = item->flags & FILE_JOB_UNLISTED;
     return request;

@@ -1,1 +1,1 @@
-target_sources(ringfeed_objects PRIVATE directory.c mounts.c staged_file.c)
+target_sources(ringfeed_objects PRIVATE directory.c iterator.c mounts.c staged_file.c traits.c)

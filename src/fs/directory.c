@@ -3,17 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-// Not in every <linux/magic.h>.
-#define ZFS_MAGIC 0x2fc12fc1
-#define BCACHEFS_MAGIC 0xca451a4e
 
 // openat2() with the `resolve` rules. Returns -ENOSYS where the kernel or a sandbox has none.
 static int open_by_rules(int at, const char *name, int flags, unsigned resolve) {
@@ -47,33 +41,6 @@ int directory_open_entry(int at, const char *name, int flags, bool *crossed) {
     return *crossed ? open_plainly(at, name, flags) : fd;
 }
 
-// overlayfs is not among the local ones: it passes a read on to a layer, which may be FUSE.
-static void learn_file_system(struct directory *directory, int fd) {
-    struct statfs status;
-    switch (fstatfs(fd, &status) == 0 ? (unsigned)status.f_type : 0) {
-    case EXT4_SUPER_MAGIC:
-        directory->marks_end = true;
-        directory->local = true;
-        break;
-    case TMPFS_MAGIC:
-        directory->in_memory = true;
-        directory->local = true;
-        break;
-    case BCACHEFS_MAGIC:
-    case BTRFS_SUPER_MAGIC:
-    case EROFS_SUPER_MAGIC_V1:
-    case F2FS_SUPER_MAGIC:
-    case RAMFS_MAGIC:
-    case SQUASHFS_MAGIC:
-    case XFS_SUPER_MAGIC:
-    case ZFS_MAGIC:
-        directory->local = true;
-        break;
-    default:
-        break;
-    }
-}
-
 static struct directory *directory_new(int fd, const char *name) {
     size_t name_size = strlen(name) + 1;
     struct directory *directory = calloc(1, sizeof(*directory) + name_size);
@@ -90,7 +57,7 @@ static struct directory *directory_new(int fd, const char *name) {
 struct directory *directory_adopt(int fd) {
     struct directory *directory = directory_new(fd, "");
     if (directory) {
-        learn_file_system(directory, fd);
+        directory->traits = file_system_traits_of(fd);
     }
     return directory;
 }
@@ -112,13 +79,7 @@ int directory_open(struct directory **child, struct directory *parent, const cha
     if (!directory) {
         return -ENOMEM;
     }
-    if (crossed) {
-        learn_file_system(directory, fd);
-    } else {
-        directory->local = parent->local;
-        directory->in_memory = parent->in_memory;
-        directory->marks_end = parent->marks_end;
-    }
+    directory->traits = crossed ? file_system_traits_of(fd) : parent->traits;
     if (atomic_fetch_sub(budget, 1) > 0) {
         directory->budget = budget;
     } else {

@@ -8,12 +8,12 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "fs/traits.h"
+
 struct directory {
     atomic_uint references;
-    int fd;         // -1 if it keeps none.
-    bool local;     // On its file system, a short read is the end of the file.
-    bool in_memory; // Its file system is a tmpfs.
-    bool marks_end; // Its file system marks the last entry of a listing.
+    int fd; // -1 if it keeps none.
+    struct file_system_traits traits;
     bool follow;
     atomic_int *budget;       // Where `fd` is counted, or NULL.
     struct directory *parent; // Only if it keeps no descriptor.

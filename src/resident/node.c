@@ -1,7 +1,10 @@
 #include "resident/node.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "fs/iterator.h"
 
 struct watch_node *node_new(struct watch_node *parent, const char *name, bool is_directory) {
     size_t size = strlen(name) + 1;
@@ -78,6 +81,30 @@ struct watch_node *node_child(struct watch_node *directory, const char *name, bo
         directory->children[directory->count++] = child;
     }
     return child;
+}
+
+static bool note_listed(struct watch_node *directory, const char *name, bool is_directory) {
+    struct watch_node *child = node_child(directory, name, is_directory);
+    if (child) {
+        child->marks |= MARK_LISTED;
+    }
+    return child != NULL;
+}
+
+int node_list_children(struct watch_node *directory, int fd,
+                       const struct file_system_traits *traits) {
+    struct directory_iterator iterator;
+    directory_iterator_init(&iterator, fd, traits);
+    int result = 0;
+    for (const struct dirent64 *entry; (result = directory_iterator_next(&iterator, &entry)) > 0;) {
+        // A name of unknown type gets a node of each kind, of which one will prove absent.
+        bool unknown = entry->d_type == DT_UNKNOWN;
+        if (!note_listed(directory, entry->d_name, entry->d_type == DT_DIR) ||
+            (unknown && !note_listed(directory, entry->d_name, true))) {
+            return -ENOMEM;
+        }
+    }
+    return result;
 }
 
 // Returns how many of the sorted `nodes` are left.

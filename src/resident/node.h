@@ -9,6 +9,8 @@
 #include <stdint.h>
 
 #include "base/hash_list.h"
+#include "fs/traits.h"
+#include "resident/disk.h"
 #include "resident/store.h"
 
 enum node_state {
@@ -36,17 +38,10 @@ enum node_traits {
     TRAIT_MOUNTS_BELOW = 16, // Only in a summary: something under it is a mount point.
 };
 
-struct node_status {
-    uint64_t device, inode, size;
-    int64_t mtime_ns, ctime_ns;
-    uint32_t mode;
-    uint32_t mount; // Its ID, or 0 before Linux 5.8.
-};
-
 struct watch_node {
     struct watch_node *parent;
     struct list_link by_watch; // The key is its inotify watch descriptor.
-    struct node_status status;
+    struct file_status status;
     uint64_t changed; // The stamp of the last change to it, or under it.
 
     union {
@@ -77,6 +72,11 @@ void node_free(struct watch_node *node);
 
 // Finds a child among the sorted ones, or else appends a new one. Returns NULL if memory runs out.
 struct watch_node *node_child(struct watch_node *directory, const char *name, bool is_directory);
+
+// Gives `directory` a child with MARK_LISTED for each entry of the newly opened `fd`. Returns 0 or
+// a negative errno value.
+int node_list_children(struct watch_node *directory, int fd,
+                       const struct file_system_traits *traits);
 
 // Sorts the new children in, joining those of the same name.
 void node_sort_children(struct watch_node *directory);

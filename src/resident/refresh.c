@@ -21,7 +21,7 @@ struct refresh {
 struct refresh_level {
     int fd;
     unsigned depth;
-    enum trust trust;
+    struct file_system_traits file_system;
 };
 
 static void refresh_node(const struct refresh *refresh, struct watch_node *node,
@@ -77,14 +77,14 @@ static enum node_state state_after(int error) {
     return error == -ENOENT || error == -ENOTDIR || error == -ELOOP ? NODE_ABSENT : NODE_OPAQUE;
 }
 
-static bool is_elsewhere(const struct watch_node *node, const struct node_status *status) {
+static bool is_elsewhere(const struct watch_node *node, const struct file_status *status) {
     return !node->parent || node->parent->status.device != status->device ||
            node->parent->status.mount != status->mount;
 }
 
 // Returns false if the file is not what its status said, as when it is being written.
 static bool load_content(const struct refresh *refresh, struct watch_node *file, int fd,
-                         enum trust trust) {
+                         enum change_detection changes) {
     struct watch_index *index = refresh->index;
     uint64_t size = file->status.size;
     uint8_t *room = size > 0 ? store_add(&index->store, &file->content, size) : NULL;
@@ -95,20 +95,20 @@ static bool load_content(const struct refresh *refresh, struct watch_node *file,
     index->reads++;
     uint8_t beyond = 0;
     file->held = disk_read(fd, room, size, 0) &&
-                 (trust == TRUST_EVENTS || pread(fd, &beyond, 1, (off_t)size) == 0);
+                 (changes == CHANGES_BY_EVENTS || pread(fd, &beyond, 1, (off_t)size) == 0);
     if (!file->held) {
         drop_content(refresh, file);
     }
     return file->held;
 }
 
-static bool has_status(const struct watch_node *file, const struct node_status *status) {
+static bool has_status(const struct watch_node *file, const struct file_status *status) {
     return file->state == NODE_PRESENT && memcmp(&file->status, status, sizeof(*status)) == 0;
 }
 
 // Records a regular file. `fd` is negative if it could not be opened.
 static void take_file(const struct refresh *refresh, struct watch_node *file,
-                      const struct node_status *status, int fd, enum trust trust) {
+                      const struct file_status *status, int fd, enum change_detection changes) {
     bool racy = disk_is_racy(status);
     bool same = false;
     if (file->held) {
@@ -128,29 +128,30 @@ static void take_file(const struct refresh *refresh, struct watch_node *file,
     file->racy = racy;
     file->born = file->born ? file->born : refresh->now;
 
-    bool settled = fd >= 0 && (file->held || load_content(refresh, file, fd, trust));
-    bool watched = trust == TRUST_EVENTS && list_link_is_listed(&file->by_watch);
+    bool settled = fd >= 0 && (file->held || load_content(refresh, file, fd, changes));
+    bool watched = changes == CHANGES_BY_EVENTS && list_link_is_listed(&file->by_watch);
     file->traits = (settled && watched ? 0 : TRAIT_POLLED) |
                    (archive_has_name(file->name) ? TRAIT_ARCHIVE : 0);
 }
 
 static void read_file(const struct refresh *refresh, struct watch_node *file,
-                      const struct refresh_level *in, struct node_status status) {
+                      const struct refresh_level *in, struct file_status status) {
     int fd = openat(in->fd, file->name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
     if (fd < 0) {
         // Each request tries the disk, and so reports the cause itself.
         events_unwatch(refresh->index, file);
-        take_file(refresh, file, &status, fd, in->trust);
+        take_file(refresh, file, &status, fd, in->file_system.changes);
         return;
     }
-    enum trust trust = is_elsewhere(file, &status) ? disk_trust(fd) : in->trust;
-    if (trust == TRUST_EVENTS) {
+    enum change_detection changes =
+        is_elsewhere(file, &status) ? file_system_traits_of(fd).changes : in->file_system.changes;
+    if (changes == CHANGES_BY_EVENTS) {
         events_watch(refresh->index, file, fd);
     }
-    if (trust == TRUST_NONE || disk_status(fd, "", &status) != 0 || !S_ISREG(status.mode)) {
+    if (changes == CHANGES_UNSEEN || disk_status(fd, "", &status) != 0 || !S_ISREG(status.mode)) {
         vacate(refresh, file, NODE_OPAQUE);
     } else {
-        take_file(refresh, file, &status, fd, trust);
+        take_file(refresh, file, &status, fd, changes);
     }
     close(fd);
 }
@@ -165,7 +166,7 @@ static bool is_settled(const struct refresh *refresh, const struct watch_node *f
 
 static void refresh_file(const struct refresh *refresh, struct watch_node *file,
                          const struct refresh_level *in) {
-    struct node_status status;
+    struct file_status status;
     int error = disk_status(in->fd, file->name, &status);
     if (error) {
         vacate(refresh, file, state_after(error));
@@ -183,9 +184,9 @@ static void refresh_file(const struct refresh *refresh, struct watch_node *file,
 
 // Watches a directory, then lists it, and leaves all that is in it suspect.
 static int relist(const struct refresh *refresh, struct watch_node *directory,
-                  const struct refresh_level *level, const struct node_status *status) {
+                  const struct refresh_level *level, const struct file_status *status) {
     struct watch_index *index = refresh->index;
-    bool watched = level->trust == TRUST_EVENTS && !disk_folds_case(level->fd) &&
+    bool watched = level->file_system.changes == CHANGES_BY_EVENTS && !disk_folds_case(level->fd) &&
                    events_watch(index, directory, level->fd);
     if (!watched) {
         events_unwatch(index, directory);
@@ -198,7 +199,7 @@ static int relist(const struct refresh *refresh, struct watch_node *directory,
     directory->traits = watched ? 0 : TRAIT_POLLED;
     hash_list_remove(&index->directories, &directory->by_inode);
     hash_list_add(&index->directories, &directory->by_inode, status->inode);
-    return disk_list(level->fd, directory);
+    return node_list_children(directory, level->fd, &level->file_system);
 }
 
 static bool needs_look(const struct refresh *refresh, const struct watch_node *node) {
@@ -235,18 +236,18 @@ static void refresh_children(const struct refresh *refresh, struct watch_node *d
 
 static int enter(const struct refresh *refresh, struct watch_node *directory,
                  struct refresh_level *level) {
-    struct node_status status;
+    struct file_status status;
     int error = disk_status(level->fd, "", &status);
     if (error) {
         return error;
     }
     if (is_elsewhere(directory, &status)) {
-        level->trust = disk_trust(level->fd);
+        level->file_system = file_system_traits_of(level->fd);
     }
-    if (level->trust == TRUST_NONE || level->depth > WATCH_INDEX_MAX_DEPTH) {
+    if (level->file_system.changes == CHANGES_UNSEEN || level->depth > WATCH_INDEX_MAX_DEPTH) {
         return -EOPNOTSUPP;
     }
-    const struct node_status *old = &directory->status;
+    const struct file_status *old = &directory->status;
     bool stale = directory->state != NODE_PRESENT || directory->marks & ~MARK_BELOW ||
                  (refresh->polling && directory->traits & TRAIT_POLLED) ||
                  old->inode != status.inode || old->device != status.device ||
@@ -263,7 +264,8 @@ static int enter(const struct refresh *refresh, struct watch_node *directory,
 static void refresh_directory(const struct refresh *refresh, struct watch_node *directory,
                               const struct refresh_level *in) {
     int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC | (directory->parent ? O_NOFOLLOW : 0);
-    struct refresh_level level = {openat(in->fd, directory->name, flags), in->depth + 1, in->trust};
+    struct refresh_level level = {openat(in->fd, directory->name, flags), in->depth + 1,
+                                  in->file_system};
     if (level.fd < 0) {
         vacate(refresh, directory, errno == EACCES ? NODE_FORBIDDEN : state_after(-errno));
         return;

@@ -11,7 +11,7 @@
 
 struct pending_source {
     struct root root;
-    struct node_status status; // Taken before the index is locked: a slow mount stalls one client.
+    struct file_status status; // Taken before the index is locked: a slow mount stalls one client.
     bool is_directory;
     struct snapshot changes;
     const struct watch_node *node; // Only while the index is locked.
@@ -39,7 +39,7 @@ static struct watch_index *lock_index(struct resident_request *request) {
 }
 
 static bool is_directory(const struct resident_request *request, const struct root *root,
-                         struct node_status *status) {
+                         struct file_status *status) {
     return root->fd >= 0 && !root->is_list && !request->config->options->git_revision &&
            disk_status(root->fd, "", status) == 0 && S_ISDIR(status->mode);
 }
@@ -47,7 +47,7 @@ static bool is_directory(const struct resident_request *request, const struct ro
 // The node of a directory, if a snapshot of it gives exactly what a walk of it would.
 static const struct watch_node *find(const struct resident_request *request,
                                      const struct watch_index *index, const struct root *root,
-                                     const struct node_status *status) {
+                                     const struct file_status *status) {
     const struct options *options = request->config->options;
     const struct watch_node *node = watch_index_find(index, status);
     unsigned obstacles = TRAIT_OPAQUE | (options->follow ? TRAIT_LINK : 0) |
@@ -91,7 +91,7 @@ static void note_cursor(struct resident_request *request, const struct watch_ind
 }
 
 static int snapshot_whole(struct resident_request *request, const struct root *root) {
-    struct node_status status;
+    struct file_status status;
     struct watch_index *index = NULL;
     if (is_directory(request, root, &status) && !(index = lock_index(request))) {
         return -ESHUTDOWN;

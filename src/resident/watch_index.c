@@ -121,7 +121,7 @@ static bool is_better(const struct watch_node *node, const struct watch_node *fo
 }
 
 struct watch_node *watch_index_find(const struct watch_index *index,
-                                    const struct node_status *status) {
+                                    const struct file_status *status) {
     struct list_link *link = hash_list_find(&index->directories, status->inode);
     struct watch_node *found = NULL;
     for (; link; link = hash_list_find_next(link)) {

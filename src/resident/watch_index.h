@@ -58,7 +58,7 @@ void watch_index_update(struct watch_index *index, bool polling);
 
 // The present directory with this identity, or NULL.
 struct watch_node *watch_index_find(const struct watch_index *index,
-                                    const struct node_status *status);
+                                    const struct file_status *status);
 
 // Has the next refresh check every node against the disk.
 void watch_index_suspect_all(struct watch_index *index, const char *reason);

@@ -10,14 +10,8 @@
 #include <sys/stat.h>
 
 #include "archive/archive.h"
+#include "fs/iterator.h"
 #include "select/filter.h"
-
-enum {
-    GETDENTS_BYTES = 64 << 10,
-};
-
-// The position that ext4 gives after a directory's last entry, and after no other.
-#define EXT4_END_POSITION INT64_MAX
 
 static size_t stride(size_t name_size) {
     return roundup(sizeof(struct listing_entry) + name_size + sizeof("/"),
@@ -91,30 +85,19 @@ static void judge(struct listing *listing, const struct listing_place *place, in
 }
 
 static int read_entries(struct listing *listing, const struct listing_place *place) {
-    alignas(struct dirent64) char entries[GETDENTS_BYTES];
+    struct directory_iterator iterator;
+    directory_iterator_init(&iterator, place->fd, &place->directory->traits);
     size_t path_size = place->path->size;
-    for (bool more = true; more;) {
-        ssize_t size = getdents64(place->fd, entries, sizeof(entries));
-        if (size <= 0) {
-            return size < 0 ? -errno : 0;
+    int result = 0;
+    for (const struct dirent64 *entry; (result = directory_iterator_next(&iterator, &entry)) > 0;) {
+        size_t name_size = strlen(entry->d_name);
+        if (!buffer_append(place->path, entry->d_name, name_size)) {
+            return -ENOMEM;
         }
-        for (ssize_t offset = 0; offset < size;) {
-            const struct dirent64 *entry = (const struct dirent64 *)(entries + offset);
-            const char *name = entry->d_name;
-            offset += entry->d_reclen;
-            more = !place->directory->marks_end || entry->d_off != EXT4_END_POSITION;
-            if (name[0] == '.' && (name[1] == '\0' || (name[1] == '.' && name[2] == '\0'))) {
-                continue;
-            }
-            size_t name_size = strlen(name);
-            if (!buffer_append(place->path, name, name_size)) {
-                return -ENOMEM;
-            }
-            judge(listing, place, find_type(place, entry), name, name_size);
-            buffer_truncate(place->path, path_size);
-        }
+        judge(listing, place, find_type(place, entry), entry->d_name, name_size);
+        buffer_truncate(place->path, path_size);
     }
-    return 0;
+    return result;
 }
 
 static int compare_names(const void *left, const void *right) {

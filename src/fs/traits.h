@@ -1,0 +1,23 @@
+// What ringfeed relies on about each kind of file system.
+
+#pragma once
+
+#include <stdbool.h>
+
+// How a daemon can learn that a file has changed.
+enum change_detection {
+    CHANGES_UNSEEN,    // Content is made up at each read: procfs and its like.
+    CHANGES_BY_STATUS, // A change shows in the file's status: NFS, FUSE, and any that is unknown.
+    CHANGES_BY_EVENTS, // Every change goes through this kernel, so inotify reports it.
+};
+
+// A zeroed struct assumes nothing.
+struct file_system_traits {
+    bool local;     // A short read is the end of the file.
+    bool in_memory; // It is a tmpfs.
+    bool marks_end; // It marks the last entry of a listing.
+    enum change_detection changes;
+};
+
+// Those of the file system that holds the open file `fd`.
+struct file_system_traits file_system_traits_of(int fd);
