@@ -1,1 +1,1 @@
-target_sources(ringfeed_objects PRIVATE directory.c iterator.c mounts.c staged_file.c traits.c)
+target_sources(ringfeed_objects PRIVATE directory.c file_status.c iterator.c mounts.c staged_file.c traits.c)

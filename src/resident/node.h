@@ -9,8 +9,8 @@
 #include <stdint.h>
 
 #include "base/hash_list.h"
+#include "fs/file_status.h"
 #include "fs/traits.h"
-#include "resident/disk.h"
 #include "resident/store.h"
 
 enum node_state {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "archive/archive.h"
-#include "resident/disk.h"
+#include "fs/file_status.h"
 #include "resident/events.h"
 
 struct refresh {

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "fs/file_status.h"
 #include "fs/mounts.h"
-#include "resident/disk.h"
 #include "resident/source.h"
 
 struct pending_source {

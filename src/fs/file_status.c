@@ -1,4 +1,4 @@
-#include "resident/disk.h"
+#include "fs/file_status.h"
 
 #include <errno.h>
 #include <fcntl.h>
