@@ -116,6 +116,7 @@ static int start_serving(struct server *server, const struct server_config *conf
         .count = config->watch_count,
         .memory = config->memory,
         .descriptors = descriptors / 4,
+        .log = log_line,
         .loaded = announce,
         .context = server,
     };

@@ -12,7 +12,7 @@
 
 #include "base/clock.h"
 
-int disk_status(int at, const char *name, struct file_status *status) {
+int file_status_read(int at, const char *name, struct file_status *status) {
     struct statx found;
     if (statx(at, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_FORCE_SYNC,
               STATX_BASIC_STATS | STATX_MNT_ID, &found) != 0) {
@@ -30,7 +30,7 @@ int disk_status(int at, const char *name, struct file_status *status) {
     return 0;
 }
 
-bool disk_is_racy(const struct file_status *status) {
+bool file_status_is_racy(const struct file_status *status) {
     // The kernel's coarse clock ticks at least every 10 ms, and FAT counts in pairs of seconds.
     bool coarse = status->ctime_ns % NS_PER_SECOND == 0 || status->mtime_ns % NS_PER_SECOND == 0;
     int64_t tick = coarse ? 2 * NS_PER_SECOND : 20 * NS_PER_MS;
@@ -39,12 +39,12 @@ bool disk_is_racy(const struct file_status *status) {
     return status->ctime_ns > clock_join(now.tv_sec, now.tv_nsec) - tick;
 }
 
-bool disk_folds_case(int directory) {
+bool file_folds_case(int directory) {
     int flags = 0;
     return ioctl(directory, FS_IOC_GETFLAGS, &flags) == 0 && flags & FS_CASEFOLD_FL;
 }
 
-bool disk_read(int fd, uint8_t *data, uint64_t size, uint64_t offset) {
+bool file_read_exactly(int fd, uint8_t *data, uint64_t size, uint64_t offset) {
     for (uint64_t done = 0; done < size;) {
         ssize_t got = pread(fd, data + done, size - done, (off_t)(offset + done));
         if (got <= 0) {
@@ -55,11 +55,11 @@ bool disk_read(int fd, uint8_t *data, uint64_t size, uint64_t offset) {
     return true;
 }
 
-bool disk_matches(int fd, const uint8_t *data, uint64_t size) {
+bool file_starts_with(int fd, const uint8_t *data, uint64_t size) {
     uint8_t piece[64 << 10];
     for (uint64_t done = 0; done < size; done += sizeof(piece)) {
         uint64_t count = MIN(size - done, sizeof(piece));
-        if (!disk_read(fd, piece, count, done) || memcmp(piece, data + done, count) != 0) {
+        if (!file_read_exactly(fd, piece, count, done) || memcmp(piece, data + done, count) != 0) {
             return false;
         }
     }

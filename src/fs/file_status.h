@@ -1,4 +1,5 @@
-// What a refresh asks of the disk. Errors are negative errno values.
+// Tells whether a file has changed, by its status or by its bytes. Errors are negative errno
+// values.
 
 #pragma once
 
@@ -13,16 +14,16 @@ struct file_status {
 };
 
 // Follows no link, and trusts no cache of a server's answers. The name "" is `at` itself.
-int disk_status(int at, const char *name, struct file_status *status);
+int file_status_read(int at, const char *name, struct file_status *status);
 
 // Whether a write might yet leave this status as it is, the file system's clock being coarse.
-bool disk_is_racy(const struct file_status *status);
+bool file_status_is_racy(const struct file_status *status);
 
 // Whether names in this directory match in any case, so that finding one proves nothing.
-bool disk_folds_case(int directory);
+bool file_folds_case(int directory);
 
 // Fills `data`, from `offset`. Returns whether the file had that many bytes.
-bool disk_read(int fd, uint8_t *data, uint64_t size, uint64_t offset);
+bool file_read_exactly(int fd, uint8_t *data, uint64_t size, uint64_t offset);
 
 // Whether the file starts with these bytes.
-bool disk_matches(int fd, const uint8_t *data, uint64_t size);
+bool file_starts_with(int fd, const uint8_t *data, uint64_t size);

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "daemon/log.h"
 
 // Each file has a watch of its own, since its directory's misses a write through a hard link
 // elsewhere, and one through the descriptor of an O_TMPFILE that was linked in.
@@ -22,8 +21,8 @@ enum {
 static void warn_of_watches(struct watch_index *index, const char *cause) {
     if (!index->warned_of_watches) {
         index->warned_of_watches = true;
-        log_line(LOG_WARNING, "cannot watch everything, so each request checks the rest: %s",
-                 cause);
+        index->log(LOG_WARNING, "cannot watch everything, so each request checks the rest: %s",
+                   cause);
     }
 }
 

@@ -94,7 +94,7 @@ static bool load_content(const struct refresh *refresh, struct watch_node *file,
     }
     index->reads++;
     uint8_t beyond = 0;
-    file->held = disk_read(fd, room, size, 0) &&
+    file->held = file_read_exactly(fd, room, size, 0) &&
                  (changes == CHANGES_BY_EVENTS || pread(fd, &beyond, 1, (off_t)size) == 0);
     if (!file->held) {
         drop_content(refresh, file);
@@ -109,13 +109,13 @@ static bool has_status(const struct watch_node *file, const struct file_status *
 // Records a regular file. `fd` is negative if it could not be opened.
 static void take_file(const struct refresh *refresh, struct watch_node *file,
                       const struct file_status *status, int fd, enum change_detection changes) {
-    bool racy = disk_is_racy(status);
+    bool racy = file_status_is_racy(status);
     bool same = false;
     if (file->held) {
         same = fd >= 0 && file->status.size == status->size &&
                file->status.mtime_ns == status->mtime_ns && file->status.mode == status->mode &&
                (status->size == 0 ||
-                disk_matches(fd, stored_content_data(&file->content), status->size));
+                file_starts_with(fd, stored_content_data(&file->content), status->size));
     } else {
         same = has_status(file, status) && !file->racy && !(file->marks & MARK_CHANGED);
     }
@@ -148,7 +148,8 @@ static void read_file(const struct refresh *refresh, struct watch_node *file,
     if (changes == CHANGES_BY_EVENTS) {
         events_watch(refresh->index, file, fd);
     }
-    if (changes == CHANGES_UNSEEN || disk_status(fd, "", &status) != 0 || !S_ISREG(status.mode)) {
+    if (changes == CHANGES_UNSEEN || file_status_read(fd, "", &status) != 0 ||
+        !S_ISREG(status.mode)) {
         vacate(refresh, file, NODE_OPAQUE);
     } else {
         take_file(refresh, file, &status, fd, changes);
@@ -167,7 +168,7 @@ static bool is_settled(const struct refresh *refresh, const struct watch_node *f
 static void refresh_file(const struct refresh *refresh, struct watch_node *file,
                          const struct refresh_level *in) {
     struct file_status status;
-    int error = disk_status(in->fd, file->name, &status);
+    int error = file_status_read(in->fd, file->name, &status);
     if (error) {
         vacate(refresh, file, state_after(error));
     } else if (S_ISDIR(status.mode)) {
@@ -186,7 +187,7 @@ static void refresh_file(const struct refresh *refresh, struct watch_node *file,
 static int relist(const struct refresh *refresh, struct watch_node *directory,
                   const struct refresh_level *level, const struct file_status *status) {
     struct watch_index *index = refresh->index;
-    bool watched = level->file_system.changes == CHANGES_BY_EVENTS && !disk_folds_case(level->fd) &&
+    bool watched = level->file_system.changes == CHANGES_BY_EVENTS && !file_folds_case(level->fd) &&
                    events_watch(index, directory, level->fd);
     if (!watched) {
         events_unwatch(index, directory);
@@ -237,7 +238,7 @@ static void refresh_children(const struct refresh *refresh, struct watch_node *d
 static int enter(const struct refresh *refresh, struct watch_node *directory,
                  struct refresh_level *level) {
     struct file_status status;
-    int error = disk_status(level->fd, "", &status);
+    int error = file_status_read(level->fd, "", &status);
     if (error) {
         return error;
     }

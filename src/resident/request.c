@@ -41,7 +41,7 @@ static struct watch_index *lock_index(struct resident_request *request) {
 static bool is_directory(const struct resident_request *request, const struct root *root,
                          struct file_status *status) {
     return root->fd >= 0 && !root->is_list && !request->config->options->git_revision &&
-           disk_status(root->fd, "", status) == 0 && S_ISDIR(status->mode);
+           file_status_read(root->fd, "", status) == 0 && S_ISDIR(status->mode);
 }
 
 // The node of a directory, if a snapshot of it gives exactly what a walk of it would.

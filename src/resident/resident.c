@@ -10,7 +10,6 @@
 
 #include "base/clock.h"
 #include "base/system.h"
-#include "daemon/log.h"
 #include "protocol/message.h"
 #include "queue/ring.h"
 
@@ -46,18 +45,18 @@ void resident_unlock(struct resident *resident) {
     pthread_mutex_unlock(&resident->lock);
 }
 
-static void log_tree(const struct watched_tree *tree) {
+static void log_tree(const struct watch_index *index, const struct watched_tree *tree) {
     const struct tree_totals *totals = &tree->totals;
-    log_line(LOG_INFO, "watching %s: %" PRIu64 " files, %" PRIu64 " bytes", tree->root->name,
-             totals->files, totals->bytes);
+    index->log(LOG_INFO, "watching %s: %" PRIu64 " files, %" PRIu64 " bytes", tree->root->name,
+               totals->files, totals->bytes);
     if (totals->held_files < totals->files) {
-        log_line(LOG_WARNING, "%s: %" PRIu64 " files are unreadable or do not fit (--memory)",
-                 tree->root->name, totals->files - totals->held_files);
+        index->log(LOG_WARNING, "%s: %" PRIu64 " files are unreadable or do not fit (--memory)",
+                   tree->root->name, totals->files - totals->held_files);
     }
     if (tree->root->summary & TRAIT_OPAQUE) {
-        log_line(LOG_WARNING,
-                 "%s: a part cannot be held, so requests that include it read the disk",
-                 tree->root->name);
+        index->log(LOG_WARNING,
+                   "%s: a part cannot be held, so requests that include it read the disk",
+                   tree->root->name);
     }
 }
 
@@ -65,7 +64,7 @@ static void load(struct resident *resident) {
     const struct watch_index *index = resident_lock(resident, false);
     if (index) {
         for (size_t i = 0; i < index->tree_count; i++) {
-            log_tree(&index->trees[i]);
+            log_tree(index, &index->trees[i]);
         }
         resident_unlock(resident);
         atomic_store(&resident->loaded, true);
@@ -108,7 +107,7 @@ int resident_start(struct resident **made, const struct resident_config *config)
     *resident = (struct resident){.lock = PTHREAD_MUTEX_INITIALIZER, .config = *config, .stop = -1};
     unsigned slabs = config->descriptors - MIN(config->descriptors / 2, WALK_DESCRIPTORS);
     int error = watch_index_init(&resident->index, config->paths, config->count, config->memory,
-                                 MIN(slabs, RING_MAX_SEGMENTS / 4));
+                                 MIN(slabs, RING_MAX_SEGMENTS / 4), config->log);
     if (!error && ((resident->stop = eventfd(0, EFD_CLOEXEC)) < 0 ||
                    getrandom(&resident->daemon_id, sizeof(resident->daemon_id), 0) < 0)) {
         error = -errno;

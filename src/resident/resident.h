@@ -16,6 +16,7 @@ struct resident_config {
     size_t count;       // At least 1.
     uint64_t memory;
     unsigned descriptors;
+    resident_log *log;
     void (*loaded)(void *context); // Called once, on the new thread.
     void *context;
 };

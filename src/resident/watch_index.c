@@ -3,14 +3,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "daemon/log.h"
 #include "resident/events.h"
 #include "resident/refresh.h"
 
 int watch_index_init(struct watch_index *index, char *const *paths, size_t count, uint64_t memory,
-                     unsigned max_slabs) {
+                     unsigned max_slabs, resident_log *log) {
     *index = (struct watch_index){
         .trees = calloc(count, sizeof(*index->trees)),
+        .log = log,
         .store = {.limit = memory, .max_slabs = max_slabs},
     };
     events_open(index);
@@ -53,7 +53,7 @@ void watch_index_suspect_all(struct watch_index *index, const char *reason) {
     if (index->trees[0].root->marks & MARK_SUSPECT) {
         return;
     }
-    log_line(LOG_INFO, "checking every watched file: %s", reason);
+    index->log(LOG_INFO, "checking every watched file: %s", reason);
     index->rescans++;
     for (size_t i = 0; i < index->tree_count; i++) {
         node_mark(index->trees[i].root, MARK_SUSPECT);

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <syslog.h>
 
 #include "resident/node.h"
 
@@ -18,6 +19,10 @@ enum {
     WATCH_INDEX_MAX_DEPTH = 128,
     WATCH_INDEX_REMOVALS_KEPT = 1 << 16, // At least.
 };
+
+// Takes one line for the log, whose `priority` is LOG_WARNING or LOG_INFO. Any thread may call it.
+__attribute__((format(printf, 2, 3))) typedef void resident_log(int priority, const char *format,
+                                                                ...);
 
 struct tree_totals {
     uint64_t files, bytes;
@@ -33,6 +38,7 @@ struct watched_tree {
 struct watch_index {
     struct watched_tree *trees;
     size_t tree_count;
+    resident_log *log;
     struct store store;
     struct hash_list watches, directories;
     int inotify; // -1 if there is none to be had.
@@ -50,7 +56,7 @@ struct watch_index {
 
 // Takes absolute paths, and reads nothing yet. Returns 0 or -ENOMEM; free it either way.
 int watch_index_init(struct watch_index *index, char *const *paths, size_t count, uint64_t memory,
-                     unsigned max_slabs);
+                     unsigned max_slabs, resident_log *log);
 void watch_index_free(struct watch_index *index);
 
 // Brings the index up to date: with `polling`, also what no event reports.
