@@ -33,8 +33,8 @@ struct resident_source {
     const struct snapshot_item *next, *end;
 
     // What is wrong with the ignore files of the directory just entered, until it is reported.
-    int trouble_error;
-    struct buffer trouble;
+    int rules_error;
+    struct buffer rules_message;
 
     struct buffer path;
     size_t name_size; // Of the source's own name.
@@ -110,25 +110,15 @@ static void read_rules(struct resident_source *resident, const char *path) {
     struct source_level *level = &resident->levels[resident->depth];
     int error = open_levels(resident);
     int fd = error ? error : directory_borrow(level->directory);
-    struct ignore_rules *outer = NULL;
-    if (resident->depth > 0) {
-        outer = ignore_retain(level[-1].rules);
-    } else {
-        resident->trouble_error = ignore_open(&outer, fd, &resident->trouble);
-    }
+    struct ignore_rules *outer = resident->depth > 0 ? level[-1].rules : NULL;
     if (fd < 0) {
         // One that has gone has no rules of its own, and one that is forbidden has been reported.
         bool expected = fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP || fd == -EACCES;
-        resident->trouble_error = expected ? 0 : fd;
-        level->rules = outer;
+        resident->rules_error = expected ? 0 : fd;
+        level->rules = ignore_retain(outer);
         return;
     }
-    struct buffer unheard = {0};
-    error = ignore_read(&level->rules, outer, fd, path,
-                        resident->trouble_error ? &unheard : &resident->trouble);
-    resident->trouble_error = resident->trouble_error ? resident->trouble_error : error;
-    buffer_free(&unheard);
-    ignore_release(outer);
+    resident->rules_error = ignore_read(&level->rules, outer, fd, path, &resident->rules_message);
     directory_give_back(level->directory, fd);
 }
 
@@ -240,7 +230,7 @@ static int take_item(struct resident_source *resident, const struct snapshot_ite
     }
 }
 
-static int report_trouble(struct resident_source *resident) {
+static int report_rules_error(struct resident_source *resident) {
     int result = need_file_job(resident);
     if (result > 0) {
         // The path is still that of the directory, and its '/'.
@@ -248,10 +238,10 @@ static int report_trouble(struct resident_source *resident) {
         bool cut = size < resident->path.size;
         buffer_truncate(&resident->path, size);
         file_job_add_report(resident->from_disk, RF_FAILED, resident->path.data,
-                            resident->trouble_error, resident->trouble.data);
+                            resident->rules_error, resident->rules_message.data);
         buffer_append(&resident->path, "/", cut);
-        buffer_free(&resident->trouble);
-        resident->trouble_error = 0;
+        buffer_free(&resident->rules_message);
+        resident->rules_error = 0;
     }
     return result;
 }
@@ -259,9 +249,9 @@ static int report_trouble(struct resident_source *resident) {
 static int next_job(struct source *source, struct job **job) {
     struct resident_source *resident = (struct resident_source *)source;
     int result = 1;
-    while (result > 0 && (resident->trouble_error || resident->next < resident->end)) {
-        if (resident->trouble_error) {
-            result = report_trouble(resident);
+    while (result > 0 && (resident->rules_error || resident->next < resident->end)) {
+        if (resident->rules_error) {
+            result = report_rules_error(resident);
         } else if ((result = take_item(resident, resident->next)) > 0) {
             resident->next++;
         }
@@ -287,7 +277,7 @@ static void close_source(struct source *source) {
     ignore_release(resident->levels[0].rules);
     snapshot_free(&resident->snapshot);
     buffer_free(&resident->path);
-    buffer_free(&resident->trouble);
+    buffer_free(&resident->rules_message);
     free(resident);
 }
 

@@ -85,21 +85,11 @@ static bool may_enter(const struct directory_prefetch *prefetch, struct tree_dir
 // `path` is the directory's, without its slash.
 static void read_rules(struct tree_directory *node, int fd, const char *path) {
     struct buffer why = {0};
-    struct ignore_rules *outer = NULL;
-    int error = 0;
-    if (node->parent) {
-        outer = ignore_retain(node->parent->rules);
-    } else {
-        error = ignore_open(&outer, fd, &why);
-    }
+    struct ignore_rules *outer = node->parent ? node->parent->rules : NULL;
+    int error = ignore_read(&node->rules, outer, fd, path, &why);
     if (error) {
         find_fault(node, RF_FAILED, error, why.data);
     }
-    error = ignore_read(&node->rules, outer, fd, path, &why);
-    if (error) {
-        find_fault(node, RF_FAILED, error, why.data);
-    }
-    ignore_release(outer);
     buffer_free(&why);
 }
 

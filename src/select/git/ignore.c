@@ -242,7 +242,8 @@ static int read_parents(struct ignore_rules **rules, int source, struct buffer *
     return error;
 }
 
-int ignore_open(struct ignore_rules **rules, int source, struct buffer *why) {
+// The rules that reach the directory `source` from outside it.
+static int read_outside(struct ignore_rules **rules, int source, struct buffer *why) {
     *rules = NULL;
     if (!push_link(rules, 0)) {
         return text_complain(why, ".gitignore", -ENOMEM, NULL);
@@ -303,10 +304,22 @@ static int descend(struct ignore_rules **rules, const char *path, int directory,
     return error;
 }
 
+// Only the first step that fails is reported.
+static int read_source(struct ignore_rules **rules, int source, struct buffer *why) {
+    int error = read_outside(rules, source, why);
+    struct buffer unreported = {0};
+    error = first_error(error, descend(rules, "", source, NULL, 0, error ? &unreported : why));
+    buffer_free(&unreported);
+    return error;
+}
+
 int ignore_read(struct ignore_rules **rules, struct ignore_rules *outer, int directory,
                 const char *path, struct buffer *why) {
+    if (*path == '\0') {
+        return read_source(rules, directory, why);
+    }
     *rules = ignore_retain(outer);
-    int error = *path ? enter_repository(rules, directory, path, why) : 0;
+    int error = enter_repository(rules, directory, path, why);
     return first_error(error, descend(rules, path, directory, NULL, 0, why));
 }
 

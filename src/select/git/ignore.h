@@ -12,20 +12,18 @@
 
 struct ignore_rules;
 
-// Each of these three sets `*rules` to a new reference, and returns 0. On an error it appends the
-// file's name and the cause to `why`, and `*rules` holds what could still be read.
-
-// The rules that reach the directory `source` from outside it: the user's global file,
-// info/exclude, and the .gitignore files of its parents.
-int ignore_open(struct ignore_rules **rules, int source, struct buffer *why);
-
-// `outer` plus the .gitignore in `directory`, which is at `path`. Call it for every directory, from
-// the source down, whether or not it has that file: it may be the top of another repository, or an
-// ignored directory that is entered only for its tracked files.
+// Sets `*rules` to a new reference to the rules of `directory`, which is at `path`: those of its
+// parent, `outer`, plus its own .gitignore. The source has no `outer`, and gets the user's global
+// file, info/exclude, and the .gitignore files of its parents instead.
+//
+// Call it for every directory, from the source down, whether or not it has a .gitignore: it may be
+// the top of another repository, or an ignored directory that is entered only for its tracked
+// files. On an error it appends the file's name and the cause to `why`, and `*rules` holds what
+// could still be read.
 int ignore_read(struct ignore_rules **rules, struct ignore_rules *outer, int directory,
                 const char *path, struct buffer *why);
 
-// The same, for a .gitignore that is already in memory. It sees no inner repository.
+// The same, for a .gitignore that is already in memory. It sees no repository.
 int ignore_parse(struct ignore_rules **rules, struct ignore_rules *outer, const char *text,
                  size_t size, const char *path, struct buffer *why);
 
