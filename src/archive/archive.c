@@ -19,7 +19,7 @@
 #include "archive/tar/tar.h"
 #include "archive/zip/zip.h"
 #include "base/path.h"
-#include "select/filter.h"
+#include "select/selector.h"
 
 struct archive_source {
     struct source source;

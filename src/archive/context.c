@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/system.h"
-#include "select/filter.h"
+#include "select/selector.h"
 
 // Returns what follows `scope` in `name`, or NULL. The scope is tidy; a name may have "//" or
 // "/./".

@@ -10,8 +10,8 @@
 #include "engine/file_job.h"
 #include "engine/request.h"
 #include "resident/watch_index.h"
-#include "select/filter.h"
 #include "select/git/ignore.h"
+#include "select/selector.h"
 
 enum {
     DIRECTORY_BUDGET = 4,

@@ -12,7 +12,7 @@
 #include "archive/archive.h"
 #include "engine/file_job.h"
 #include "engine/request.h"
-#include "select/filter.h"
+#include "select/selector.h"
 #include "select/text.h"
 #include "walk/named.h"
 #include "walk/record_reader.h"

@@ -11,7 +11,7 @@
 
 #include "archive/archive.h"
 #include "fs/iterator.h"
-#include "select/filter.h"
+#include "select/selector.h"
 
 static size_t stride(size_t name_size) {
     return roundup(sizeof(struct listing_entry) + name_size + sizeof("/"),

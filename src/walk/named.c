@@ -13,7 +13,7 @@
 #include "engine/engine.h"
 #include "engine/request.h"
 #include "engine/threads.h"
-#include "select/filter.h"
+#include "select/selector.h"
 
 struct plain_source {
     struct source source;

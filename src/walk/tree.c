@@ -8,7 +8,7 @@
 
 #include "engine/file_job.h"
 #include "engine/request.h"
-#include "select/filter.h"
+#include "select/selector.h"
 #include "walk/directory_prefetch.h"
 #include "walk/named.h"
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "select/filter.h"
+#include "select/selector.h"
 #include "walk/git/blobs.h"
 #include "walk/git/process.h"
 

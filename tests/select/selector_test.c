@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "select/filter.h"
+#include "select/selector.h"
 
 static int set_up(void **state) {
     *state = malloc(sizeof(struct options));

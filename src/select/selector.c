@@ -1,4 +1,4 @@
-#include "select/filter.h"
+#include "select/selector.h"
 
 #include <limits.h>
 #include <stdint.h>
