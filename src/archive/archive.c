@@ -19,6 +19,7 @@
 #include "archive/tar/tar.h"
 #include "archive/zip/zip.h"
 #include "base/path.h"
+#include "select/archive_name.h"
 #include "select/selector.h"
 
 struct archive_source {
@@ -29,10 +30,6 @@ struct archive_source {
     struct source *indexed; // The reader that hands out the jobs, or NULL if `job` is the only one.
     struct job job;
 };
-
-bool archive_has_name(const char *name) {
-    return format_of_name(name) != FORMAT_NONE;
-}
 
 // Returns 1 with `indexed` set, 0 if the input has no index, or -ENOMEM.
 static int open_indexed(struct archive_source *archive) {
@@ -50,7 +47,7 @@ static void deliver_as_plain_file(struct archive_context *context, struct sink *
     const struct options *options = context->options;
     struct rf_entry entry = {
         .path = context->name, .size = context->input.size, .mode = S_IFREG | 0600};
-    if (!context->sharded && !filter_in_shard(options, context->name)) {
+    if (!context->sharded && !selector_in_shard(context->selector, context->name)) {
         return;
     }
     if (options->content && entry.size > options->max_file_size) {
@@ -93,7 +90,7 @@ static int deliver_spooled(struct archive_source *archive, struct sink *sink) {
 static int deliver_tar(struct archive_source *archive, struct sink *sink) {
     struct archive_context *context = &archive->context;
     struct tar_extent extent = {.codec = archive->codec, .end = INT64_MAX};
-    tar_deliver(context, &extent, archive_has_name(context->name), sink);
+    tar_deliver(context, &extent, archive_name_of(context->name) != ARCHIVE_NAME_NONE, sink);
     struct job *job = NULL;
     int result = archive_context_end(context, &job);
     if (result > 0) {
@@ -162,8 +159,9 @@ static int set_scope(struct archive_context *context, const char *path) {
 }
 
 static int init_context(struct archive_context *context, const struct archive_candidate *candidate,
-                        const struct options *options) {
+                        const struct options *options, struct selector *selector) {
     context->options = options;
+    context->selector = selector;
     context->sharded = candidate->sharded;
     if (!(context->name = strdup(candidate->name)) || set_scope(context, candidate->member) < 0) {
         return -ENOMEM;
@@ -174,7 +172,7 @@ static int init_context(struct archive_context *context, const struct archive_ca
 }
 
 int archive_open(struct source **source, const struct archive_candidate *candidate,
-                 const struct options *options) {
+                 const struct options *options, struct selector *selector) {
     enum format format = format_detect(candidate->name, candidate->head, candidate->head_size);
     if (format == FORMAT_NONE) {
         return 0;
@@ -188,7 +186,7 @@ int archive_open(struct source **source, const struct archive_candidate *candida
         format == FORMAT_COMPRESSED ? codec_detect(candidate->head, candidate->head_size) : NULL;
     archive->job.run = run;
 
-    int result = init_context(&archive->context, candidate, options) < 0 ? -ENOMEM : 0;
+    int result = init_context(&archive->context, candidate, options, selector) < 0 ? -ENOMEM : 0;
     if (result == 0 && candidate->seekable) {
         result = open_indexed(archive);
     }

@@ -7,6 +7,7 @@
 
 #include "queue/source.h"
 #include "select/options.h"
+#include "select/selector.h"
 
 enum {
     ARCHIVE_HEAD_SIZE = 512,
@@ -24,10 +25,7 @@ struct archive_candidate {
     bool sharded;       // The caller has given the whole archive to this shard.
 };
 
-// Whether a file met in a walk has an archive's name.
-bool archive_has_name(const char *name);
-
 // Returns 1 with a source that owns `candidate->fd`, 0 if this is no archive, or -ENOMEM. A damaged
-// archive is a source too, whose entries say so. `options` outlives the source.
+// archive is a source too, whose entries say so. `options` and `selector` outlive the source.
 int archive_open(struct source **source, const struct archive_candidate *candidate,
-                 const struct options *options);
+                 const struct options *options, struct selector *selector);

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include "base/system.h"
-#include "select/selector.h"
 
 // Returns what follows `scope` in `name`, or NULL. The scope is tidy; a name may have "//" or
 // "/./".
@@ -36,12 +35,14 @@ bool archive_context_selects(struct archive_context *context, const char *name) 
         }
         name = rest + 1;
     }
-    return filter_wants_member(context->options, name);
+    struct selector_candidate candidate = {
+        .path = name, .type = CANDIDATE_OTHER, .any_shard = true};
+    return selector_choose(context->selector, &candidate) == SELECT_READ;
 }
 
 bool archive_context_wants(struct archive_context *context, const char *name) {
     return archive_context_selects(context, name) &&
-           (context->sharded || filter_in_shard(context->options, name));
+           (context->sharded || selector_in_shard(context->selector, name));
 }
 
 const char *archive_context_describe(int error) {

@@ -14,9 +14,11 @@
 #include "base/buffer.h"
 #include "queue/source.h"
 #include "select/options.h"
+#include "select/selector.h"
 
 struct archive_context {
     const struct options *options;
+    struct selector *selector;
     struct archive_input input;
     char *name;
     char *scope;  // The one file or directory that was asked for, or NULL.

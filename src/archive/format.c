@@ -1,38 +1,12 @@
 #include "archive/format.h"
 
 #include <string.h>
-#include <strings.h>
 #include <sys/param.h>
 
 #include "archive/stream/codec.h"
 #include "archive/tar/header.h"
 #include "base/escape.h"
-
-enum format format_of_name(const char *name) {
-    static const struct {
-        const char *suffix;
-        enum format format;
-    } suffixes[] = {
-        {".tar", FORMAT_TAR},      {".tar.gz", FORMAT_TAR},  {".tgz", FORMAT_TAR},
-        {".tar.bgz", FORMAT_TAR},  {".tar.zst", FORMAT_TAR}, {".tzst", FORMAT_TAR},
-        {".tar.zstd", FORMAT_TAR}, {".tar.lz4", FORMAT_TAR}, {".tar.xz", FORMAT_TAR},
-        {".txz", FORMAT_TAR},      {".tar.bz2", FORMAT_TAR}, {".tbz2", FORMAT_TAR},
-        {".tbz", FORMAT_TAR},      {".zip", FORMAT_ZIP},     {".sqlar", FORMAT_SQLITE},
-    };
-    // A walk asks this of every file, and these are the letters in which a suffix can end.
-    size_t length = strlen(name);
-    if (length == 0 || !strchr("rztd42pRZTDP", name[length - 1])) {
-        return FORMAT_NONE;
-    }
-    for (size_t i = 0; i < sizeof(suffixes) / sizeof(*suffixes); i++) {
-        size_t size = strlen(suffixes[i].suffix);
-        if (length > size && name[length - size] == '.' &&
-            strcasecmp(name + length - size, suffixes[i].suffix) == 0) {
-            return suffixes[i].format;
-        }
-    }
-    return FORMAT_NONE;
-}
+#include "select/archive_name.h"
 
 bool format_is_text(const uint8_t *head, size_t size) {
     for (size_t at = 0, length = 0; at < size; at += length) {
@@ -79,7 +53,7 @@ static bool is_cut_short(const uint8_t *head, size_t size) {
 }
 
 enum format format_detect(const char *name, const uint8_t *head, size_t size) {
-    enum format promised = format_of_name(name);
+    enum archive_name promised = archive_name_of(name);
     bool has_block = size >= TAR_BLOCK_SIZE;
     if (format_is_text(head, size)) {
         return promised && is_stump(head, size) ? FORMAT_UNREADABLE : FORMAT_NONE;
@@ -99,10 +73,10 @@ enum format format_detect(const char *name, const uint8_t *head, size_t size) {
         return FORMAT_SQLITE;
     }
     if (has_block &&
-        (tar_has_magic(head) || (promised == FORMAT_TAR && tar_is_zeros(head, size)))) {
+        (tar_has_magic(head) || (promised == ARCHIVE_NAME_TAR && tar_is_zeros(head, size)))) {
         return FORMAT_TAR;
     }
-    if (promised == FORMAT_ZIP) {
+    if (promised == ARCHIVE_NAME_ZIP) {
         return FORMAT_ZIP; // A zip is read from its end, and anything may come before it.
     }
     bool cut_pipe = strcmp(name, "-") == 0 && is_cut_short(head, size);

@@ -19,8 +19,5 @@ enum format {
 // whose first bytes are damaged is an error and not some ordinary file.
 enum format format_detect(const char *name, const uint8_t *head, size_t size);
 
-// The format that the end of a name promises. That of a compressed tar is FORMAT_TAR.
-enum format format_of_name(const char *name);
-
 // Whether there are some bytes, and all are UTF-8 with no control character but white space.
 bool format_is_text(const uint8_t *head, size_t size);

@@ -78,10 +78,11 @@ static int next_root(void *context, struct root *root) {
                                    : fetch_root(session, root);
 }
 
-static int open_resident(void *context, const struct root *root, struct source **source) {
+static int open_resident(void *context, const struct root *root, struct selector *selector,
+                         struct source **source) {
     struct session *session = context;
     bool counted = session->resident_request.any_resident;
-    int result = resident_request_open(&session->resident_request, root, source);
+    int result = resident_request_open(&session->resident_request, root, selector, source);
     if (result > 0 && !counted) {
         atomic_fetch_add(&session->host->resident_requests, 1);
     }
@@ -214,7 +215,6 @@ void session_run(struct session_host *host, int socket, pid_t client, unsigned d
         .context = session,
         .next_root = next_root,
         .open_resident = open_resident,
-        .archives_passed_over = &session->resident_request.shares.archives_passed_over,
     };
     session->resident_request = (struct resident_request){
         .resident = host->resident,

@@ -242,9 +242,8 @@ static void run_jobs(struct loader_worker *worker) {
 static void end_feed(struct loader *loader, int error) {
     struct queue *queue = loader->config.queue;
     char count[24];
-    const _Atomic uint64_t *by_resident = loader->config.archives_passed_over;
     snprintf(count, sizeof(count), "%" PRIu64,
-             loader->planner.walk.archives_passed_over + (by_resident ? *by_resident : 0));
+             selector_archives_passed_over(loader->planner.walk.selector));
     queue_note(queue, "archives-passed-over", count);
     bool no_worker = error == -ENOMEM || error == -EAGAIN;
     queue_end(queue, error, no_worker ? "cannot start a worker" : "io_uring cannot run here");
@@ -309,14 +308,17 @@ int loader_start(struct loader **made, const struct loader_config *config) {
                           MAX_BUDGET + DESCRIPTORS_FOR_FEED) -
                  DESCRIPTORS_FOR_FEED;
     struct loader *loader = calloc(1, sizeof(*loader) + most * sizeof(*loader->threads));
-    if (!loader) {
+    struct selector *selector = loader ? selector_new(options) : NULL;
+    if (!selector) {
+        free(loader);
         return -ENOMEM;
     }
     loader->config = *config;
     loader->max_workers = most;
     loader->wanted_workers = MIN(wanted, most);
     loader->planner = (struct planner){
-        .walk = {options, config->queue, budget, MAX(budget / 2, 8), .want_help = want_help},
+        .walk = {options, selector, config->queue, budget, MAX(budget / 2, 8),
+                 .want_help = want_help},
         .config = &loader->config,
     };
     pthread_mutex_init(&loader->mutex, NULL);
@@ -355,6 +357,7 @@ void loader_free(struct loader *loader) {
     }
     source_release(loader->source);
     planner_destroy(&loader->planner);
+    selector_free(loader->planner.walk.selector);
     pthread_cond_destroy(&loader->changed);
     pthread_mutex_destroy(&loader->mutex);
     free(loader);

@@ -8,6 +8,7 @@
 #include "queue/queue.h"
 #include "queue/source.h"
 #include "select/options.h"
+#include "select/selector.h"
 
 struct loader;
 
@@ -33,9 +34,10 @@ struct loader_config {
     int (*next_root)(void *context, struct root *root);
 
     // Optional: offered each directory that is not read through git. Returns 1 with a source that
-    // serves it from memory, 0 to have it walked, or -ENOMEM. `root` is only lent.
-    int (*open_resident)(void *context, const struct root *root, struct source **source);
-    const _Atomic uint64_t *archives_passed_over; // Optional: by those sources.
+    // serves it from memory, 0 to have it walked, or -ENOMEM. `root` is only lent, and `selector`
+    // outlives the source.
+    int (*open_resident)(void *context, const struct root *root, struct selector *selector,
+                         struct source **source);
 };
 
 // Returns 0 or a negative errno value. What goes wrong later reaches the consumer through the

@@ -84,7 +84,7 @@ static int open_root(struct planner *planner, struct root *root, struct source *
     }
     bool is_tree = S_ISDIR(status.st_mode) && !root->is_list;
     if (is_tree && !options->git_revision && config->open_resident) {
-        int result = config->open_resident(config->context, root, source);
+        int result = config->open_resident(config->context, root, planner->walk.selector, source);
         if (result != 0) {
             return result < 0 ? result : 0;
         }
@@ -93,7 +93,7 @@ static int open_root(struct planner *planner, struct root *root, struct source *
         queue_note(config->queue, "cursor-reset", "no daemon is watching this source");
     }
     if (options->git_revision) {
-        return is_tree ? git_source_open(source, take_fd(root), root->name, options)
+        return is_tree ? git_source_open(source, take_fd(root), root->name, &planner->walk)
                        : fail(source, root, -ENOTDIR, "--git reads only a directory");
     }
     if (is_tree) {

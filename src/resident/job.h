@@ -10,11 +10,10 @@
 #include "queue/source.h"
 #include "resident/store.h"
 
-// What the resident sources of one feed share.
+// The slabs that one feed's client has been given, by any of its resident sources.
 struct shared_slabs {
     pthread_mutex_t lock;
-    struct buffer known; // The slabs that the client has been given, and their numbers.
-    _Atomic uint64_t archives_passed_over;
+    struct buffer known; // Of struct shared_slab.
 };
 
 void shared_slabs_init(struct shared_slabs *shares);

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "archive/archive.h"
 #include "fs/file_status.h"
 #include "resident/events.h"
+#include "select/archive_name.h"
 
 struct refresh {
     struct watch_index *index;
@@ -131,7 +131,7 @@ static void take_file(const struct refresh *refresh, struct watch_node *file,
     bool settled = fd >= 0 && (file->held || load_content(refresh, file, fd, changes));
     bool watched = changes == CHANGES_BY_EVENTS && list_link_is_listed(&file->by_watch);
     file->traits = (settled && watched ? 0 : TRAIT_POLLED) |
-                   (archive_has_name(file->name) ? TRAIT_ARCHIVE : 0);
+                   (archive_name_of(file->name) != ARCHIVE_NAME_NONE ? TRAIT_ARCHIVE : 0);
 }
 
 static void read_file(const struct refresh *refresh, struct watch_node *file,

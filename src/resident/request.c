@@ -231,7 +231,7 @@ int resident_request_next_root(struct resident_request *request, struct root *ro
 }
 
 int resident_request_open(struct resident_request *request, const struct root *root,
-                          struct source **source) {
+                          struct selector *selector, struct source **source) {
     if (!request->has_current) {
         return 0;
     }
@@ -242,6 +242,6 @@ int resident_request_open(struct resident_request *request, const struct root *r
         queue_note(request->config->queue, "engine-reason", "the daemon holds the files in memory");
     }
     int error = resident_source_open(source, &request->current, root, request->config->options,
-                                     &request->shares);
+                                     selector, &request->shares);
     return error ? error : 1;
 }

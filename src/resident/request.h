@@ -49,4 +49,4 @@ void resident_request_free(struct resident_request *request);
 // A loader's next_root() and open_resident(), which is about the root that it took last.
 int resident_request_next_root(struct resident_request *request, struct root *root);
 int resident_request_open(struct resident_request *request, const struct root *root,
-                          struct source **source);
+                          struct selector *selector, struct source **source);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "archive/archive.h"
 #include "base/system.h"
 #include "engine/file_job.h"
 #include "engine/request.h"
@@ -28,6 +27,7 @@ struct source_level {
 struct resident_source {
     struct source source;
     const struct options *options;
+    struct selector *selector;
     struct shared_slabs *shares;
     struct snapshot snapshot;
     const struct snapshot_item *next, *end;
@@ -122,36 +122,33 @@ static void read_rules(struct resident_source *resident, const char *path) {
     directory_give_back(level->directory, fd);
 }
 
-static bool is_ignored(const struct resident_source *resident, bool is_directory) {
-    return resident->options->gitignore && ignore_matches(resident->levels[resident->depth].rules,
-                                                          relative_path(resident), is_directory);
+static enum candidate_type candidate_type_of(enum item_kind kind) {
+    switch (kind) {
+    case ITEM_DIRECTORY:
+    case ITEM_FORBIDDEN:
+        return CANDIDATE_DIRECTORY;
+    case ITEM_HELD:
+    case ITEM_ON_DISK:
+        return CANDIDATE_FILE;
+    default:
+        return CANDIDATE_OTHER;
+    }
 }
 
-static bool wants_directory(const struct resident_source *resident,
-                            const struct snapshot_item *item) {
-    return !is_ignored(resident, true) &&
-           filter_wants_directory(resident->options, relative_path(resident), item->depth);
-}
-
-static bool wants_file(const struct resident_source *resident, const struct snapshot_item *item) {
-    const char *path = relative_path(resident);
-    if (is_ignored(resident, false) || !filter_in_shard(resident->options, path)) {
-        return false;
-    }
-    if (filter_wants_file(resident->options, path, item->depth)) {
-        return true;
-    }
-    bool regular = item->kind == ITEM_HELD || item->kind == ITEM_ON_DISK;
-    if (regular && archive_has_name(resident->snapshot.names.data + item->name) &&
-        filter_wants_archive(resident->options, path, item->depth)) {
-        resident->shares->archives_passed_over++;
-    }
-    return false;
+// No archive is ever to be opened: a request that would open one is read from disk instead.
+static bool is_selected(const struct resident_source *resident, const struct snapshot_item *item) {
+    struct selector_candidate candidate = {
+        .path = relative_path(resident),
+        .type = candidate_type_of(item->kind),
+        .depth = item->depth,
+        .rules = resident->levels[resident->depth].rules,
+    };
+    return selector_choose(resident->selector, &candidate) != SELECT_NOTHING;
 }
 
 static int take_directory(struct resident_source *resident, const struct snapshot_item *item) {
     const struct options *options = resident->options;
-    bool wanted = wants_directory(resident, item);
+    bool wanted = is_selected(resident, item);
     if (wanted && !(options->one_file_system && item->foreign)) {
         resident->levels[++resident->depth] = (struct source_level){
             .name = resident->snapshot.names.data + item->name,
@@ -162,7 +159,7 @@ static int take_directory(struct resident_source *resident, const struct snapsho
         }
         return buffer_append(&resident->path, "/", 1) ? 1 : -ENOMEM;
     }
-    int result = wanted && filter_in_shard(options, relative_path(resident))
+    int result = wanted && selector_in_shard(resident->selector, relative_path(resident))
                      ? add_report(resident, RF_SKIPPED, 0, "on another file system")
                      : 1;
     while (result > 0 && resident->next + 1 < resident->end &&
@@ -214,8 +211,7 @@ static int take_item(struct resident_source *resident, const struct snapshot_ite
     if (item->kind == ITEM_DIRECTORY) {
         return take_directory(resident, item);
     }
-    if (item->kind == ITEM_FORBIDDEN ? !wants_directory(resident, item)
-                                     : !wants_file(resident, item)) {
+    if (!is_selected(resident, item)) {
         return 1;
     }
     switch (item->kind) {
@@ -282,7 +278,8 @@ static void close_source(struct source *source) {
 }
 
 int resident_source_open(struct source **source, struct snapshot *snapshot, const struct root *root,
-                         const struct options *options, struct shared_slabs *shares) {
+                         const struct options *options, struct selector *selector,
+                         struct shared_slabs *shares) {
     struct resident_source *resident = malloc(sizeof(*resident));
     if (!resident) {
         snapshot_free(snapshot);
@@ -292,6 +289,7 @@ int resident_source_open(struct source **source, struct snapshot *snapshot, cons
     *resident = (struct resident_source){
         .source = {.next = next_job, .close = close_source},
         .options = options,
+        .selector = selector,
         .shares = shares,
         .snapshot = *snapshot,
         .next = items,

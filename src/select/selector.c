@@ -1,39 +1,92 @@
 #include "select/selector.h"
 
 #include <limits.h>
-#include <stdint.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "select/archive_name.h"
 #include "select/pattern.h"
 
-// On a command line, "./build" means what "/build" means in an ignore file.
-static struct pattern parse_option(const char *text) {
-    struct pattern pattern = pattern_parse(text, strlen(text));
-    if (pattern.size > 2 && memcmp(pattern.glob, "./", 2) == 0) {
-        pattern.glob += 2;
-        pattern.size -= 2;
+struct extension {
+    const char *text; // Without the dot.
+    size_t size;
+};
+
+// The texts are those of `options`, and so are the counts.
+struct selector {
+    const struct options *options;
+    struct extension *extensions;
+    struct pattern *globs, *excludes;
+    _Atomic uint64_t archives_passed_over;
+};
+
+static struct extension *compile_extensions(const struct string_list *texts) {
+    struct extension *extensions = calloc(texts->count + 1, sizeof(*extensions));
+    for (size_t i = 0; extensions && i < texts->count; i++) {
+        extensions[i] = (struct extension){texts->items[i], strlen(texts->items[i])};
     }
-    return pattern;
+    return extensions;
 }
 
-static bool has_wanted_extension(const struct options *options, const char *path, size_t size) {
-    for (size_t i = 0; i < options->extensions.count; i++) {
-        const char *extension = options->extensions.items[i];
-        size_t length = strlen(extension);
-        if (size > length && path[size - length - 1] == '.' &&
-            memcmp(path + size - length, extension, length) == 0) {
+static struct pattern *compile_patterns(const struct string_list *texts) {
+    struct pattern *patterns = calloc(texts->count + 1, sizeof(*patterns));
+    for (size_t i = 0; patterns && i < texts->count; i++) {
+        struct pattern *pattern = &patterns[i];
+        *pattern = pattern_parse(texts->items[i], strlen(texts->items[i]));
+        // On a command line, "./build" means what "/build" means in an ignore file.
+        if (pattern->size > 2 && memcmp(pattern->glob, "./", 2) == 0) {
+            pattern->glob += 2;
+            pattern->size -= 2;
+        }
+    }
+    return patterns;
+}
+
+struct selector *selector_new(const struct options *options) {
+    struct selector *selector = malloc(sizeof(*selector));
+    if (!selector) {
+        return NULL;
+    }
+    *selector = (struct selector){
+        .options = options,
+        .extensions = compile_extensions(&options->extensions),
+        .globs = compile_patterns(&options->globs),
+        .excludes = compile_patterns(&options->excludes),
+    };
+    if (!selector->extensions || !selector->globs || !selector->excludes) {
+        selector_free(selector);
+        return NULL;
+    }
+    return selector;
+}
+
+void selector_free(struct selector *selector) {
+    if (selector) {
+        free(selector->extensions);
+        free(selector->globs);
+        free(selector->excludes);
+        free(selector);
+    }
+}
+
+static bool has_wanted_extension(const struct selector *selector, const char *path, size_t size) {
+    size_t count = selector->options->extensions.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct extension *extension = &selector->extensions[i];
+        if (size > extension->size && path[size - extension->size - 1] == '.' &&
+            memcmp(path + size - extension->size, extension->text, extension->size) == 0) {
             return true;
         }
     }
-    return options->extensions.count == 0;
+    return count == 0;
 }
 
-static bool is_excluded(const struct options *options, const char *path, size_t size,
+static bool is_excluded(const struct selector *selector, const char *path, size_t size,
                         bool is_directory) {
-    for (size_t i = options->excludes.count; i-- > 0;) {
-        struct pattern pattern = parse_option(options->excludes.items[i]);
-        if (pattern_matches(&pattern, path, size, is_directory)) {
-            return !pattern.negated;
+    for (size_t i = selector->options->excludes.count; i-- > 0;) {
+        if (pattern_matches(&selector->excludes[i], path, size, is_directory)) {
+            return !selector->excludes[i].negated;
         }
     }
     return false;
@@ -54,69 +107,20 @@ static bool glob_covers(const struct pattern *glob, const char *path, size_t siz
 }
 
 // The last glob that covers a file decides. A directory passes if a file in it might.
-static bool passes_globs(const struct options *options, const char *path, size_t size,
+static bool passes_globs(const struct selector *selector, const char *path, size_t size,
                          bool is_directory) {
     bool all_negated = true;
-    for (size_t i = options->globs.count; i-- > 0;) {
-        struct pattern glob = parse_option(options->globs.items[i]);
-        if (glob_covers(&glob, path, size, is_directory)) {
-            return !glob.negated;
+    for (size_t i = selector->options->globs.count; i-- > 0;) {
+        const struct pattern *glob = &selector->globs[i];
+        if (glob_covers(glob, path, size, is_directory)) {
+            return !glob->negated;
         }
-        if (is_directory && !glob.negated && pattern_may_match_below(&glob, path, size)) {
+        if (is_directory && !glob->negated && pattern_may_match_below(glob, path, size)) {
             return true;
         }
-        all_negated &= glob.negated;
+        all_negated &= glob->negated;
     }
     return all_negated;
-}
-
-bool filter_wants_directory(const struct options *options, const char *path, unsigned depth) {
-    if (depth >= options->max_depth) {
-        return false;
-    }
-    size_t size = strlen(path);
-    // Any directory may hold an archive whose members the globs want.
-    return !is_excluded(options, path, size, true) &&
-           (options->archives == ARCHIVES_ALL || passes_globs(options, path, size, true));
-}
-
-bool filter_wants_file(const struct options *options, const char *path, unsigned depth) {
-    if (depth > options->max_depth) {
-        return false;
-    }
-    if (!options->extensions.count && !options->excludes.count && !options->globs.count) {
-        return true;
-    }
-    size_t size = strlen(path);
-    return has_wanted_extension(options, path, size) && !is_excluded(options, path, size, false) &&
-           passes_globs(options, path, size, false);
-}
-
-bool filter_wants_archive(const struct options *options, const char *path, unsigned depth) {
-    return depth <= options->max_depth && !is_excluded(options, path, strlen(path), false);
-}
-
-// Does what a walk would have done on its way to `path`. Counts `*depth` only if that matters.
-static bool is_reachable(const struct options *options, const char *path, unsigned *depth) {
-    *depth = 1;
-    if (options->excludes.count || options->max_depth != UINT_MAX) {
-        for (const char *at = path; (at = strchr(at, '/')); at++, ++*depth) {
-            if (is_excluded(options, path, at - path, true)) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-bool filter_wants_member(const struct options *options, const char *path) {
-    unsigned depth = 0;
-    return is_reachable(options, path, &depth) && filter_wants_file(options, path, depth);
-}
-
-bool filter_wants_listed_archive(const struct options *options, const char *path) {
-    unsigned depth = 0;
-    return is_reachable(options, path, &depth) && filter_wants_archive(options, path, depth);
 }
 
 // Machines that run different releases must agree on shards, so this never changes: 64-bit FNV-1a,
@@ -129,6 +133,82 @@ static uint64_t shard_hash(const char *path) {
     return hash ^ (hash >> 32);
 }
 
-bool filter_in_shard(const struct options *options, const char *path) {
+bool selector_in_shard(const struct selector *selector, const char *path) {
+    const struct options *options = selector->options;
     return options->shard_count <= 1 || shard_hash(path) % options->shard_count == options->shard;
+}
+
+// Does what a walk would have done on its way to `path`. Counts `*depth` only if that matters.
+static bool is_reachable(const struct selector *selector, const char *path, unsigned *depth) {
+    *depth = 1;
+    if (selector->options->excludes.count || selector->options->max_depth != UINT_MAX) {
+        for (const char *at = path; (at = strchr(at, '/')); at++, ++*depth) {
+            if (is_excluded(selector, path, at - path, true)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static enum selection choose_directory(const struct selector *selector, const char *path,
+                                       unsigned depth) {
+    size_t size = strlen(path);
+    if (depth >= selector->options->max_depth || is_excluded(selector, path, size, true)) {
+        return SELECT_NOTHING;
+    }
+    // Any directory may hold an archive whose members the globs want.
+    bool opens_archives = selector->options->archives == ARCHIVES_ALL;
+    return opens_archives || passes_globs(selector, path, size, true) ? SELECT_DESCEND
+                                                                      : SELECT_NOTHING;
+}
+
+// Extensions and globs do not keep an archive shut: they are for its members.
+static enum selection choose_file(struct selector *selector, const char *path, unsigned depth,
+                                  bool may_be_archive) {
+    size_t size = strlen(path);
+    if (depth > selector->options->max_depth || is_excluded(selector, path, size, false)) {
+        return SELECT_NOTHING;
+    }
+    bool wanted =
+        has_wanted_extension(selector, path, size) && passes_globs(selector, path, size, false);
+    bool opens_archives = selector->options->archives == ARCHIVES_ALL;
+    if (!may_be_archive || (wanted && !opens_archives) ||
+        archive_name_of(basename(path)) == ARCHIVE_NAME_NONE) {
+        return wanted ? SELECT_READ : SELECT_NOTHING;
+    }
+    if (!opens_archives) {
+        selector->archives_passed_over++;
+        return SELECT_NOTHING;
+    }
+    return wanted ? SELECT_ARCHIVE_OR_READ : SELECT_ARCHIVE;
+}
+
+enum selection selector_choose(struct selector *selector,
+                               const struct selector_candidate *candidate) {
+    const char *path = candidate->path;
+    bool is_directory = candidate->type == CANDIDATE_DIRECTORY;
+    unsigned depth = candidate->depth;
+    if (depth == 0) {
+        if (!is_reachable(selector, path, &depth)) {
+            return SELECT_NOTHING;
+        }
+    } else if (selector->options->gitignore &&
+               ignore_matches(candidate->rules, path, is_directory)) {
+        return SELECT_NOTHING;
+    }
+    if (is_directory) { // Every shard enters every directory.
+        return choose_directory(selector, path, depth);
+    }
+    if (!candidate->any_shard && !selector_in_shard(selector, path)) {
+        return SELECT_NOTHING;
+    }
+    enum selection as_file = choose_file(selector, path, depth, candidate->type == CANDIDATE_FILE);
+    return as_file == SELECT_NOTHING && candidate->type == CANDIDATE_UNKNOWN
+               ? choose_directory(selector, path, depth)
+               : as_file;
+}
+
+uint64_t selector_archives_passed_over(const struct selector *selector) {
+    return selector->archives_passed_over;
 }

@@ -1,29 +1,59 @@
-// Decides from a name alone what a feed wants, before anything is opened: extensions, globs,
-// excludes, depth and shards.
+// Decides from a name alone what a feed does with it, before anything is opened. Every source asks
+// here: a tree, a list, a git revision, an archive and a resident tree.
 //
-// Every `path` is relative to its source, ends with a NUL, and has no "./" before it or "/" after
-// it. A file named as a source is not filtered, but it is sharded.
+// A selector is compiled once from a feed's options, and any number of threads may then use it.
+// Every `path` is relative to its source, and has no "./" before it or "/" after it.
 
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdint.h>
 
+#include "select/git/ignore.h"
 #include "select/options.h"
 
-// For a walk, which has already accepted each directory above `path`. `depth` is the number of
-// names in `path`.
-bool filter_wants_directory(const struct options *options, const char *path, unsigned depth);
-bool filter_wants_file(const struct options *options, const char *path, unsigned depth);
+struct selector;
 
-// Whether a walk should look inside the archive at `path`: extensions and globs are for its
-// members.
-bool filter_wants_archive(const struct options *options, const char *path, unsigned depth);
+enum candidate_type {
+    CANDIDATE_DIRECTORY,
+    CANDIDATE_FILE,    // A file on disk that is, or may be, regular. Only this is opened as an
+                       // archive.
+    CANDIDATE_OTHER,   // A link, a special file, a file that is gone, a member or a git blob.
+    CANDIDATE_UNKNOWN, // Asking failed. It is wanted if a file or a directory of its name would be.
+};
 
-// For a flat list, such as an archive's members: judges the file and each directory above it.
-bool filter_wants_member(const struct options *options, const char *path);
-bool filter_wants_listed_archive(const struct options *options, const char *path);
+struct selector_candidate {
+    const char *path;
+    enum candidate_type type;
 
-// Whether `path` belongs to this feed's shard. No other filter_ function looks at shards, so that a
-// source can share its work out by something cheaper, as a pack does by frames.
-bool filter_in_shard(const struct options *options, const char *path);
+    // In a walk, which has accepted each directory above `path`: the number of names in `path`, and
+    // the ignore rules of its directory. A flat list leaves both 0. Then the directories above
+    // `path` are judged too, and ignore rules do not apply.
+    unsigned depth;
+    const struct ignore_rules *rules;
+
+    bool any_shard; // The source shares its work out by something else, as a pack does by frames.
+};
+
+enum selection {
+    SELECT_NOTHING,
+    SELECT_DESCEND,
+    SELECT_READ,            // If it is no regular file, it is reported as skipped.
+    SELECT_ARCHIVE,         // Open it for its members. If it is no archive, it is not wanted.
+    SELECT_ARCHIVE_OR_READ, // Likewise, but if it is no archive, read it.
+};
+
+// `options` outlives the selector, and does not change. Returns NULL when memory runs out.
+struct selector *selector_new(const struct options *options);
+
+// Accepts NULL.
+void selector_free(struct selector *selector);
+
+enum selection selector_choose(struct selector *selector,
+                               const struct selector_candidate *candidate);
+
+// For what is sharded and not filtered: a file named as a source, or a report about a directory.
+bool selector_in_shard(const struct selector *selector, const char *path);
+
+// How often selector_choose() has left out an archive that "archives" would have opened.
+uint64_t selector_archives_passed_over(const struct selector *selector);

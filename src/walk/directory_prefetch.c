@@ -150,8 +150,8 @@ static int list(struct directory_prefetch *prefetch, struct tree_directory *node
             read_rules(node, fd, path->data);
         }
         *slash = node->parent ? '/' : '\0';
-        struct listing_place place = {options, node->directory, fd, node->rules,
-                                      path,    node->depth + 1};
+        struct listing_place place = {prefetch->walk, node->directory, fd, node->rules,
+                                      path,           node->depth + 1};
         error = listing_read(&node->listing, &place);
     }
     directory_give_back(node->directory, fd);

@@ -9,7 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "archive/archive.h"
 #include "engine/file_job.h"
 #include "engine/request.h"
 #include "select/selector.h"
@@ -108,17 +107,18 @@ static bool open_archive(struct list_source *list, struct file_job *files,
     return file->fd >= 0;
 }
 
-static void add_path(struct list_source *list, struct file_job *files, char *path, bool as_file,
-                     bool as_archive) {
+static void add_path(struct list_source *list, struct file_job *files, char *path,
+                     enum selection selection) {
     struct directory *directory = directory_retain(path[0] == '/' ? list->root : list->cwd);
-    struct named_file file = {.name = path, .met_in_walk = true, .only_archive = !as_file};
+    struct named_file file = {
+        .name = path, .met_in_walk = true, .only_archive = selection == SELECT_ARCHIVE};
     char *name = path + strspn(path, "/");
     int error = shorten(&directory, &name);
     if (error) {
         file_job_add_report(files, RF_FAILED, path, error, NULL);
     } else if (*name == '\0') {
         file_job_add_report(files, RF_SKIPPED, path, 0, file_request_skip_reason(S_IFDIR));
-    } else if (!as_archive || !open_archive(list, files, directory, name, &file)) {
+    } else if (selection == SELECT_READ || !open_archive(list, files, directory, name, &file)) {
         unsigned flags = FILE_JOB_UNLISTED | (list->options->follow ? FILE_JOB_FOLLOW : 0);
         file_job_add_file(files, directory, path, strlen(path), name - path, flags);
     }
@@ -131,18 +131,10 @@ static void select_path(struct list_source *list, struct file_job *files, char *
     while (below[0] == '/' || (below[0] == '.' && below[1] == '/')) {
         below++;
     }
-    const struct options *options = list->options;
-    if (!filter_in_shard(options, below)) {
-        return;
-    }
-    bool wanted = filter_wants_member(options, below);
-    bool opens_archives = options->archives == ARCHIVES_ALL;
-    bool archive = (opens_archives || !wanted) && archive_has_name(basename(path)) &&
-                   filter_wants_listed_archive(options, below);
-    if (archive && !opens_archives) {
-        list->walk->archives_passed_over++;
-    } else if (archive || wanted) {
-        add_path(list, files, path, wanted, archive);
+    struct selector_candidate candidate = {.path = below, .type = CANDIDATE_FILE};
+    enum selection selection = selector_choose(list->walk->selector, &candidate);
+    if (selection != SELECT_NOTHING) {
+        add_path(list, files, path, selection);
     }
 }
 

@@ -9,7 +9,6 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "archive/archive.h"
 #include "fs/iterator.h"
 #include "select/selector.h"
 
@@ -44,7 +43,7 @@ static int find_type(const struct listing_place *place, const struct dirent64 *e
     if (type == DT_UNKNOWN) {
         type = ask_type(place->fd, entry->d_name, AT_SYMLINK_NOFOLLOW);
     }
-    if (type == DT_LNK && place->options->follow) {
+    if (type == DT_LNK && place->walk->options->follow) {
         type = ask_type(place->fd, entry->d_name, 0);
         bool dangles = type == -ENOENT || type == -ELOOP || type == -ENOTDIR;
         return dangles ? DT_LNK : type;
@@ -52,35 +51,38 @@ static int find_type(const struct listing_place *place, const struct dirent64 *e
     return type;
 }
 
+static enum candidate_type candidate_type_of(int type) {
+    switch (type) {
+    case DT_DIR:
+        return CANDIDATE_DIRECTORY;
+    case DT_REG:
+        return CANDIDATE_FILE;
+    default:
+        return type < 0 ? CANDIDATE_UNKNOWN : CANDIDATE_OTHER;
+    }
+}
+
 // `place->path` now ends in the entry's name.
-static void judge(struct listing *listing, const struct listing_place *place, int type,
-                  const char *name, size_t name_size) {
-    const struct options *options = place->options;
-    const char *path = place->path->data;
-    if (options->gitignore && ignore_matches(place->rules, path, type == DT_DIR)) {
+static void keep_if_selected(struct listing *listing, const struct listing_place *place, int type,
+                             const char *name, size_t name_size) {
+    struct selector_candidate candidate = {
+        .path = place->path->data,
+        .type = candidate_type_of(type),
+        .depth = place->depth,
+        .rules = place->rules,
+    };
+    enum selection selection = selector_choose(place->walk->selector, &candidate);
+    if (selection == SELECT_NOTHING) {
         return;
     }
-    if (type == DT_DIR) {
-        if (filter_wants_directory(options, path, place->depth)) {
-            keep(listing, LISTED_DIRECTORY, 0, name, name_size);
-        }
-        return;
-    }
-    if (!filter_in_shard(options, path)) {
-        return;
-    }
-    bool wanted = filter_wants_file(options, path, place->depth);
-    bool opens_archives = options->archives == ARCHIVES_ALL;
-    bool archive = type == DT_REG && (opens_archives || !wanted) && archive_has_name(name) &&
-                   filter_wants_archive(options, path, place->depth);
-    if (archive && opens_archives) {
-        keep(listing, LISTED_ARCHIVE, wanted, name, name_size);
-    } else if (archive) {
-        listing->archives_passed_over++;
-    } else if (type < 0 && (wanted || filter_wants_directory(options, path, place->depth))) {
-        keep(listing, LISTED_FAILED, -type, name, name_size); // It may have been either.
-    } else if (wanted) {
+    if (type < 0) {
+        keep(listing, LISTED_FAILED, -type, name, name_size);
+    } else if (selection == SELECT_DESCEND) {
+        keep(listing, LISTED_DIRECTORY, 0, name, name_size);
+    } else if (selection == SELECT_READ) {
         keep(listing, type == DT_REG ? LISTED_FILE : LISTED_SKIPPED, type, name, name_size);
+    } else {
+        keep(listing, LISTED_ARCHIVE, selection, name, name_size);
     }
 }
 
@@ -94,7 +96,7 @@ static int read_entries(struct listing *listing, const struct listing_place *pla
         if (!buffer_append(place->path, entry->d_name, name_size)) {
             return -ENOMEM;
         }
-        judge(listing, place, find_type(place, entry), entry->d_name, name_size);
+        keep_if_selected(listing, place, find_type(place, entry), entry->d_name, name_size);
         buffer_truncate(place->path, path_size);
     }
     return result;

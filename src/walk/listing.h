@@ -8,12 +8,12 @@
 #include "base/buffer.h"
 #include "fs/directory.h"
 #include "select/git/ignore.h"
-#include "select/options.h"
+#include "walk/walk.h"
 
 enum listed_kind {
     LISTED_FILE,
     LISTED_DIRECTORY,
-    LISTED_ARCHIVE, // `detail` says whether it is wanted as a file, should it be no archive.
+    LISTED_ARCHIVE, // `detail` is its enum selection.
     LISTED_SKIPPED, // `detail` is its d_type.
     LISTED_FAILED,  // `detail` is an errno value.
 };
@@ -28,12 +28,11 @@ struct listing_entry {
 struct listing {
     struct listing_entry **entries;
     size_t count;
-    size_t archives_passed_over;
     struct buffer memory;
 };
 
 struct listing_place {
-    const struct options *options;
+    const struct walk *walk;
     const struct directory *directory;
     int fd;
     const struct ignore_rules *rules;

@@ -132,7 +132,7 @@ static int sniff(struct source **source, struct plain_source *plain,
         .member = file->member,
         .sharded = file->met_in_walk,
     };
-    return archive_open(source, &candidate, options);
+    return archive_open(source, &candidate, options, plain->walk->selector);
 }
 
 static int report(struct source **source, const struct named_file *file, int error) {
@@ -168,7 +168,7 @@ int named_source_open(struct source **source, const struct named_file *file, str
     result = result == 0 && file->member ? -ENOTDIR : result;
     // By its last name alone, a file is in the same shard wherever it is mounted.
     bool wanted = file->met_in_walk ? !file->only_archive
-                                    : filter_in_shard(walk->options, basename(file->name));
+                                    : selector_in_shard(walk->selector, basename(file->name));
     if (result == 0 && wanted) {
         *source = &plain->source;
         return 0;

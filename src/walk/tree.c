@@ -29,11 +29,8 @@ static void enter(struct tree_source *tree, struct tree_directory *node, struct 
     // Every shard meets every directory. Each must hear of a failure; one counts the rest.
     const char *below = tree->path.data + (node->parent ? tree->root_size : tree->path.size);
     if (node->verdict == RF_FAILED ||
-        (node->verdict != RF_FILE && filter_in_shard(tree->walk->options, below))) {
+        (node->verdict != RF_FILE && selector_in_shard(tree->walk->selector, below))) {
         file_job_add_report(files, node->verdict, tree->path.data, node->error, node->message.data);
-    }
-    if (node->listing.archives_passed_over) {
-        tree->walk->archives_passed_over += node->listing.archives_passed_over;
     }
     if (tree->path.data[tree->path.size - 1] != '/') {
         buffer_append_text(&tree->path, "/");
@@ -57,8 +54,10 @@ static int open_archive(struct tree_source *tree, const struct listing_entry *en
         file_job_add_report(files, RF_FAILED, tree->path.data, fd, NULL);
         return 0;
     }
-    struct named_file file = {
-        .fd = fd, .name = tree->path.data, .met_in_walk = true, .only_archive = !entry->detail};
+    struct named_file file = {.fd = fd,
+                              .name = tree->path.data,
+                              .met_in_walk = true,
+                              .only_archive = entry->detail == SELECT_ARCHIVE};
     return named_source_open(&tree->archive, &file, tree->walk);
 }
 

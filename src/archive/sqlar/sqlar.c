@@ -12,13 +12,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "archive/archive.h"
 #include "archive/member_list.h"
 #include "archive/sqlar/database.h"
 #include "archive/stream/decoder.h"
 #include "archive/tar/header.h"
 #include "base/clock.h"
 #include "base/system.h"
+#include "select/archive_name.h"
 
 enum {
     READ_SIZE = 64 << 10,
@@ -246,7 +246,7 @@ int sqlar_open(struct source **source, struct archive_context *context) {
     }
     *sqlar = (struct sqlar){.source = {.next = next, .close = close_sqlar}, .context = context};
     sqlar->failure = prepare_rows(sqlar);
-    if (sqlar->failure == SQLITE_NOTFOUND && !archive_has_name(context->name)) {
+    if (sqlar->failure == SQLITE_NOTFOUND && archive_name_of(context->name) == ARCHIVE_NAME_NONE) {
         close_sqlar(&sqlar->source);
         return 0;
     }

@@ -1,7 +1,7 @@
 // git's ignore rules. A `struct ignore_rules` holds the rules in force in one directory. It never
 // changes once made and is counted by reference, so any thread may use it. NULL holds no rules.
 //
-// Every `path` is relative to the source, as in filter.h; the source itself is "".
+// Every `path` is relative to the source, as in selector.h; the source itself is "".
 
 #pragma once
 

@@ -15,6 +15,7 @@
 struct git_source {
     struct source source;
     const struct options *options;
+    struct selector *selector;
     int directory;
     struct git_blobs *blobs;
     struct git_process listing;
@@ -86,10 +87,11 @@ static void finish_listing(struct git_source *git, struct git_job *job, bool gar
 
 static void add_record(struct git_source *git, struct git_job *job, const char *record) {
     const char *path = parse_record(record, &job->files[job->count]);
+    struct selector_candidate candidate = {.path = path, .type = CANDIDATE_OTHER};
     git->listed_any = true;
     if (!path) {
         finish_listing(git, job, true);
-    } else if (filter_wants_member(git->options, path) && filter_in_shard(git->options, path)) {
+    } else if (selector_choose(git->selector, &candidate) == SELECT_READ) {
         size_t size = strlen(git->name);
         buffer_append(&job->paths, git->name, size);
         buffer_append(&job->paths, "/", size > 0 && git->name[size - 1] != '/');
@@ -148,7 +150,8 @@ static void close_source(struct source *source) {
 }
 
 int git_source_open(struct source **source, int directory, const char *name,
-                    const struct options *options) {
+                    const struct walk *walk) {
+    const struct options *options = walk->options;
     size_t name_size = strlen(name) + 1;
     struct git_source *git = calloc(1, sizeof(*git) + name_size);
     if (!git || !(git->blobs = git_blobs_new(directory, options))) {
@@ -159,6 +162,7 @@ int git_source_open(struct source **source, int directory, const char *name,
     git->source.next = next_job;
     git->source.close = close_source;
     git->options = options;
+    git->selector = walk->selector;
     git->directory = directory;
     memcpy(git->name, name, name_size);
     git_process_start(

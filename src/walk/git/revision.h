@@ -3,10 +3,10 @@
 #pragma once
 
 #include "queue/source.h"
-#include "select/options.h"
+#include "walk/walk.h"
 
-// Gives what the revision `options->git_revision` holds under `directory`, which is anywhere in a
+// Gives what the revision in the option "git" holds under `directory`, which is anywhere in a
 // work tree, or is a bare repository. Paths start with `name`. Takes ownership of `directory`, and
-// borrows `options`. Returns 0 or -ENOMEM: any other failure is an entry.
+// borrows `walk`. Returns 0 or -ENOMEM: any other failure is an entry.
 int git_source_open(struct source **source, int directory, const char *name,
-                    const struct options *options);
+                    const struct walk *walk);
