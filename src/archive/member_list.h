@@ -1,31 +1,38 @@
-// The members that one job will load, in a format that compresses each by itself.
+// Cuts an archive whose members are each compressed alone, a zip or an SQLite Archive, into jobs of
+// about a batch. Each job has a list of the members that it will load.
+//
+// An item is a format's own record of a member, and starts with a struct member.
 
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
+#include "archive/context.h"
 #include "archive/member.h"
-#include "base/buffer.h"
-#include "select/options.h"
+#include "queue/source.h"
 
-// A zeroed struct is an empty list.
-struct member_list {
-    struct buffer items;
-    uint64_t weight;
-    size_t taken;
+struct member_list;
+
+// Embedded as the first member of a format's own source, whose next() is member_list_next_job().
+struct member_list_source {
+    struct source source;
+    struct archive_context *context;
+    size_t item_size;
+
+    // Returns the next item of the archive's index, which lasts until the next call. Returns NULL
+    // at the end or after a failure, and ever after.
+    const struct member *(*next_item)(struct member_list_source *source);
+
+    // Takes the place of a source's next(), once every wanted item is in a job.
+    int (*end)(struct member_list_source *source, struct job **job);
+
+    // Does one job's work: delivers the items that member_list_take() gives.
+    void (*deliver)(struct member_list_source *source, struct member_list *members,
+                    struct member_delivery *delivery);
 };
 
-// Copies an item of `size` bytes that starts with a struct member, and that member's name. Returns
-// false if memory ran out.
-bool member_list_add(struct member_list *members, const struct member *item, size_t size,
-                     const struct options *options);
+int member_list_next_job(struct source *source, struct job **job);
 
-// Whether the members so far make about a batch.
-bool member_list_is_full(const struct member_list *members);
-
-// Gives the items back in order. Each name lasts as long as the list.
-bool member_list_take(struct member_list *members, struct member *item, size_t size);
-
-void member_list_free(struct member_list *members);
+// Copies the next item, whose name lasts as long as the job. Returns false after the last.
+bool member_list_take(struct member_list *members, struct member *item);

@@ -31,74 +31,69 @@ struct sqlar_row {
 };
 
 struct sqlar {
-    struct source source;
-    struct archive_context *context;
+    struct member_list_source list;
     struct database database;
-    sqlite3_stmt *rows; // NULL after the last.
+    sqlite3_stmt *rows;   // NULL after the last.
+    struct sqlar_row row; // The last one read.
     int64_t row_count;
     int failure; // An SQLite result, until it has been reported.
 };
 
-struct sqlar_job {
-    struct job job;
-    struct sqlar *sqlar;
-    struct member_list members;
-    sqlite3_blob *blob;
+// What one job reads its rows' data through.
+struct sqlar_blob {
+    struct database *database;
+    sqlite3_blob *handle;
 };
 
 static ssize_t read_blob(void *from, void *out, size_t size, uint64_t offset) {
-    struct sqlar_job *job = from;
-    int result = sqlite3_blob_read(job->blob, out, (int)size, (int)offset);
-    return result == SQLITE_OK ? (ssize_t)size : database_error(&job->sqlar->database, result);
+    struct sqlar_blob *blob = from;
+    int result = sqlite3_blob_read(blob->handle, out, (int)size, (int)offset);
+    return result == SQLITE_OK ? (ssize_t)size : database_error(blob->database, result);
 }
 
-static int extract(struct sqlar_job *job, struct decoder *decoder, const struct sqlar_row *row,
+static int extract(struct sqlar_blob *blob, struct decoder *decoder, const struct sqlar_row *row,
                    uint8_t *out) {
-    struct database *database = &job->sqlar->database;
+    struct database *database = blob->database;
     if (!row->has_data) {
         return row->member.size == 0 ? 0 : -EBADMSG;
     }
-    int result = job->blob ? sqlite3_blob_reopen(job->blob, row->id)
-                           : sqlite3_blob_open(database->connection, "main", "sqlar", "data",
-                                               row->id, 0, &job->blob);
+    int result = blob->handle ? sqlite3_blob_reopen(blob->handle, row->id)
+                              : sqlite3_blob_open(database->connection, "main", "sqlar", "data",
+                                                  row->id, 0, &blob->handle);
     if (result != SQLITE_OK) {
-        sqlite3_blob_close(job->blob);
-        job->blob = NULL;
+        sqlite3_blob_close(blob->handle);
+        blob->handle = NULL;
         return database_error(database, result);
     }
     struct buffered_reader *buffered = decoder->buffered;
     buffered->offset = buffered->size = 0;
-    buffered->end = (uint64_t)sqlite3_blob_bytes(job->blob);
+    buffered->end = (uint64_t)sqlite3_blob_bytes(blob->handle);
     return buffered->end == row->member.size
                ? buffered_reader_copy(buffered, out, row->member.size)
                : decoder_read_member(decoder, buffered->end, out, row->member.size);
 }
 
-static void run(struct job *base, struct sink *sink, struct engine *engine) {
-    (void)engine;
-    struct sqlar_job *job = (struct sqlar_job *)base;
-    struct member_delivery delivery = {.context = job->sqlar->context, .sink = sink};
-    struct buffered_reader buffered = {.read = read_blob, .from = job, .capacity = READ_SIZE};
+static void deliver_list(struct member_list_source *source, struct member_list *members,
+                         struct member_delivery *delivery) {
+    struct sqlar_blob blob = {.database = &((struct sqlar *)source)->database};
+    struct buffered_reader buffered = {.read = read_blob, .from = &blob, .capacity = READ_SIZE};
     struct decoder decoder = {.codec = &codec_zlib, .buffered = &buffered};
     struct sqlar_row row;
-    while (!sink_stopped(sink) && member_list_take(&job->members, &row.member, sizeof(row))) {
-        if (!delivery_begin(&delivery, &row.member)) {
+    while (!sink_stopped(delivery->sink) && member_list_take(members, &row.member)) {
+        if (!delivery_begin(delivery, &row.member)) {
             continue;
         }
-        uint8_t *room = sink_reserve(sink, row.member.size);
-        int error = room ? extract(job, &decoder, &row, room) : -ENOMEM;
+        uint8_t *room = sink_reserve(delivery->sink, row.member.size);
+        int error = room ? extract(&blob, &decoder, &row, room) : -ENOMEM;
         if (error) {
-            delivery_fail(&delivery, error, NULL);
+            delivery_fail(delivery, error, NULL);
         } else {
-            delivery_add(&delivery, &row.member, room);
+            delivery_add(delivery, &row.member, room);
         }
     }
-    sqlite3_blob_close(job->blob);
+    sqlite3_blob_close(blob.handle);
     decoder_free(&decoder);
     buffered_reader_free(&buffered);
-    delivery_free(&delivery);
-    member_list_free(&job->members);
-    free(job);
 }
 
 // Returns SQLITE_ROW, SQLITE_DONE or a failure.
@@ -125,14 +120,18 @@ static int step(sqlite3_stmt *rows, struct sqlar_row *row) {
     return SQLITE_ROW;
 }
 
-static int hand_out_failure(struct sqlar *sqlar, struct job **job) {
+static int end(struct member_list_source *source, struct job **job) {
+    struct sqlar *sqlar = (struct sqlar *)source;
     int result = sqlar->failure;
+    if (result == SQLITE_OK) {
+        return archive_context_end(source->context, job);
+    }
     sqlar->failure = SQLITE_OK;
-    atomic_store(&sqlar->context->scope_found, true); // There is no telling.
+    atomic_store(&source->context->scope_found, true); // There is no telling.
     const char *cause = result == SQLITE_BUSY    ? "it has an unfinished journal or log beside it"
                         : result == SQLITE_ERROR ? "it has no usable sqlar table"
                                                  : sqlite3_errstr(result);
-    return archive_context_fail(sqlar->context, job,
+    return archive_context_fail(source->context, job,
                                 result == SQLITE_BUSY ? -EBUSY
                                                       : database_error(&sqlar->database, result),
                                 "cannot read this SQLite archive: %s", cause);
@@ -150,33 +149,20 @@ static int check_count(const struct sqlar *sqlar) {
     return result;
 }
 
-static int next(struct source *source, struct job **out) {
+static const struct member *next_row(struct member_list_source *source) {
     struct sqlar *sqlar = (struct sqlar *)source;
-    struct member_list members = {0};
-    while (sqlar->rows && !member_list_is_full(&members)) {
-        struct sqlar_row row = {0};
-        int result = step(sqlar->rows, &row);
-        sqlar->row_count += result == SQLITE_ROW;
-        if (result != SQLITE_ROW) {
-            sqlar->failure = result == SQLITE_DONE ? check_count(sqlar) : result;
-            sqlite3_finalize(sqlar->rows);
-            sqlar->rows = NULL;
-        } else if (archive_context_wants(sqlar->context, row.member.name)) {
-            member_list_add(&members, &row.member, sizeof(row), sqlar->context->options);
-        }
+    if (!sqlar->rows) {
+        return NULL;
     }
-    if (members.weight == 0) {
-        return sqlar->failure ? hand_out_failure(sqlar, out)
-                              : archive_context_end(sqlar->context, out);
+    int result = step(sqlar->rows, &sqlar->row);
+    if (result == SQLITE_ROW) {
+        sqlar->row_count++;
+        return &sqlar->row.member;
     }
-    struct sqlar_job *job = members.items.failed ? NULL : malloc(sizeof(*job));
-    if (!job) {
-        member_list_free(&members);
-        return -ENOMEM;
-    }
-    *job = (struct sqlar_job){{.run = run}, sqlar, members, NULL};
-    *out = &job->job;
-    return 1;
+    sqlar->failure = result == SQLITE_DONE ? check_count(sqlar) : result;
+    sqlite3_finalize(sqlar->rows);
+    sqlar->rows = NULL;
+    return NULL;
 }
 
 static void close_sqlar(struct source *source) {
@@ -220,7 +206,7 @@ static bool is_cut(struct archive_input *input) {
 static int prepare_rows(struct sqlar *sqlar) {
     static const char query[] = "SELECT rowid, name, mode, mtime, sz, "
                                 "typeof(data) IN ('blob', 'text') FROM sqlar NOT INDEXED";
-    struct archive_input *input = &sqlar->context->input;
+    struct archive_input *input = &sqlar->list.context->input;
     int result = database_open(&sqlar->database, input, false);
     if (result != SQLITE_OK) {
         return result;
@@ -240,17 +226,24 @@ static int prepare_rows(struct sqlar *sqlar) {
 }
 
 int sqlar_open(struct source **source, struct archive_context *context) {
-    struct sqlar *sqlar = malloc(sizeof(*sqlar));
+    struct sqlar *sqlar = calloc(1, sizeof(*sqlar));
     if (!sqlar) {
         return -ENOMEM;
     }
-    *sqlar = (struct sqlar){.source = {.next = next, .close = close_sqlar}, .context = context};
+    sqlar->list = (struct member_list_source){
+        .source = {.next = member_list_next_job, .close = close_sqlar},
+        .context = context,
+        .item_size = sizeof(struct sqlar_row),
+        .next_item = next_row,
+        .end = end,
+        .deliver = deliver_list,
+    };
     sqlar->failure = prepare_rows(sqlar);
     if (sqlar->failure == SQLITE_NOTFOUND && archive_name_of(context->name) == ARCHIVE_NAME_NONE) {
-        close_sqlar(&sqlar->source);
+        close_sqlar(&sqlar->list.source);
         return 0;
     }
     sqlar->failure = sqlar->failure == SQLITE_NOTFOUND ? SQLITE_ERROR : sqlar->failure;
-    *source = &sqlar->source;
+    *source = &sqlar->list.source;
     return 1;
 }

@@ -19,18 +19,12 @@ enum {
 };
 
 struct zip {
-    struct source source;
-    struct archive_context *context;
+    struct member_list_source list;
     struct zip_directory directory;
+    struct zip_entry entry; // The last one read from the directory.
     bool started;
     bool ended;
     int error; // Of the directory, until it has been reported.
-};
-
-struct zip_job {
-    struct job job;
-    struct zip *zip;
-    struct member_list members;
 };
 
 // One member as a zip of its own, for libarchive.
@@ -148,67 +142,49 @@ static void deliver(struct member_delivery *delivery, struct decoder *decoder,
     }
 }
 
-static void run(struct job *base, struct sink *sink, struct engine *engine) {
-    (void)engine;
-    struct zip_job *job = (struct zip_job *)base;
-    struct member_delivery delivery = {.context = job->zip->context, .sink = sink};
-    struct buffered_reader buffered = buffered_reader_on(&job->zip->context->input, READ_SIZE);
+static void deliver_list(struct member_list_source *source, struct member_list *members,
+                         struct member_delivery *delivery) {
+    struct buffered_reader buffered = buffered_reader_on(&source->context->input, READ_SIZE);
     struct decoder decoder = {.codec = &codec_deflate, .buffered = &buffered};
     struct zip_entry entry;
-    while (!sink_stopped(sink) && member_list_take(&job->members, &entry.member, sizeof(entry))) {
-        if (delivery_begin(&delivery, &entry.member)) {
-            deliver(&delivery, &decoder, &entry);
+    while (!sink_stopped(delivery->sink) && member_list_take(members, &entry.member)) {
+        if (delivery_begin(delivery, &entry.member)) {
+            deliver(delivery, &decoder, &entry);
         }
     }
     decoder_free(&decoder);
     buffered_reader_free(&buffered);
-    delivery_free(&delivery);
-    member_list_free(&job->members);
-    free(job);
 }
 
-static int hand_out_failure(struct zip *zip, struct job **job) {
+static const struct member *next_entry(struct member_list_source *source) {
+    struct zip *zip = (struct zip *)source;
+    if (!zip->started) {
+        zip->started = true;
+        zip->error = zip_directory_open(&zip->directory, &source->context->input);
+        zip->ended = zip->error != 0;
+    }
+    if (!zip->ended) {
+        int result = zip_directory_next(&zip->directory, &zip->entry);
+        zip->error = MIN(result, 0);
+        zip->ended = result <= 0;
+    }
+    return zip->ended ? NULL : &zip->entry.member;
+}
+
+static int end(struct member_list_source *source, struct job **job) {
+    struct zip *zip = (struct zip *)source;
     int error = zip->error;
+    if (!error) {
+        return archive_context_end(source->context, job);
+    }
     zip->error = 0;
-    atomic_store(&zip->context->scope_found, true); // There is no telling.
+    atomic_store(&source->context->scope_found, true); // There is no telling.
     const char *message = error == -ENODATA
                               ? "it has no zip directory: the archive is cut short or damaged"
                           : error == -EBADMSG ? "its zip directory is damaged"
                           : error == -ENOTSUP ? "it is one part of a split zip"
                                               : archive_context_describe(error);
-    return archive_context_fail(zip->context, job, error, "%s", message);
-}
-
-static int next(struct source *source, struct job **out) {
-    struct zip *zip = (struct zip *)source;
-    if (!zip->started) {
-        zip->started = true;
-        zip->error = zip_directory_open(&zip->directory, &zip->context->input);
-        zip->ended = zip->error != 0;
-    }
-
-    struct member_list members = {0};
-    while (!zip->ended && !member_list_is_full(&members)) {
-        struct zip_entry entry;
-        int result = zip_directory_next(&zip->directory, &entry);
-        if (result <= 0) {
-            zip->error = result;
-            zip->ended = true;
-        } else if (archive_context_wants(zip->context, entry.member.name)) {
-            member_list_add(&members, &entry.member, sizeof(entry), zip->context->options);
-        }
-    }
-    if (members.weight == 0) {
-        return zip->error ? hand_out_failure(zip, out) : archive_context_end(zip->context, out);
-    }
-    struct zip_job *job = members.items.failed ? NULL : malloc(sizeof(*job));
-    if (!job) {
-        member_list_free(&members);
-        return -ENOMEM;
-    }
-    *job = (struct zip_job){{.run = run}, zip, members};
-    *out = &job->job;
-    return 1;
+    return archive_context_fail(source->context, job, error, "%s", message);
 }
 
 static void close_zip(struct source *source) {
@@ -217,11 +193,18 @@ static void close_zip(struct source *source) {
 }
 
 int zip_open(struct source **source, struct archive_context *context) {
-    struct zip *zip = malloc(sizeof(*zip));
+    struct zip *zip = calloc(1, sizeof(*zip));
     if (!zip) {
         return -ENOMEM;
     }
-    *zip = (struct zip){.source = {.next = next, .close = close_zip}, .context = context};
-    *source = &zip->source;
+    zip->list = (struct member_list_source){
+        .source = {.next = member_list_next_job, .close = close_zip},
+        .context = context,
+        .item_size = sizeof(struct zip_entry),
+        .next_item = next_entry,
+        .end = end,
+        .deliver = deliver_list,
+    };
+    *source = &zip->list.source;
     return 1;
 }
