@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -65,34 +64,6 @@ static void append_path(struct buffer *path, const struct archive_context *conte
     buffer_append_text(path, name);
 }
 
-struct report_job {
-    struct job job;
-    struct buffer path;
-    int error;
-    char message[256];
-};
-
-static void run_report(struct job *job, struct sink *sink, struct engine *engine) {
-    (void)engine;
-    struct report_job *report = (struct report_job *)job;
-    sink_report(sink, RF_FAILED, report->path.data, report->error, "%s", report->message);
-    buffer_free(&report->path);
-    free(report);
-}
-
-// Takes `path`.
-static int hand_out_report(struct job **job, struct buffer path, int error, const char *message) {
-    struct report_job *report = path.failed ? NULL : malloc(sizeof(*report));
-    if (!report) {
-        buffer_free(&path);
-        return -ENOMEM;
-    }
-    *report = (struct report_job){.job.run = run_report, .path = path, .error = error};
-    snprintf(report->message, sizeof(report->message), "%s", message);
-    *job = &report->job;
-    return 1;
-}
-
 int archive_context_fail(const struct archive_context *context, struct job **job, int error,
                          const char *format, ...) {
     char message[256];
@@ -100,10 +71,7 @@ int archive_context_fail(const struct archive_context *context, struct job **job
     va_start(arguments, format);
     vsnprintf(message, sizeof(message), format, arguments);
     va_end(arguments);
-
-    struct buffer path = {0};
-    buffer_append_text(&path, context->name);
-    return hand_out_report(job, path, error, message);
+    return job_of_report(job, RF_FAILED, context->name, error, message);
 }
 
 int archive_context_end(struct archive_context *context, struct job **job) {
@@ -112,7 +80,9 @@ int archive_context_end(struct archive_context *context, struct job **job) {
     }
     struct buffer path = {0};
     append_path(&path, context, context->scope);
-    return hand_out_report(job, path, -ENOENT, system_error_text(-ENOENT));
+    int result = path.failed ? -ENOMEM : job_of_report(job, RF_FAILED, path.data, -ENOENT, NULL);
+    buffer_free(&path);
+    return result;
 }
 
 void delivery_free(struct member_delivery *delivery) {

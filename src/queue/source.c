@@ -1,6 +1,6 @@
 #include "queue/source.h"
 
-#include <stddef.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,9 +49,7 @@ void source_release(struct source *source) {
     }
 }
 
-// Its one job is part of it, and so is freed with it.
-struct report {
-    struct source source;
+struct report_job {
     struct job job;
     struct rf_entry entry;
     char texts[];
@@ -59,30 +57,19 @@ struct report {
 
 static void run_report(struct job *job, struct sink *sink, struct engine *engine) {
     (void)engine;
-    // Not job->source, which may be a source that wraps this one.
-    const struct report *report = (void *)((char *)job - offsetof(struct report, job));
-    sink_add(sink, &report->entry);
+    sink_add(sink, &((struct report_job *)job)->entry);
+    free(job);
 }
 
-static int next_of_report(struct source *source, struct job **job) {
-    return source_give_only_job(source, &((struct report *)source)->job, job);
-}
-
-static void close_report(struct source *source) {
-    free(source);
-}
-
-struct source *source_of_report(enum rf_kind kind, const char *path, int error,
-                                const char *message) {
+int job_of_report(struct job **job, enum rf_kind kind, const char *path, int error,
+                  const char *message) {
     message = message ? message : system_error_text(error);
     size_t path_size = strlen(path) + 1;
     size_t message_size = strlen(message) + 1;
-    struct report *report = calloc(1, sizeof(*report) + path_size + message_size);
+    struct report_job *report = calloc(1, sizeof(*report) + path_size + message_size);
     if (!report) {
-        return NULL;
+        return -ENOMEM;
     }
-    report->source.next = next_of_report;
-    report->source.close = close_report;
     report->job.run = run_report;
     report->entry = (struct rf_entry){
         .kind = kind,
@@ -90,5 +77,34 @@ struct source *source_of_report(enum rf_kind kind, const char *path, int error,
         .message = memcpy(report->texts + path_size, message, message_size),
         .error = kind == RF_FAILED || kind == RF_TAINTED ? error : 0,
     };
+    *job = &report->job;
+    return 1;
+}
+
+struct report_source {
+    struct source source;
+    struct job *job; // It frees itself, once it has been handed out.
+};
+
+static int next_of_report(struct source *source, struct job **job) {
+    return source_give_only_job(source, ((struct report_source *)source)->job, job);
+}
+
+static void close_report(struct source *source) {
+    if (!source->exhausted) {
+        free(((struct report_source *)source)->job);
+    }
+    free(source);
+}
+
+struct source *source_of_report(enum rf_kind kind, const char *path, int error,
+                                const char *message) {
+    struct report_source *report = calloc(1, sizeof(*report));
+    if (!report || job_of_report(&report->job, kind, path, error, message) < 0) {
+        free(report);
+        return NULL;
+    }
+    report->source.next = next_of_report;
+    report->source.close = close_report;
     return &report->source;
 }

@@ -60,6 +60,11 @@ struct source *source_retain(struct source *source);
 // Accepts NULL.
 void source_release(struct source *source);
 
-// Makes a source that gives one entry which is no file. Returns NULL when memory runs out.
+// Hands out, as a source's next() does, a job that gives one entry which is no file. With a NULL
+// `message`, that is the text of `error`.
+int job_of_report(struct job **job, enum rf_kind kind, const char *path, int error,
+                  const char *message);
+
+// Makes a source whose only job is such a one. Returns NULL when memory runs out.
 struct source *source_of_report(enum rf_kind kind, const char *path, int error,
                                 const char *message);
