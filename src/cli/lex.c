@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/json.h"
 #include "base/number.h"
 #include "base/system.h"
 #include "cli/lex_file.h"
@@ -163,27 +164,30 @@ static void lex_all(struct lex *lex) {
 }
 
 static void put_number(struct buffer *out, bool json, const char *key, uint64_t value) {
-    buffer_printf(out, json ? "\"%s\":%" PRIu64 "," : "%-18s %" PRIu64 "\n", key, value);
+    if (json) {
+        json_unsigned(out, key, value);
+    } else {
+        buffer_printf(out, "%-18s %" PRIu64 "\n", key, value);
+    }
 }
 
 static void put_text(struct buffer *out, bool json, const char *key, const char *value) {
-    if (!value) {
-        return;
-    }
-    buffer_printf(out, json ? "\"%s\":" : "%-18s ", key);
-    if (json) {
-        escape_for_json(out, value);
-    } else {
+    if (value && json) {
+        json_text(out, key, value);
+    } else if (value) {
+        buffer_printf(out, "%-18s ", key);
         escape_for_terminal(out, value);
+        buffer_append_text(out, "\n");
     }
-    buffer_append_text(out, json ? "," : "\n");
 }
 
 static void print_totals(const struct lex *lex, bool json, uint64_t archives) {
     const struct reading *reading = &lex->reading;
     const char *cursor = rf_feed_get(reading->feed, "cursor");
     struct buffer out = {0};
-    buffer_append_text(&out, json ? "{" : "");
+    if (json) {
+        json_begin_object(&out, NULL);
+    }
     put_number(&out, json, "files", reading->files);
     put_number(&out, json, "bytes", reading->bytes);
     put_number(&out, json, "tokens", lex->tokens);
@@ -204,7 +208,12 @@ static void print_totals(const struct lex *lex, bool json, uint64_t archives) {
     }
     put_text(&out, json, "lexer", rf_lexer_name(lex->threads[0]->work.lexer));
     double seconds = (double)(clock_now() - reading->started_ns) / 1e9;
-    buffer_printf(&out, json ? "\"%s\":%.6f}\n" : "%-18s %.3f\n", "seconds", seconds);
+    if (json) {
+        json_decimal(&out, "seconds", seconds, 6);
+        json_end_line(&out);
+    } else {
+        buffer_printf(&out, "%-18s %.3f\n", "seconds", seconds);
+    }
     output_flush(&out);
     buffer_free(&out);
 }

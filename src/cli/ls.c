@@ -1,6 +1,5 @@
 // ringfeed ls: the files' paths, and on request their modes, sizes and times.
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -8,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/json.h"
 #include "base/number.h"
 #include "cli/output.h"
 #include "cli/reading.h"
@@ -66,21 +66,16 @@ static void write_line(struct lister *lister, const struct rf_entry *file) {
 
 static void write_json(struct lister *lister, const struct rf_entry *entry) {
     struct buffer *out = &lister->out;
-    buffer_append_text(out, "{\"path\":");
-    if (!escape_for_json(out, entry->path)) {
-        buffer_append_text(out, ",\"path_hex\":\"");
-        for (uint32_t i = 0; i < entry->path_size; i++) {
-            buffer_printf(out, "%02x", (unsigned char)entry->path[i]);
-        }
-        buffer_append_text(out, "\"");
-    }
+    json_begin_object(out, NULL);
+    json_path(out, entry->path);
     if (entry->kind == RF_REMOVED) {
-        buffer_append_text(out, ",\"removed\":true");
+        json_bool(out, "removed", true);
     } else if (lister->is_long) {
-        buffer_printf(out, ",\"size\":%" PRIu64 ",\"mode\":%" PRIu32 ",\"mtime_ns\":%" PRId64,
-                      entry->size, entry->mode, entry->mtime_ns);
+        json_unsigned(out, "size", entry->size);
+        json_unsigned(out, "mode", entry->mode);
+        json_signed(out, "mtime_ns", entry->mtime_ns);
     }
-    buffer_append_text(out, "}\n");
+    json_end_line(out);
 }
 
 static int run_ls(const struct invocation *invocation) {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/json.h"
 #include "base/number.h"
 #include "base/system.h"
 #include "cli/command.h"
@@ -138,25 +139,25 @@ static void print_members(struct buffer *out, const struct status_section *secti
                           const struct status_field *field) {
     for (uint64_t value = 0; field->key; field++) {
         if (number_of(section, field, &value)) {
-            buffer_printf(out, ",\"%s\":%" PRIu64, field->key, value);
+            json_unsigned(out, field->key, value);
         }
     }
 }
 
 static void print_json(struct buffer *out, struct status_section section) {
-    buffer_append_text(out, "{\"version\":");
-    escape_for_json(out, text_of(&section, "version"));
-    buffer_append_text(out, ",\"socket\":");
-    escape_for_json(out, text_of(&section, "socket"));
+    json_begin_object(out, NULL);
+    json_text(out, "version", text_of(&section, "version"));
+    json_text(out, "socket", text_of(&section, "socket"));
     print_members(out, &section, daemon_fields);
-    buffer_append_text(out, ",\"trees\":[");
-    for (const char *comma = ""; next_tree(&section); comma = ",") {
-        buffer_printf(out, "%s{\"path\":", comma);
-        escape_for_json(out, section.path);
+    json_begin_array(out, "trees");
+    while (next_tree(&section)) {
+        json_begin_object(out, NULL);
+        json_text(out, "path", section.path);
         print_members(out, &section, tree_fields);
-        buffer_append_text(out, "}");
+        json_end_object(out);
     }
-    buffer_append_text(out, "]}\n");
+    json_end_array(out);
+    json_end_line(out);
 }
 
 // A label is UTF-8, with a backslash before each backslash and quote.
