@@ -1,16 +1,13 @@
-#!/usr/bin/env python3
 """Makes tables.inc: the token table's facts, in the shapes that NEON's TBL can look up."""
 
-import argparse
 import itertools
 import string
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TOKENS = HERE.parent / "src/lexer/languages/dart/tokens.txt"
-NOTICE = "// Made by asm/generate.py from src/lexer/languages/dart/tokens.txt. Do not edit.\n"
+NOTICE = "// Made by scripts/generate from src/lexer/languages/dart/tokens.txt. Do not edit.\n"
 
 ASCII = [chr(byte) for byte in range(128)]
 WORD = string.ascii_letters + string.digits + "_$"
@@ -87,10 +84,7 @@ def keyword_filter() -> Iterable[int]:
         yield bits(k for k in keywords if len(k) == length)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if the file is out of date")
-    check = parser.parse_args().check
+def outputs() -> dict[Path, str]:
     filter_layout = "By first byte less 64; by the low nibble of each of the next three; by length."
     moves, classes = fold(bytes(mask_classes()))
     parts = [
@@ -100,16 +94,4 @@ def main() -> int:
         table("By first byte: a plain token's likely kind.", "first_kinds", first_kinds()),
         table(filter_layout, "keyword_filter", keyword_filter()),
     ]
-    text = "\n".join(parts)
-
-    path = HERE / "tables.inc"
-    if not check:
-        path.write_text(text)
-    elif path.read_text() != text:
-        print(f"{path}: out of date; run asm/generate.py", file=sys.stderr)
-        return 1
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return {HERE / "tables.inc": "\n".join(parts)}

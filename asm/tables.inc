@@ -1,4 +1,4 @@
-// Made by asm/generate.py from src/lexer/languages/dart/tokens.txt. Do not edit.
+// Made by scripts/generate from src/lexer/languages/dart/tokens.txt. Do not edit.
 
 // By byte / 4: how far it is to the byte's entry below.
 class_moves:

@@ -1,4 +1,4 @@
-// Made by src/lexer/languages/dart/generate.py from tokens.txt. Do not edit.
+// Made by scripts/generate from src/lexer/languages/dart/tokens.txt. Do not edit.
 //
 // The kinds of Dart token. A number never changes, but later releases may add kinds.
 // Operators are 32 to 127, and one of a single byte is that byte. Keywords are 128 to 223.

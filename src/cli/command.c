@@ -10,7 +10,6 @@
 
 #include "base/system.h"
 #include "cli/output.h"
-#include "cli/reading.h"
 
 enum {
     MAX_FLAGS = 64,
@@ -80,7 +79,7 @@ static int print_help(const struct command *command) {
         write_flags(&out, "Flags", command->flags);
     }
     if (command->reads_sources) {
-        write_flags(&out, "Selecting and loading", reading_flags);
+        write_flags(&out, "Selecting and loading", option_flags);
     }
     write_flags(&out, "General", common_flags);
     output_flush(&out);
@@ -133,7 +132,7 @@ static int parse_and_run(struct invocation *invocation, struct buffer *given, in
     const struct command *command = invocation->command;
     struct flag_parser parser = {.letters = ":"};
     add_flags(&parser, command->flags);
-    add_flags(&parser, command->reads_sources ? reading_flags : NULL);
+    add_flags(&parser, command->reads_sources ? option_flags : NULL);
     add_flags(&parser, common_flags);
     for (int code;
          (code = getopt_long(argc, argv, parser.letters, parser.long_options, NULL)) != -1;) {

@@ -6,18 +6,12 @@
 #include <stddef.h>
 
 #include "ringfeed/feed.h"
+#include "select/options.h"
 
 enum exit_status {
     EXIT_OK = 0,
     EXIT_LEXICAL_ERRORS = 1,
     EXIT_TROUBLE = 2, // Something could not be read or written, or bad usage.
-};
-
-struct flag {
-    const char *name;  // Without the dashes. NULL ends a list.
-    char letter;       // 0 for none.
-    const char *value; // What the help calls its value; NULL for a switch.
-    const char *help;
 };
 
 struct given_flag {
@@ -38,7 +32,7 @@ struct command {
     const char *operands; // As the usage line shows them.
     const char *summary;
     const struct flag *flags;
-    bool reads_sources; // It also takes the flags that select and load files.
+    bool reads_sources; // It also takes option_flags.
     int (*run)(const struct invocation *invocation);
 };
 

@@ -20,32 +20,6 @@ enum {
     DEFAULT_MAX_THREADS = 16,
 };
 
-const struct flag reading_flags[] = {
-    {"ext", 0, "LIST", "only files with these extensions, such as c,h"},
-    {"glob", 'g', "PATTERN", "only files that match a gitignore-style pattern"},
-    {"exclude", 0, "PATTERN", "leave out files and directories that match"},
-    {"gitignore", 0, NULL, "leave out what git ignores"},
-    {"max-depth", 0, "N", "go at most N levels down; 1 is a source's own files"},
-    {"follow", 'L', NULL, "follow symbolic links"},
-    {"one-file-system", 0, NULL, "enter no directory on another file system"},
-    {"files-from", 'T', "FILE", "also read the files that FILE lists, one a line"},
-    {"null", '0', NULL, "names end in a NUL, in --files-from and from ls"},
-    {"git", 0, "REV", "read a git revision of each source, with no checkout"},
-    {"archives", 0, NULL, "open the archives met in a walk"},
-    {"no-archives", 0, NULL, "read an archive named as a source as a plain file"},
-    {"shard", 0, "I/N", "read only part I of N, counting from 0"},
-    {"since", 0, "CURSOR", "only what changed in a watched tree since CURSOR"},
-    {"cursor-file", 0, "FILE", "take --since from FILE, and leave the new cursor there"},
-    {"max-file-size", 0, "SIZE", "refuse a larger file (default 1G)"},
-    {"max-window", 0, "SIZE", "refuse an archive that needs a larger window (default 128M)"},
-    {"unordered", 0, NULL, "deliver files as they are ready, not in sorted order"},
-    {"engine", 0, "NAME", "auto, uring or threads"},
-    {"jobs", 'j', "N", "use N threads for each stage (default: by the processors)"},
-    {"socket", 0, "PATH", "read through the daemon at PATH (default: $RINGFEED_SOCKET)"},
-    {"daemon", 0, NULL, "read through the daemon at its default socket"},
-    {0},
-};
-
 static bool set(struct reading *reading, const char *option, const char *value) {
     if (rf_feed_set(reading->feed, option, value) != 0) {
         invocation_refuse(reading->invocation, "%s", rf_feed_error(reading->feed));
@@ -87,18 +61,18 @@ static bool save_cursor(const char *cursor, const char *path) {
 }
 
 static bool apply_flag(struct reading *reading, const struct given_flag *given) {
-    if (strcmp(given->name, "no-archives") == 0) {
+    const struct option_info *option = option_find(given->name);
+    if (!option) {
+        return true; // It is the command's own.
+    }
+    switch (option->id) {
+    case OPTION_NO_ARCHIVES:
         return set(reading, "archives", "never");
-    }
-    if (strcmp(given->name, "cursor-file") == 0) {
+    case OPTION_CURSOR_FILE:
         return load_cursor(reading, given->value);
+    default:
+        return set(reading, given->name, given->value);
     }
-    for (const struct flag *flag = reading_flags; flag->name; flag++) {
-        if (strcmp(flag->name, given->name) == 0) {
-            return set(reading, given->name, given->value);
-        }
-    }
-    return true;
 }
 
 static bool fill_feed(struct reading *reading) {

@@ -23,9 +23,6 @@ struct reading {
     const struct invocation *invocation;
 };
 
-// The flags that commands with `reads_sources` take.
-extern const struct flag reading_flags[];
-
 // Makes the feed; the caller may set more options on it. Returns false after saying why not.
 bool reading_open(struct reading *reading, const struct invocation *invocation);
 

@@ -79,10 +79,6 @@ static int set_socket(rf_feed *feed, const char *path) {
     return 0;
 }
 
-static int add_list(rf_feed *feed, const char *path) {
-    return feed_config_add(&feed->config, path, true);
-}
-
 // An option of the loader's. It is kept as text too, in case the loader is a daemon's.
 static int set_for_loader(rf_feed *feed, const char *option, const char *value) {
     struct feed_config *config = &feed->config;
@@ -95,31 +91,28 @@ static int set_for_loader(rf_feed *feed, const char *option, const char *value) 
     return buffer_append(&config->settings, value, strlen(value) + 1) ? 0 : -ENOMEM;
 }
 
-static int set(rf_feed *feed, const char *option, const char *value) {
-    static const struct {
-        const char *name;
-        int (*set)(rf_feed *feed, const char *path);
-    } path_options[] = {
-        {"directory", set_directory}, {"socket", set_socket}, {"files-from", add_list}};
-
-    for (size_t i = 0; i < sizeof(path_options) / sizeof(*path_options); i++) {
-        if (strcmp(option, path_options[i].name) != 0) {
-            continue;
-        }
-        if (value && *value) {
-            return path_options[i].set(feed, value);
-        }
-        buffer_printf(&feed->why, "%s takes a path", option);
-        return -EINVAL;
+static int set(rf_feed *feed, const char *name, const char *value) {
+    const struct option_info *option = option_find(name);
+    if (!option || option->reader != READ_BY_FEED) {
+        return set_for_loader(feed, name, value);
     }
-    if (strcmp(option, "daemon") != 0) {
-        return set_for_loader(feed, option, value);
+    if (option->type == VALUE_PATH && (!value || !*value)) {
+        return option_refuse(option, value, &feed->why);
     }
-    if (!options_parse_switch(value, &feed->uses_daemon)) {
-        buffer_printf(&feed->why, "daemon takes yes or no, not '%s'", value);
-        return -EINVAL;
+    switch (option->id) {
+    case OPTION_DIRECTORY:
+        return set_directory(feed, value);
+    case OPTION_SOCKET:
+        return set_socket(feed, value);
+    case OPTION_FILES_FROM:
+        return feed_config_add(&feed->config, value, true);
+    case OPTION_DAEMON:
+        return options_parse_switch(value, &feed->uses_daemon)
+                   ? 0
+                   : option_refuse(option, value, &feed->why);
+    default:
+        return -ENOSYS;
     }
-    return 0;
 }
 
 int rf_feed_set(rf_feed *feed, const char *option, const char *value) {

@@ -117,7 +117,7 @@ static int parse_extensions(void *field, const char *value) {
 }
 
 static int parse_shard(void *field, const char *value) {
-    struct options *options = field;
+    struct options *options = (void *)((char *)field - offsetof(struct options, shard));
     uint64_t index = 0;
     uint64_t count = 0;
     const char *rest = number_scan(value, &index);
@@ -130,61 +130,57 @@ static int parse_shard(void *field, const char *value) {
     return 0;
 }
 
-#define FIELD(name) offsetof(struct options, name)
-
-static const struct known_option {
-    const char *name;
-    parser *parse;
-    size_t offset;
-    const char *takes;
-} known_options[] = {
-    {"archives", parse_archives, FIELD(archives), "yes, no or never"},
-    {"content", parse_switch, FIELD(content), "yes or no"},
-    {"engine", parse_engine, FIELD(engine), "auto, uring or threads"},
-    {"exclude", parse_pattern, FIELD(excludes), "a pattern"},
-    {"ext", parse_extensions, FIELD(extensions), "extensions, such as dart or c,h"},
-    {"follow", parse_switch, FIELD(follow), "yes or no"},
-    {"git", parse_text, FIELD(git_revision), "a revision"},
-    {"gitignore", parse_switch, FIELD(gitignore), "yes or no"},
-    {"glob", parse_pattern, FIELD(globs), "a pattern"},
-    {"jobs", parse_jobs, FIELD(jobs), "a number from 1 to 256"},
-    {"max-depth", parse_depth, FIELD(max_depth), "a whole number"},
-    {"max-file-size", parse_size, FIELD(max_file_size), "a size, such as 4096, 64K or 2G"},
-    {"max-window", parse_size, FIELD(max_window), "a size, such as 512M or 2G"},
-    {"null", parse_switch, FIELD(null_separated), "yes or no"},
-    {"one-file-system", parse_switch, FIELD(one_file_system), "yes or no"},
-    {"shard", parse_shard, 0, "I/N, with I from 0 to N-1"},
-    {"since", parse_text, FIELD(since), "a cursor"},
-    {"stat", parse_switch, FIELD(stat), "yes or no"},
-    {"unordered", parse_switch, FIELD(unordered), "yes or no"},
+// No option of the loader's is a path, which would mean another file in a daemon.
+static parser *const parsers[] = {
+    [VALUE_SWITCH] = parse_switch,   [VALUE_ARCHIVES] = parse_archives,
+    [VALUE_DEPTH] = parse_depth,     [VALUE_JOBS] = parse_jobs,
+    [VALUE_SIZE] = parse_size,       [VALUE_ENGINE] = parse_engine,
+    [VALUE_SHARD] = parse_shard,     [VALUE_TEXT] = parse_text,
+    [VALUE_PATTERN] = parse_pattern, [VALUE_EXTENSIONS] = parse_extensions,
 };
 
+static int store(struct options *options, const struct option_info *option, const char *value) {
+    bool is_switch = option->type == VALUE_SWITCH || option->type == VALUE_ARCHIVES;
+    if (!value && !is_switch) {
+        return -EINVAL;
+    }
+    return parsers[option->type]((char *)options + option->offset, value);
+}
+
+const struct option_info *option_find(const char *name) {
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (strcmp(name, option_table[i].name) == 0) {
+            return &option_table[i];
+        }
+    }
+    return NULL;
+}
+
+int option_refuse(const struct option_info *option, const char *value, struct buffer *why) {
+    buffer_printf(why, "%s takes %s", option->name, option->takes);
+    if (option->type != VALUE_PATH) { // The only bad path is an empty one.
+        buffer_printf(why, ", not '%s'", value ? value : "");
+    }
+    return -EINVAL;
+}
+
 void options_init(struct options *options) {
-    *options = (struct options){
-        .content = true,
-        .max_file_size = 1 << 30,
-        .max_window = 128 << 20,
-        .max_depth = UINT_MAX,
-        .shard_count = 1,
-    };
+    *options = (struct options){.max_depth = UINT_MAX};
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (option_table[i].default_value) {
+            store(options, &option_table[i], option_table[i].default_value);
+        }
+    }
 }
 
 int options_set(struct options *options, const char *name, const char *value, struct buffer *why) {
-    for (size_t i = 0; i < sizeof(known_options) / sizeof(*known_options); i++) {
-        const struct known_option *option = &known_options[i];
-        if (strcmp(name, option->name) != 0) {
-            continue;
-        }
-        bool is_switch = option->parse == parse_switch || option->parse == parse_archives;
-        int error =
-            value || is_switch ? option->parse((char *)options + option->offset, value) : -EINVAL;
-        if (error == -EINVAL) {
-            buffer_printf(why, "%s takes %s, not '%s'", name, option->takes, value ? value : "");
-        }
-        return error;
+    const struct option_info *option = option_find(name);
+    if (!option || option->reader != READ_BY_LOADER) {
+        buffer_printf(why, "unknown option '%s'", name);
+        return -EINVAL;
     }
-    buffer_printf(why, "unknown option '%s'", name);
-    return -EINVAL;
+    int error = store(options, option, value);
+    return error == -EINVAL ? option_refuse(option, value, why) : error;
 }
 
 static void list_free(struct string_list *list) {

@@ -1,5 +1,7 @@
 // What a feed asks of its loader. The library and the daemon both build this from the same
 // name and value pairs, so an option means the same embedded and through a socket.
+//
+// options.toml lists every option, and option_table.c is made from it.
 
 #pragma once
 
@@ -8,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "select/option_table.h"
 
 enum {
     OPTIONS_MAX_JOBS = 256,
@@ -55,10 +58,47 @@ struct options {
     char *since;        // NULL unless given.
 };
 
+// Who acts on an option. Only the loader's are in struct options, and cross a daemon's socket.
+enum option_reader {
+    READ_BY_LOADER,
+    READ_BY_FEED,
+    READ_BY_COMMAND,
+};
+
+struct option_info {
+    enum option_id id;
+    const char *name;
+    enum option_reader reader;
+    enum option_type type;
+    size_t offset;             // In struct options.
+    const char *default_value; // Or NULL.
+    const char *takes;         // For a complaint about its value.
+};
+
+// How a setting is spelled on a command line.
+struct flag {
+    const char *name;  // Without the dashes. NULL ends a list.
+    char letter;       // 0 for none.
+    const char *value; // What the help calls its value; NULL for a switch.
+    const char *help;
+};
+
+extern const struct option_info option_table[OPTION_COUNT];
+
+// The flags of the options that have one, which every command that reads sources takes.
+extern const struct flag option_flags[];
+
+// Returns NULL if there is no such option.
+const struct option_info *option_find(const char *name);
+
+// Appends to `why` that the option does not take `value`, which may be NULL. Returns -EINVAL.
+int option_refuse(const struct option_info *option, const char *value, struct buffer *why);
+
 void options_init(struct options *options);
 void options_free(struct options *options);
 
-// Returns 0, -ENOMEM, or -EINVAL with the reason appended to `why`.
+// Sets one of the loader's options. Returns 0, -ENOMEM, or -EINVAL with the reason appended to
+// `why`.
 int options_set(struct options *options, const char *name, const char *value, struct buffer *why);
 
 // Reads a switch's value: "yes" or NULL, or "no".

@@ -3,7 +3,7 @@
 from ringfeed._arrow import Batch, BatchReader, Column, batches
 from ringfeed._lexer import FIRST_ERROR_KIND, Tokens, lex, token_error, token_name
 from ringfeed._native import VERSION
-from ringfeed._options import Options
+from ringfeed._option_table import Options
 from ringfeed._reader import FeedWarning, FileReader, TaintedError, read
 
 __version__ = VERSION

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from ringfeed import _native
-from ringfeed._options import Options, Sources
+from ringfeed._option_table import Options
+from ringfeed._options import Sources
 from ringfeed._reader import Reader
 
 if TYPE_CHECKING:

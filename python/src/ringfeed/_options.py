@@ -4,44 +4,13 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, TypeAlias, TypedDict
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 from ringfeed import _native
+from ringfeed._option_table import PATHS, REPEATABLE, Options, Path
 
-Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Sources: TypeAlias = Path | Iterable[Path]
-
-
-class Options(TypedDict, total=False):
-    """The command's long flags, with `_` for `-`, and `on_error`. None means not given."""
-
-    ext: str | Iterable[str] | None
-    glob: str | Iterable[str] | None
-    exclude: str | Iterable[str] | None
-    max_depth: int | None
-    follow: bool | None
-    one_file_system: bool | None
-    gitignore: bool | None
-    files_from: Path | None
-    null: bool | None
-    git: str | None
-    archives: bool | Literal["never"] | None
-    shard: tuple[int, int] | str | None
-    since: str | None
-    directory: Path | None
-    max_file_size: int | str | None
-    max_window: int | str | None
-    unordered: bool | None
-    engine: Literal["auto", "uring", "threads"] | None
-    jobs: int | None
-    socket: Path | None
-    daemon: bool | None
-    on_error: Callable[[OSError], object] | None
-
-
-_REPEATABLE = {"ext", "glob", "exclude"}
-_PATHS = {"directory", "files_from", "socket"}
 
 
 def list_sources(source: Sources) -> list[bytes]:
@@ -55,7 +24,7 @@ def _encode(name: str, value: object) -> bytes:
         return os.fsencode(value)
     if name == "shard" and isinstance(value, tuple | list):
         return "/".join(map(str, value)).encode()
-    if name not in _REPEATABLE | _PATHS:
+    if name not in REPEATABLE | PATHS:
         if isinstance(value, bool):
             return b"yes" if value else b"no"
         if hasattr(value, "__index__"):
@@ -70,13 +39,13 @@ def _set(feed: _native.Feed, name: str, value: object) -> None:
     except OSError as error:
         if error.errno == errno.EINVAL:
             raise ValueError(error.strerror) from None
-        if name in _PATHS and error.errno:
+        if name in PATHS and error.errno:
             raise OSError(error.errno, os.strerror(error.errno), os.fsdecode(encoded)) from None
         raise
 
 
 def _values(name: str, value: object) -> list[object]:
-    if name not in _REPEATABLE or isinstance(value, str | bytes) or not isinstance(value, Iterable):
+    if name not in REPEATABLE or isinstance(value, str | bytes) or not isinstance(value, Iterable):
         return [value]
     values = list(value)
     # The library would take no filter at all to mean every file.

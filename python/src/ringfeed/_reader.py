@@ -6,7 +6,8 @@ import warnings
 from typing import TYPE_CHECKING
 
 from ringfeed import _native
-from ringfeed._options import Options, Sources, make_feed
+from ringfeed._option_table import Options
+from ringfeed._options import Sources, make_feed
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack

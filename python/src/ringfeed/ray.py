@@ -18,7 +18,8 @@ except ModuleNotFoundError as error:
     ) from error
 
 from ringfeed._arrow import DEFAULT_COLUMNS, Column, batches, check_columns
-from ringfeed._options import Options, Sources, list_sources
+from ringfeed._option_table import Options
+from ringfeed._options import Sources, list_sources
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

@@ -1,17 +1,14 @@
-#!/usr/bin/env python3
 """Makes the public token constants and the lexers' tables from tokens.txt."""
 
-import argparse
 import random
 import string
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[3]
-NOTICE = "// Made by src/lexer/languages/dart/generate.py from tokens.txt. Do not edit.\n"
+NOTICE = "// Made by scripts/generate from src/lexer/languages/dart/tokens.txt. Do not edit.\n"
 
 # These three repeat tables.h.
 HASH_BITS = 9
@@ -284,24 +281,10 @@ enum rf_token_kind {{
 """
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="fail if a file is out of date")
-    check = parser.parse_args().check
+def outputs() -> dict[Path, str]:
     tokens = read_tokens()
-    outputs = {
+    return {
         ROOT / "include/ringfeed/tokens.h": public_header(tokens),
         HERE / "tables.c": tables_source(tokens),
         ROOT / "src/lexer/isa/avx2/tables.c": avx2_source(tokens),
     }
-    stale = [p for p, text in outputs.items() if not p.exists() or p.read_text() != text]
-    for path in stale:
-        if check:
-            print(f"{path}: out of date; run {sys.argv[0]}", file=sys.stderr)
-        else:
-            path.write_text(outputs[path])
-    return 1 if check and stale else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

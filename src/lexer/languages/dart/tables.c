@@ -1,4 +1,4 @@
-// Made by src/lexer/languages/dart/generate.py from tokens.txt. Do not edit.
+// Made by scripts/generate from src/lexer/languages/dart/tokens.txt. Do not edit.
 
 #include "lexer/languages/dart/tables.h"
 
