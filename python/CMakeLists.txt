@@ -7,11 +7,10 @@ include(../cmake/Toolset.cmake)
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.SABIModule)
 
 Python_add_library(_native MODULE USE_SABI 3.10 WITH_SOABI
-  native/arrow.c native/chunk.c native/converter.c native/feed.c native/module.c native/stream.c
-  native/tokens.c)
+  native/arrow.c native/chunk.c native/feed.c native/module.c native/stream.c native/tokens.c)
 
-# The library is linked in and stays hidden. Only its public headers are in reach.
-target_include_directories(_native PRIVATE ../include)
+# The library is linked in and stays hidden.
+target_include_directories(_native PRIVATE ../include ../src)
 target_link_libraries(_native PRIVATE $<LINK_ONLY:ringfeed_internal>)
 target_link_options(_native PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/native/exports.map)
 

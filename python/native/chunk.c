@@ -7,26 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-// The length of the well-formed UTF-8 sequence that opens a NUL-terminated text, or 0.
-static size_t utf8_sequence(const uint8_t *text) {
-    uint8_t lead = text[0];
-    if (lead < 0x80) {
-        return 1;
-    }
-    // The second byte's range rules out overlong forms, surrogates and values past U+10FFFF.
-    uint8_t least = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    uint8_t most = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    if (lead < 0xc2 || lead > 0xf4 || text[1] < least || text[1] > most) {
-        return 0;
-    }
-    size_t size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    for (size_t i = 2; i < size; i++) {
-        if ((text[i] & 0xc0) != 0x80) {
-            return 0;
-        }
-    }
-    return size;
-}
+#include "base/escape.h"
 
 static bool is_ascii(const char *text, size_t size) {
     uint8_t bits = 0;
@@ -52,7 +33,7 @@ static size_t put_path(uint8_t *out, const struct rf_entry *file) {
     size_t size = 0;
     for (const uint8_t *text = (const uint8_t *)file->path; *text;) {
         uint8_t *at = out ? out + size : NULL;
-        size_t valid = utf8_sequence(text);
+        size_t valid = escape_utf8_length((const char *)text, strnlen((const char *)text, 4));
         char escape[] = {'\\', 'x', digits[*text >> 4], digits[*text & 15]};
         size += valid ? put(at, text, valid) : put(at, escape, sizeof(escape));
         text += valid ? valid : 1;

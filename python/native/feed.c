@@ -8,10 +8,12 @@
 
 #include <pthread.h>
 
-#include "converter.h"
+#include "feed/batch_pool.h"
 
 enum {
     SIGNAL_CHECK_MS = 50,
+    MAX_THREADS = 16,
+    MAX_CHUNKS_AHEAD = 64,
     LONG_COPY = 4 << 20, // Worth dropping the GIL for.
 };
 
@@ -20,7 +22,8 @@ struct feed {
     rf_feed *feed;
     rf_batch *batch;
     size_t next_entry;
-    struct converter *converter;
+    struct columns columns;
+    struct batch_pool *pool; // Turns batches into chunks of those columns.
     unsigned generation;
     bool busy;
     bool closed;
@@ -36,13 +39,13 @@ static void count_fork(void) {
 // After a fork the feed is the parent's, and its threads are gone: the child only forgets it.
 static void stop(struct feed *self) {
     rf_feed *feed = self->feed;
-    struct converter *converter = self->converter;
+    struct batch_pool *pool = self->pool;
     self->feed = NULL;
     self->batch = NULL;
-    self->converter = NULL;
+    self->pool = NULL;
     if (feed && self->generation == generation) {
         PyThreadState *thread = PyEval_SaveThread();
-        converter_free(converter);
+        batch_pool_free(pool);
         rf_feed_free(feed);
         PyEval_RestoreThread(thread);
     }
@@ -91,7 +94,9 @@ static int await(struct feed *self, struct chunk **chunk) {
         }
         PyThreadState *thread = PyEval_SaveThread();
         if (chunk) {
-            status = converter_next(self->converter, chunk, SIGNAL_CHECK_MS);
+            void *result = NULL;
+            status = batch_pool_next(self->pool, &result, SIGNAL_CHECK_MS);
+            *chunk = result;
         } else {
             rf_batch *batch = NULL;
             rf_batch_release(self->batch);
@@ -168,6 +173,30 @@ static PyObject *make_notices(const struct chunk *chunk) {
     return list;
 }
 
+static void *make_chunk(void *columns, struct pool_worker *worker, const rf_batch *batch,
+                        size_t *size) {
+    struct chunk *chunk = chunk_new(batch, columns, worker->lexer);
+    *size = chunk ? chunk->size : 0;
+    return chunk;
+}
+
+static void discard_chunk(void *chunk) {
+    chunk_release(chunk);
+}
+
+static int open_pool(struct feed *self, const struct columns *columns, unsigned threads) {
+    self->columns = *columns;
+    struct batch_pool_config config = {
+        .feed = self->feed,
+        .threads = threads < MAX_THREADS ? threads : MAX_THREADS,
+        .max_ahead = MAX_CHUNKS_AHEAD,
+        .context = &self->columns,
+        .work = make_chunk,
+        .discard = discard_chunk,
+    };
+    return batch_pool_new(&self->pool, &config);
+}
+
 static PyObject *next_chunk(PyObject *object, PyObject *arguments) {
     struct feed *self = (struct feed *)object;
     struct columns columns;
@@ -176,8 +205,7 @@ static PyObject *next_chunk(PyObject *object, PyObject *arguments) {
         !enter(self)) {
         return NULL;
     }
-    int error =
-        self->converter ? 0 : converter_new(&self->converter, self->feed, &columns, threads);
+    int error = self->pool ? 0 : open_pool(self, &columns, threads);
     if (error) {
         return leave(self, module_raise(error, NULL));
     }

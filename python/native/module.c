@@ -1,7 +1,6 @@
-// ringfeed._native, which uses only libringfeed's public API and Python's stable ABI.
+// ringfeed._native, which has libringfeed linked in, and uses only Python's stable ABI.
 //
 //   feed.c       the Feed type: waits without the GIL, and knows of signals and fork()
-//   converter.c  threads that turn batches into chunks
 //   chunk.c      one batch in Arrow's layout, with its hashes and tokens
 //   arrow.c      chunks through Arrow's C data interface
 //   stream.c     the capsules that Arrow libraries take

@@ -31,3 +31,8 @@ static inline int64_t clock_now(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return clock_join(now.tv_sec, now.tv_nsec);
 }
+
+// The moment `timeout_ms` from now, or never if that is negative.
+static inline int64_t clock_deadline(int timeout_ms) {
+    return timeout_ms < 0 ? CLOCK_NEVER : clock_now() + timeout_ms * NS_PER_MS;
+}

@@ -95,7 +95,7 @@ static int run_cat(const struct invocation *invocation) {
             }
             if (is_own_output(&own, entry->path)) {
                 output_complain("%s: left out: it is the output", entry->path);
-                reading.failed++;
+                reading.counts.failed++;
             } else if (tar) {
                 add_member(&gather, entry);
             } else {

@@ -5,6 +5,7 @@
 
 #include "base/escape.h"
 #include "base/number.h"
+#include "cli/output.h"
 
 enum {
     MAX_TOKEN_LINE = 2 * NUMBER_MAX_DIGITS + 64,
@@ -51,32 +52,33 @@ static bool has_error(const uint8_t *kinds, ssize_t count) {
 // Counts the tokens, writes a line for each error, and returns how many errors there were.
 static uint64_t check(struct lex_work *work, const struct rf_entry *file) {
     struct text_position place = {0, 1, 1};
+    uint64_t most_shown = work->detail == LEX_COUNTS ? 0 : LEX_MAX_ERRORS_SHOWN;
     uint64_t errors = 0;
     for (ssize_t count; (count = next_tokens(work)) > 0;) {
-        work->tokens += (uint64_t)count;
+        work->output->tokens += (uint64_t)count;
         if (!has_error(work->kind, count)) {
             continue;
         }
         for (ssize_t i = 0; i < count; i++) {
-            if (work->kind[i] >= RF_TOKEN_FIRST_ERROR && errors++ < LEX_MAX_ERRORS_SHOWN) {
+            if (work->kind[i] >= RF_TOKEN_FIRST_ERROR && errors++ < most_shown) {
                 advance(&place, file, work->start[i]);
-                escape_for_terminal(&work->diagnostics, file->path);
-                buffer_printf(&work->diagnostics, ":%" PRIu32 ":%" PRIu32 ": %s\n", place.line,
-                              place.column, rf_token_error(work->kind[i]));
+                escape_for_terminal(&work->output->diagnostics, file->path);
+                buffer_printf(&work->output->diagnostics, ":%" PRIu32 ":%" PRIu32 ": %s\n",
+                              place.line, place.column, rf_token_error(work->kind[i]));
             }
         }
     }
-    if (errors > LEX_MAX_ERRORS_SHOWN) {
-        escape_for_terminal(&work->diagnostics, file->path);
-        buffer_printf(&work->diagnostics, ": %" PRIu64 " more errors\n",
-                      errors - LEX_MAX_ERRORS_SHOWN);
+    if (most_shown > 0 && errors > most_shown) {
+        escape_for_terminal(&work->output->diagnostics, file->path);
+        buffer_printf(&work->output->diagnostics, ": %" PRIu64 " more errors\n",
+                      errors - most_shown);
     }
-    work->tokens -= errors;
+    work->output->tokens -= errors;
     return errors;
 }
 
 static void print_tokens(struct lex_work *work, const struct rf_entry *file) {
-    struct buffer *out = &work->out;
+    struct buffer *out = &work->output->out;
     rf_lexer_reset(work->lexer, file->data, file->size);
     for (ssize_t count; (count = next_tokens(work)) > 0;) {
         char *end = buffer_reserve(out, (size_t)count * MAX_TOKEN_LINE);
@@ -100,25 +102,24 @@ static void print_tokens(struct lex_work *work, const struct rf_entry *file) {
 
 void lex_file(struct lex_work *work, const struct rf_entry *file) {
     if (rf_lexer_reset(work->lexer, file->data, file->size) != 0) {
-        buffer_append_text(&work->diagnostics, "ringfeed: ");
-        escape_for_terminal(&work->diagnostics, file->path);
-        buffer_append_text(&work->diagnostics, ": too large to lex: offsets are 32 bits\n");
-        work->failed++;
+        output_add_complaint(&work->output->diagnostics,
+                             "%s: too large to lex: offsets are 32 bits", file->path);
+        work->output->failed++;
         return;
     }
     bool ok = check(work, file) == 0;
-    work->files_with_errors += !ok;
-    if (!work->print_tokens) {
+    work->output->files_with_errors += !ok;
+    if (work->detail != LEX_TOKENS) {
         return;
     }
     // The verdict comes before the tokens, so a file is lexed twice rather than its tokens kept.
-    buffer_append_text(&work->out, "#\t");
+    buffer_append_text(&work->output->out, "#\t");
     if (work->escape_paths) {
-        escape_for_terminal(&work->out, file->path);
+        escape_for_terminal(&work->output->out, file->path);
     } else {
-        buffer_append(&work->out, file->path, file->path_size);
+        buffer_append(&work->output->out, file->path, file->path_size);
     }
-    buffer_append_text(&work->out, ok ? "\tok\n" : "\terror\n");
+    buffer_append_text(&work->output->out, ok ? "\tok\n" : "\terror\n");
     if (ok) {
         print_tokens(work, file);
     }

@@ -1,4 +1,4 @@
-// Lexes one file for `ringfeed lex`, and writes what is to be said about it.
+// Lexes one file, and writes what is to be said about it.
 
 #pragma once
 
@@ -14,17 +14,27 @@ enum {
     LEX_MAX_ERRORS_SHOWN = 100, // For each file.
 };
 
-// One thread's tools, and its results since it last handed them in.
+// What lexing some files has to show.
+struct lex_output {
+    struct buffer out, diagnostics; // For standard output and standard error.
+    uint64_t tokens, files_with_errors, failed;
+};
+
+enum lex_detail {
+    LEX_COUNTS,
+    LEX_ERRORS, // Also a line for each lexical error.
+    LEX_TOKENS, // Also the tokens.
+};
+
+// One thread's tools.
 struct lex_work {
     rf_lexer *lexer;
-    bool print_tokens;
+    enum lex_detail detail;
     bool escape_paths; // Standard output is a terminal.
+    struct lex_output *output;
 
-    // Called when `out` has grown large in the middle of a file. May write it out.
+    // Called when `output->out` has grown large in the middle of a file, to empty it.
     void (*spill)(struct lex_work *work);
-
-    struct buffer out, diagnostics;
-    uint64_t tokens, files_with_errors, failed;
 
     uint32_t start[LEX_TOKENS_AT_ONCE], length[LEX_TOKENS_AT_ONCE];
     uint8_t kind[LEX_TOKENS_AT_ONCE];

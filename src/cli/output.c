@@ -40,21 +40,32 @@ void output_diagnostics(const struct buffer *lines) {
     }
 }
 
-void output_complain(const char *format, ...) {
+static void add_complaint(struct buffer *lines, const char *format, va_list arguments) {
     char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
     if (vasprintf(&text, format, arguments) < 0) {
         text = NULL;
     }
+    buffer_append_text(lines, "ringfeed: ");
+    escape_for_terminal(lines, text ? text : "out of memory");
+    buffer_append_text(lines, "\n");
+    free(text);
+}
+
+void output_add_complaint(struct buffer *lines, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_complaint(lines, format, arguments);
     va_end(arguments);
+}
+
+void output_complain(const char *format, ...) {
     struct buffer line = {0};
-    buffer_append_text(&line, "ringfeed: ");
-    escape_for_terminal(&line, text ? text : "out of memory");
-    buffer_append_text(&line, "\n");
+    va_list arguments;
+    va_start(arguments, format);
+    add_complaint(&line, format, arguments);
+    va_end(arguments);
     output_diagnostics(&line);
     buffer_free(&line);
-    free(text);
 }
 
 // Other threads are still running, so no exit handler may: not even a sanitizer's, which _exit()

@@ -21,6 +21,10 @@ void output_flush(struct buffer *buffer);
 // Prints "ringfeed: " and a line on standard error. The whole line is escaped for a terminal.
 __attribute__((format(printf, 1, 2))) void output_complain(const char *format, ...);
 
+// Appends that line to `lines`, for output_diagnostics(). Any thread may call this.
+__attribute__((format(printf, 2, 3))) void output_add_complaint(struct buffer *lines,
+                                                                const char *format, ...);
+
 // Writes whole lines, already escaped, to standard error.
 void output_diagnostics(const struct buffer *lines);
 

@@ -192,8 +192,8 @@ static int pack_entry(struct packing *packing, struct writer *writer,
     }
     if (strcmp(entry->path, "-") == 0) { // As when the other end of the pipe has failed.
         output_complain("-: standard input holds no archive");
-        packing->reading.failed++;
-        packing->reading.files--;
+        packing->reading.counts.failed++;
+        packing->reading.counts.files--;
         return 0;
     }
     buffer_truncate(&packing->name, 0);
@@ -218,7 +218,7 @@ static int pack_sources(struct packing *packing, struct writer *writer) {
         }
         rf_batch_release(batch);
     }
-    packing->reading.failed -= packing->own_failures;
+    packing->reading.counts.failed -= packing->own_failures;
     return error;
 }
 
@@ -232,11 +232,11 @@ static bool is_fit_to_keep(const struct packing *packing) {
                                         : "it would hold files that failed a checksum");
         return false;
     }
-    if (reading->failed > 0 && reading->files == 0) {
+    if (reading->counts.failed > 0 && reading->counts.files == 0) {
         output_complain("%s: %s, since no file could be read", packing->output, fate);
         return false;
     }
-    if (reading->failed > 0 && !packing->keeps_going) {
+    if (reading->counts.failed > 0 && !packing->keeps_going) {
         output_complain("%s: %s, since some files could not be read; --keep-going packs the rest",
                         packing->output, fate);
         return false;
@@ -263,8 +263,9 @@ static void tell_what_was_left_out(const struct packing *packing) {
     if (packing->met_itself) {
         output_complain("%s: left out, being the output", packing->output);
     }
-    if (packing->reading.skipped > 0) {
-        output_complain("links and special files left out: %" PRIu64, packing->reading.skipped);
+    if (packing->reading.counts.skipped > 0) {
+        output_complain("links and special files left out: %" PRIu64,
+                        packing->reading.counts.skipped);
     }
 }
 

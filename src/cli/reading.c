@@ -5,11 +5,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/number.h"
 #include "base/system.h"
 #include "cli/output.h"
 
@@ -17,7 +15,6 @@ enum {
     PROGRESS_DELAY_MS = 1000,
     PROGRESS_PERIOD_MS = 200,
     MAX_CURSOR_SIZE = 4096,
-    DEFAULT_MAX_THREADS = 16,
 };
 
 static bool set(struct reading *reading, const char *option, const char *value) {
@@ -121,32 +118,42 @@ static void show_progress(struct reading *reading) {
         return;
     }
     reading->next_progress_ns = now + PROGRESS_PERIOD_MS * NS_PER_MS;
-    output_progress("%" PRIu64 " files, %.0f MB, %.0f s", reading->files,
-                    (double)reading->bytes / 1e6, (double)(now - reading->started_ns) / 1e9);
+    output_progress("%" PRIu64 " files, %.0f MB, %.0f s", reading->counts.files,
+                    (double)reading->counts.bytes / 1e6, (double)(now - reading->started_ns) / 1e9);
 }
 
-void reading_count(struct reading *reading, const rf_batch *batch) {
+void reading_count(const rf_batch *batch, struct entry_counts *counts, struct buffer *complaints) {
     const struct rf_entry *entry = NULL;
     for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
         switch (entry->kind) {
         case RF_FILE:
-            reading->files++;
-            reading->bytes += entry->size;
+            counts->files++;
+            counts->bytes += entry->size;
             break;
         case RF_SKIPPED:
-            reading->skipped++;
+            counts->skipped++;
             break;
         case RF_REMOVED:
-            reading->removed++;
+            counts->removed++;
             break;
         case RF_WARNING:
-            output_complain("%s: warning: %s", entry->path, entry->message);
+            output_add_complaint(complaints, "%s: warning: %s", entry->path, entry->message);
             break;
         default:
-            reading->failed++;
-            output_complain("%s: %s", entry->path, entry->message);
+            counts->failed++;
+            output_add_complaint(complaints, "%s: %s", entry->path, entry->message);
         }
     }
+}
+
+void reading_report(struct reading *reading, const struct entry_counts *counts,
+                    const struct buffer *complaints) {
+    reading->counts.files += counts->files;
+    reading->counts.bytes += counts->bytes;
+    reading->counts.failed += counts->failed;
+    reading->counts.skipped += counts->skipped;
+    reading->counts.removed += counts->removed;
+    output_diagnostics(complaints);
     show_progress(reading);
 }
 
@@ -155,7 +162,8 @@ void reading_end(struct reading *reading, int result) {
     reading->ended = result == 0;
     if (result < 0 && !reading->broken) {
         reading->broken = true;
-        output_complain("%s", rf_feed_error(reading->feed));
+        const char *why = rf_feed_error(reading->feed);
+        output_complain("%s", *why ? why : system_error_text(result));
     }
     const char *reset = rf_feed_get(reading->feed, "cursor-reset");
     if (reset) {
@@ -167,7 +175,7 @@ rf_batch *reading_next(struct reading *reading) {
     rf_batch *batch = NULL;
     int result = 0;
     // Once there is progress to show, it goes on through a stall, such as a pipe's.
-    int timeout_ms = reading->files > 0 ? PROGRESS_DELAY_MS : -1;
+    int timeout_ms = reading->counts.files > 0 ? PROGRESS_DELAY_MS : -1;
     while ((result = rf_feed_next(reading->feed, &batch, timeout_ms)) == -ETIMEDOUT) {
         show_progress(reading);
     }
@@ -175,13 +183,17 @@ rf_batch *reading_next(struct reading *reading) {
         reading_end(reading, result);
         return NULL;
     }
-    reading_count(reading, batch);
+    struct entry_counts counts = {0};
+    struct buffer complaints = {0};
+    reading_count(batch, &counts, &complaints);
+    reading_report(reading, &counts, &complaints);
+    buffer_free(&complaints);
     return batch;
 }
 
 int reading_close(struct reading *reading) {
     output_clear_progress();
-    bool ok = !reading->broken && reading->failed == 0;
+    bool ok = !reading->broken && reading->counts.failed == 0;
     // After a failure the old cursor stays, so that the next run tries those files again.
     const char *cursor_file = invocation_value(reading->invocation, "cursor-file");
     if (ok && reading->ended && cursor_file) {
@@ -189,13 +201,4 @@ int reading_close(struct reading *reading) {
     }
     rf_feed_free(reading->feed);
     return ok ? EXIT_OK : EXIT_TROUBLE;
-}
-
-unsigned reading_thread_count(const struct invocation *invocation) {
-    const char *jobs = invocation_value(invocation, "jobs");
-    uint64_t count = 0;
-    if (!jobs || !number_parse(jobs, &count)) {
-        count = at_most(system_cpu_count(), DEFAULT_MAX_THREADS);
-    }
-    return MAX(1, MIN(count, READING_MAX_THREADS));
 }

@@ -6,16 +6,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "cli/command.h"
 #include "ringfeed/feed.h"
 
-enum {
-    READING_MAX_THREADS = RF_MAX_HELD_BATCHES,
+struct entry_counts {
+    uint64_t files, bytes, failed, skipped, removed;
 };
 
 struct reading {
     rf_feed *feed;
-    uint64_t files, bytes, failed, skipped, removed;
+    struct entry_counts counts;
     bool ended;  // The feed reached its verified end.
     bool broken; // The feed ended early, and that has been reported.
     int64_t started_ns;
@@ -26,12 +27,14 @@ struct reading {
 // Makes the feed; the caller may set more options on it. Returns false after saying why not.
 bool reading_open(struct reading *reading, const struct invocation *invocation);
 
-// How many threads should take batches, for a command that lexes: 1 to READING_MAX_THREADS.
-unsigned reading_thread_count(const struct invocation *invocation);
+// Adds a batch to `counts`, and a line for each of its failures and warnings to `complaints`. Any
+// thread may call this.
+void reading_count(const rf_batch *batch, struct entry_counts *counts, struct buffer *complaints);
 
-// Counts a batch, reports its failures and warnings, and shows progress. Call it on each batch in
-// order, from one thread at a time.
-void reading_count(struct reading *reading, const rf_batch *batch);
+// Takes in what reading_count() found: prints the complaints, and shows progress. Call it for each
+// batch in order, from one thread at a time.
+void reading_report(struct reading *reading, const struct entry_counts *counts,
+                    const struct buffer *complaints);
 
 // Reports the result that ended the rf_feed_next() calls, if it is an error.
 void reading_end(struct reading *reading, int result);

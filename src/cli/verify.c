@@ -75,8 +75,8 @@ static int verify(const struct invocation *invocation, char *path) {
 
     struct buffer line = {0};
     escape_for_terminal(&line, path);
-    buffer_printf(&line, ": ok, %" PRIu64 " files, %" PRIu64 " bytes\n", reading.files,
-                  reading.bytes);
+    buffer_printf(&line, ": ok, %" PRIu64 " files, %" PRIu64 " bytes\n", reading.counts.files,
+                  reading.counts.bytes);
     int status = reading_close(&reading);
     if (status == EXIT_OK) {
         output_flush(&line);

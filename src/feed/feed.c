@@ -150,7 +150,7 @@ static int open_link(rf_feed *feed) {
 }
 
 int rf_feed_next(rf_feed *feed, rf_batch **batch, int timeout_ms) {
-    int64_t deadline = timeout_ms < 0 ? CLOCK_NEVER : clock_now() + timeout_ms * NS_PER_MS;
+    int64_t deadline = clock_deadline(timeout_ms);
     *batch = NULL;
     if (!feed->started) {
         pthread_mutex_lock(&feed->starting);

@@ -1,3 +1,4 @@
+ringfeed_test(batch_pool_test batch_pool_test.c)
 ringfeed_test(feed_test feed_test.c)
 
 # tests/cli runs it, embedded and through a daemon.

@@ -1,0 +1,64 @@
+// Threads that take batches from one feed, each with a lexer of its own, and turn every batch into
+// a result. The results come back in the feed's order, in one of two ways: batch_pool_run() passes
+// each to a function, and batch_pool_next() returns them one at a time.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/stopwatch.h"
+#include "ringfeed/feed.h"
+#include "ringfeed/lexer.h"
+
+enum {
+    BATCH_POOL_MAX_THREADS = RF_MAX_HELD_BATCHES, // With the caller's, since each holds a batch.
+    BATCH_POOL_MAX_BYTES = 16 << 20,              // No batch is begun while this much lies waiting.
+};
+
+struct batch_pool;
+
+// What a thread works with.
+struct pool_worker {
+    rf_lexer *lexer;
+    struct stopwatch *watch; // NULL unless profiling.
+};
+
+struct batch_pool_config {
+    rf_feed *feed;                   // Outlives the pool, and nobody else takes its batches.
+    const char *lexer;               // As for rf_lexer_new().
+    unsigned threads;                // Beside the caller's. If fewer start, it is only slower.
+    unsigned max_ahead;              // At most this many batches are begun and not yet given back.
+    struct stopwatches *stopwatches; // NULL unless profiling.
+    void *context;
+
+    // Runs on any thread. Returns the batch's result, which must not point into the batch, and sets
+    // `*size` to about how much memory that holds. Returns NULL when memory runs out.
+    void *(*work)(void *context, struct pool_worker *worker, const rf_batch *batch, size_t *size);
+
+    // Frees a result that was never given back.
+    void (*discard)(void *result);
+};
+
+// Starts no thread yet. Returns 0, or an error of rf_lexer_new().
+int batch_pool_new(struct batch_pool **pool, const struct batch_pool_config *config);
+
+// Stops the threads and waits for them. Accepts NULL.
+void batch_pool_free(struct batch_pool *pool);
+
+// The text outlives the pool.
+const char *batch_pool_lexer_name(const struct batch_pool *pool);
+
+// Does the whole feed. The calling thread works too, and alone for the first two batches, since a
+// small job is over sooner than a thread would start. `collect` gets each result and owns it; it is
+// called on any of the threads, one at a time. Returns 0, -ENOMEM, or the feed's error.
+int batch_pool_run(struct batch_pool *pool, void (*collect)(void *context, void *result));
+
+// For work() under batch_pool_run(), when a result grows too large to keep. Waits until all earlier
+// results have been collected, after which none is until work() returns. Returns false if that can
+// never be, because an earlier batch ran out of memory.
+bool batch_pool_await_turn(struct pool_worker *worker);
+
+// Returns as rf_feed_next() does, or -ENOMEM. The caller owns the result. The threads work ahead
+// between calls; if there are none, this does the work itself.
+int batch_pool_next(struct batch_pool *pool, void **result, int timeout_ms);
