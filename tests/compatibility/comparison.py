@@ -1,0 +1,102 @@
+"""What it means for today's output to be the same as the release's.
+
+Standard output is compared byte for byte, but for JSON, totals and status, which may gain keys and
+lines. A message may change its words, and nothing else.
+"""
+
+import json
+import os
+import re
+
+SAME_WORDS = os.environ.get("RINGFEED_SAME_WORDS") == "1"
+
+# Of these keys' values, only the type is compared.
+MEASURED = re.compile(
+    r"(\w+_)?seconds|(p\d+|max|empty_syscall)_ns|share|best_speedup|cached|disk_bytes"
+    r"|advice|cursor|pid|version"
+)
+WORDED = re.compile(r"engine_reason|cursor_reset")
+
+# In lines of text, what follows one of these is not compared.
+VARYING_LINE = re.compile(
+    rb"^(seconds|cursor|process|uptime|ringfeed_uptime_seconds|# HELP \w+) .*"
+    rb"|^(ringfeed_build_info\{version=\")[^\"]+|^(ringfeed) \S+(?= on )"
+)
+
+# The program's name, a path with perhaps a line and column, and the mark of a warning.
+MESSAGE_OPENING = re.compile(rb"(ringfeed: )?(\S+: )?(warning: )?")
+QUOTED_ARGUMENT = re.compile(rb"'([^' ]+)'")
+
+
+def assert_same_json(old, new, key="", measured=False):
+    measured = measured or MEASURED.fullmatch(key) or (WORDED.fullmatch(key) and not SAME_WORDS)
+    assert type(new) is type(old), key
+    if isinstance(old, dict):
+        assert old.keys() <= new.keys(), key
+        for name in old:
+            assert_same_json(old[name], new[name], name, measured)
+    elif key == "threads":
+        # A thread is listed as it starts, if it does.
+        assert_same_json(*({thread["role"]: thread for thread in side} for side in (old, new)))
+    elif isinstance(old, list):
+        assert len(new) == len(old), key
+        for items in zip(old, new, strict=True):
+            assert_same_json(*items, key, measured)
+    elif not measured:
+        assert new == old, key
+
+
+def assert_same_json_lines(old, new):
+    assert new.endswith(b"\n") == old.endswith(b"\n")
+    assert_same_json(*([json.loads(line.decode()) for line in s.splitlines()] for s in (old, new)))
+
+
+def assert_keeps_lines(old, new):
+    """Every old line is still there, in its order. Columns may widen."""
+
+    def lines(text):
+        return [VARYING_LINE.sub(rb"\1\2\3", b" ".join(line.split())) for line in text.splitlines()]
+
+    rest = iter(lines(new))
+    for line in lines(old):
+        assert line in rest, new
+
+
+def assert_same_messages(old, new):
+    """There are as many, in the same order, each about the same file, place or argument."""
+    if SAME_WORDS:
+        assert new == old
+    assert new.count(b"\n") == old.count(b"\n"), (old, new)
+    for old_line, new_line in zip(old.split(b"\n"), new.split(b"\n"), strict=True):
+        opening = MESSAGE_OPENING.match(old_line)[0]
+        assert new_line.startswith(opening)
+        assert (new_line == opening) == (old_line == opening)
+        assert (b"warning: " in new_line) == (b"warning: " in old_line)
+        for argument in QUOTED_ARGUMENT.findall(old_line):
+            assert argument in new_line
+
+
+def assert_same_bytes(old, new):
+    # pytest would take minutes to show how two large outputs differ.
+    if new != old:
+        offset = len(os.path.commonprefix([old, new]))  # noqa: RUF071
+        near = slice(max(offset - 60, 0), offset + 60)
+        raise AssertionError(f"byte {offset} differs:\nwas {old[near]}\nnow {new[near]}")
+
+
+def assert_same(released, today, command, *arguments, status=None, **options):
+    """Runs both and compares them. Returns today's result.
+
+    Without `status`, the release must not fail: two commands that read nothing always agree.
+    """
+    old = released(command, *arguments, status=status, **options)
+    assert status is not None or old.returncode in (0, 1), old.stderr
+    new = today(command, *arguments, status=old.returncode, **options)
+    assert_same_messages(old.stderr, new.stderr)
+    if "--json" in arguments:
+        assert_same_json_lines(old.stdout, new.stdout)
+    elif old.stdout and command in ("lex", "status") and "--tokens" not in arguments:
+        assert_keeps_lines(old.stdout, new.stdout)
+    else:
+        assert_same_bytes(old.stdout, new.stdout)
+    return new
