@@ -28,7 +28,7 @@ EXAMPLES = Path(__file__).resolve().parents[2] / "examples/dart"
 TEXT_NAMES = {
     **{name: data for name, data in VARIED.items() if name != "lib/src/large.dart"},
     "a.dart": b"#!/bin/dart\n/// A.\nvar a = '${0x1_f + .5e3}' >>> 1; /* b */\n",
-    "lib/broken.dart": "var é = 1;\r\nvar b = 'open\n".encode(),
+    "lib/broken.dart": "var é = 1;\r\nvar b = 'é' + 'open\n".encode(),
     "lib/many-errors.dart": b"\x01 " * 150,
     "odd/-dash and space.dart": b"var dash;\n",
     'odd/"quote"\\.dart': b"var quote;\n",
