@@ -1,4 +1,4 @@
-# Language level, warnings and sanitizers, for every target of the project.
+# Language level, warnings, hardening and sanitizers, for every target of the project.
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS ON)
@@ -8,6 +8,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra)
 add_link_options(LINKER:--as-needed LINKER:-z,relro,-z,now)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  # BTI landing pads and signed return addresses, as the assembly has. Older cores see NOPs.
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-mbranch-protection=standard>)
+endif()
 if(RINGFEED_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -22,3 +22,5 @@ add_test(NAME arm64_object_needs_no_executable_stack
          COMMAND ${CMAKE_READELF} --wide --section-headers ${object})
 set_tests_properties(arm64_object_needs_no_executable_stack PROPERTIES
                      PASS_REGULAR_EXPRESSION "\\.note\\.GNU-stack +PROGBITS[ 0-9a-f]+\n")
+
+include(bti.cmake)
