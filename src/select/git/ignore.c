@@ -169,7 +169,7 @@ static bool chain_matches(const struct ignore_rules *rules, const char *path, si
 // Steps into the directory at `path` in the work tree. If it is ignored, its own rules count for
 // nothing, and the chain ignores everything.
 static int enter(struct ignore_rules **rules, const char *path, size_t size, struct buffer *why) {
-    if (size == 0 || !chain_matches(*rules, path, size, true) || (*rules)->all_ignored) {
+    if (size == 0 || !*rules || (*rules)->all_ignored || !chain_matches(*rules, path, size, true)) {
         return 0;
     }
     if (!push_link(rules, 0)) {

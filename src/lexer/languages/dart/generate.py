@@ -2,6 +2,7 @@
 
 import random
 import string
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
