@@ -1,17 +1,20 @@
-// The ringfeed command. A map of the source, each part using only those below it:
+// The ringfeed command. This is a map of the source, in which each folder includes only those below
+// it. scripts/check-layout holds the source to this list.
 //
 //   cli       one file for each command
-//   feed      the public API of feed.h, embedded or through a socket
-//   daemon    the socket, its clients, and corpora held in memory
-//   protocol  the messages between the two
+//   feed      the public API of feed.h, embedded or through a socket, and threads to consume it
+//   daemon    the socket, its clients, systemd and the log
+//   resident  trees held in memory, and kept up to date
+//   protocol  the messages between a client and a daemon
 //   loader    the workers that join sources and engines to a queue
 //   walk      trees, file lists and git revisions as sources
+//   archive   archives and packs as sources, and their writers
 //   engine    reads plain files, by io_uring or by system calls
-//   archive   archives and packs as sources, and the writers of packs
 //   queue     shared memory, batches, and their order
-//   select    options, filters and ignore rules
-//   lexer     the Dart lexers, which know nothing of I/O; the ARM64 one is in asm/
-//   base      buffers, numbers, escapes, clocks
+//   select    the options, the selector, and git's ignore rules
+//   lexer     the lexers, which know nothing of I/O; the ARM64 one is in asm/
+//   fs        directories, the traits of file systems, and mounts
+//   base      buffers, numbers, escapes, JSON, clocks
 //
 // docs/architecture.md follows one file through them.
 
