@@ -2,12 +2,12 @@
 
 #include <errno.h>
 
-#include "archive/archive.h"
 #include "archive/sqlar/sqlar.h"
 #include "archive/writer.h"
+#include "select/archive_name.h"
 
 int sqlar_open(struct source **source, struct archive_context *context) {
-    if (!archive_has_name(context->name)) {
+    if (archive_name_of(context->name) == ARCHIVE_NAME_NONE) {
         return 0;
     }
     *source = source_of_report(RF_FAILED, context->name, -ENOTSUP,
