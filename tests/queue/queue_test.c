@@ -1,14 +1,7 @@
 // The queue between threads, with seeded jobs in place of files.
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 #include <errno.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +12,7 @@
 #include "queue/reader.h"
 #include "queue/sink.h"
 #include "queue/source.h"
+#include "support/support.h"
 
 enum {
     WORKERS = 6,
@@ -26,35 +20,11 @@ enum {
 };
 
 struct rig {
-    struct queue *queue;
-    struct reader *reader;
-    struct ring *ring;
-    sem_t bell;
+    struct test_queue ends;
     pthread_t workers[WORKERS];
     pthread_mutex_t mutex;
     unsigned next_job, running;
 };
-
-static void wake_consumer(void *context) {
-    sem_post(&((struct rig *)context)->bell);
-}
-
-static int share(void *context, uint32_t number, const struct segment *segment) {
-    int error = reader_attach(((struct rig *)context)->reader, number, *segment, false);
-    wake_consumer(context);
-    return error;
-}
-
-static void wake_producer(void *context) {
-    queue_wake(((struct rig *)context)->queue);
-}
-
-static int wait_for_producer(void *context, int64_t deadline, struct buffer *why) {
-    (void)deadline;
-    (void)why;
-    sem_wait(&((struct rig *)context)->bell);
-    return 0;
-}
 
 static uint32_t mix(uint32_t job, uint32_t file) {
     return (uint32_t)(((job + 1) * 0x9e3779b97f4a7c15 ^ file) * 0xbf58476d1ce4e5b9 >> 32);
@@ -95,7 +65,7 @@ static void run_job(struct sink *sink, unsigned job) {
 
 static void *work(void *context) {
     struct rig *rig = context;
-    struct sink *sink = sink_new(rig->queue, NULL);
+    struct sink *sink = sink_new(rig->ends.queue, NULL);
     pthread_mutex_lock(&rig->mutex);
     while (rig->next_job < JOBS) {
         unsigned job = rig->next_job++;
@@ -106,7 +76,7 @@ static void *work(void *context) {
         pthread_mutex_lock(&rig->mutex);
     }
     if (--rig->running == 0) {
-        queue_end(rig->queue, 0, NULL);
+        queue_end(rig->ends.queue, 0, NULL);
     }
     pthread_mutex_unlock(&rig->mutex);
     sink_free(sink);
@@ -115,14 +85,9 @@ static void *work(void *context) {
 
 static int start(void **state) {
     struct rig *rig = *state = calloc(1, sizeof(*rig));
-    sem_init(&rig->bell, 0, 0);
     pthread_mutex_init(&rig->mutex, NULL);
-    assert_int_equal(queue_new(&rig->queue, &(struct queue_link){rig, wake_consumer, share}, true),
-                     0);
-    rig->ring = (struct ring *)queue_ring(rig->queue)->base;
-    rig->reader =
-        reader_new(rig->ring, &(struct reader_link){rig, wake_producer, wait_for_producer});
-    assert_int_equal(queue_start(rig->queue, false), 0);
+    test_queue_open(&rig->ends, true);
+    assert_int_equal(queue_start(rig->ends.queue, false), 0);
     rig->running = WORKERS;
     for (int i = 0; i < WORKERS; i++) {
         assert_int_equal(pthread_create(&rig->workers[i], NULL, work, rig), 0);
@@ -132,12 +97,11 @@ static int start(void **state) {
 
 static int stop(void **state) {
     struct rig *rig = *state;
-    queue_end(rig->queue, -ECANCELED, "stopped");
+    queue_end(rig->ends.queue, -ECANCELED, "stopped");
     for (int i = 0; i < WORKERS; i++) {
         pthread_join(rig->workers[i], NULL);
     }
-    reader_free(rig->reader);
-    queue_free(rig->queue);
+    test_queue_close(&rig->ends);
     free(rig);
     return 0;
 }
@@ -167,7 +131,7 @@ static void consume(struct rig *rig, unsigned hold) {
                     check_content(*place);
                     rf_batch_release(*place);
                 }
-                assert_int_equal(reader_next(rig->reader, place, CLOCK_NEVER), 1);
+                assert_int_equal(reader_next(rig->ends.reader, place, CLOCK_NEVER), 1);
                 batch = *place;
                 index = 0;
             }
@@ -176,7 +140,7 @@ static void consume(struct rig *rig, unsigned hold) {
             assert_string_equal(rf_batch_entry(batch, index++)->path, path);
         }
     }
-    assert_int_equal(reader_next(rig->reader, &batch, CLOCK_NEVER), 0);
+    assert_int_equal(reader_next(rig->ends.reader, &batch, CLOCK_NEVER), 0);
 }
 
 static void parallel_jobs_arrive_whole_and_in_order(void **state) {
@@ -191,30 +155,30 @@ static void holding_every_batch_is_an_error_and_no_hang(void **state) {
     struct rig *rig = *state;
     rf_batch *batch = NULL;
     for (int i = 0; i < RF_MAX_HELD_BATCHES; i++) {
-        assert_int_equal(reader_next(rig->reader, &batch, CLOCK_NEVER), 1);
+        assert_int_equal(reader_next(rig->ends.reader, &batch, CLOCK_NEVER), 1);
         assert_int_equal(rf_batch_number(batch), i);
     }
     rf_batch *more = NULL;
-    assert_int_equal(reader_next(rig->reader, &more, CLOCK_NEVER), -ENOBUFS);
+    assert_int_equal(reader_next(rig->ends.reader, &more, CLOCK_NEVER), -ENOBUFS);
     rf_batch_release(batch);
-    assert_int_equal(reader_next(rig->reader, &more, CLOCK_NEVER), 1);
+    assert_int_equal(reader_next(rig->ends.reader, &more, CLOCK_NEVER), 1);
 }
 
 static void releasing_what_was_never_lent_breaks_the_feed(void **state) {
     struct rig *rig = *state;
-    atomic_store(&rig->ring->released[0], RING_TICKETS);
-    atomic_store(&rig->ring->released_count, 1);
-    queue_wake(rig->queue);
-    while (!queue_stopped(rig->queue)) {
+    atomic_store(&rig->ends.ring->released[0], RING_TICKETS);
+    atomic_store(&rig->ends.ring->released_count, 1);
+    queue_wake(rig->ends.queue);
+    while (!queue_stopped(rig->ends.queue)) {
         usleep(1000);
     }
     rf_batch *batch = NULL;
     int result = 0;
-    while ((result = reader_next(rig->reader, &batch, CLOCK_NEVER)) > 0) {
+    while ((result = reader_next(rig->ends.reader, &batch, CLOCK_NEVER)) > 0) {
         rf_batch_release(batch);
     }
     assert_int_equal(result, -EPROTO);
-    assert_non_null(strstr(reader_error(rig->reader), "did not hold"));
+    assert_non_null(strstr(reader_error(rig->ends.reader), "did not hold"));
 }
 
 static void a_consumer_can_neither_write_nor_resize_content(void **state) {
@@ -234,15 +198,11 @@ static void a_consumer_can_neither_write_nor_resize_content(void **state) {
 
 static void a_report_can_be_run_by_a_source_that_wraps_it(void **state) {
     (void)state;
-    struct rig rig = {0};
-    sem_init(&rig.bell, 0, 0);
-    assert_int_equal(queue_new(&rig.queue, &(struct queue_link){&rig, wake_consumer, share}, false),
-                     0);
-    rig.reader = reader_new((struct ring *)queue_ring(rig.queue)->base,
-                            &(struct reader_link){&rig, wake_producer, wait_for_producer});
-    assert_int_equal(queue_start(rig.queue, false), 0);
+    struct test_queue ends;
+    test_queue_open(&ends, false);
+    assert_int_equal(queue_start(ends.queue, false), 0);
     struct source *report = source_of_report(RF_FAILED, "a", -ENOTSUP, "cause");
-    struct sink *sink = sink_new(rig.queue, NULL);
+    struct sink *sink = sink_new(ends.queue, NULL);
     struct job *job = NULL;
     assert_int_equal(report->next(report, &job), 1);
     sink_begin(sink);
@@ -250,12 +210,11 @@ static void a_report_can_be_run_by_a_source_that_wraps_it(void **state) {
     sink_end(sink);
 
     rf_batch *batch = NULL;
-    assert_int_equal(reader_next(rig.reader, &batch, CLOCK_NEVER), 1);
+    assert_int_equal(reader_next(ends.reader, &batch, CLOCK_NEVER), 1);
     assert_string_equal(rf_batch_entry(batch, 0)->message, "cause");
     source_release(report);
     sink_free(sink);
-    reader_free(rig.reader);
-    queue_free(rig.queue);
+    test_queue_close(&ends);
 }
 
 int main(void) {
