@@ -1,0 +1,5 @@
+ringfeed_test(resident_store_test store_test.c)
+target_link_libraries(resident_store_test PRIVATE test_support)
+
+ringfeed_test(resident_watch_index_test watch_index_test.c)
+target_link_libraries(resident_watch_index_test PRIVATE test_support)
