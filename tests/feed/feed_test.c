@@ -1,24 +1,16 @@
 // The public API, embedded, on a tree of small files.
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "ringfeed/feed.h"
+#include "support/support.h"
 
 enum {
     DIRECTORIES = 60,
@@ -26,13 +18,9 @@ enum {
     THREADS = 4,
 };
 
-static char root[] = "/tmp/ringfeed-feed-XXXXXX";
-
 // Each file holds its own path.
 static int make_tree(void **state) {
-    (void)state;
-    assert_non_null(mkdtemp(root));
-    assert_int_equal(chdir(root), 0);
+    scratch_enter(state);
     mkdir("tree", 0700);
     for (int i = 0; i < FILES; i++) {
         char path[64];
@@ -47,36 +35,11 @@ static int make_tree(void **state) {
     return chdir("/");
 }
 
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
-static int remove_tree(void **state) {
-    (void)state;
-    return nftw(root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
-}
-
 static rf_feed *feed_of(const char *source) {
     rf_feed *feed = rf_feed_new();
-    assert_int_equal(rf_feed_set(feed, "directory", root), 0);
+    assert_int_equal(rf_feed_set(feed, "directory", scratch_path()), 0);
     assert_int_equal(rf_feed_add(feed, source), 0);
     return feed;
-}
-
-static int open_descriptors(void) {
-    DIR *listing = opendir("/proc/self/fd");
-    assert_non_null(listing);
-    int count = 0;
-    while (listing && readdir(listing)) {
-        count++;
-    }
-    if (listing) {
-        closedir(listing);
-    }
-    return count;
 }
 
 struct tally {
@@ -186,7 +149,7 @@ static void a_missing_source_is_an_entry_and_the_feed_goes_on(void **state) {
 
 static void relative_sources_do_not_follow_a_later_chdir(void **state) {
     (void)state;
-    assert_int_equal(chdir(root), 0);
+    assert_int_equal(chdir(scratch_path()), 0);
     struct tally tally = {.feed = rf_feed_new()};
     for (int i = 0; i < FILES; i++) {
         rf_feed_add(tally.feed, "tree/1/1");
@@ -225,5 +188,5 @@ int main(void) {
         cmocka_unit_test(relative_sources_do_not_follow_a_later_chdir),
         cmocka_unit_test(bad_and_late_options_are_refused),
     };
-    return cmocka_run_group_tests(tests, make_tree, remove_tree);
+    return cmocka_run_group_tests(tests, make_tree, scratch_leave);
 }
