@@ -16,31 +16,45 @@ class ValueType:
     """A kind of value. src/select/options.c has the parser of each."""
 
     takes: str
+    c_type: str
     annotation: str
     python_value: str
-    repeatable: bool = False
+
+    @property
+    def repeatable(self) -> bool:
+        return self.c_type == "struct string_list"
 
 
+STRINGS = ("struct string_list", "str | Iterable[str]", "A string or a list")
 TYPES = {
-    "switch": ValueType("yes or no", "bool", "`True` or `False`"),
+    "switch": ValueType("yes or no", "bool", "bool", "`True` or `False`"),
     "archives": ValueType(
-        "yes, no or never", 'bool | Literal["never"]', '`True`, `False` or `"never"`'
+        "yes, no or never",
+        "enum archive_policy",
+        'bool | Literal["never"]',
+        '`True`, `False` or `"never"`',
     ),
-    "depth": ValueType("a whole number", "int", "A number"),
-    "jobs": ValueType("a number from 1 to 256", "int", "A number"),
+    "depth": ValueType("a whole number", "unsigned", "int", "A number"),
+    "jobs": ValueType("a number from 1 to 256", "unsigned", "int", "A number"),
     "size": ValueType(
-        "a size, such as 4096, 64K or 2G", "int | str", 'Bytes, or a string such as `"2G"`'
+        "a size, such as 4096, 64K or 2G",
+        "uint64_t",
+        "int | str",
+        'Bytes, or a string such as `"2G"`',
     ),
     "engine": ValueType(
-        "auto, uring or threads", 'Literal["auto", "uring", "threads"]', "A string"
+        "auto, uring or threads",
+        "enum engine_kind",
+        'Literal["auto", "uring", "threads"]',
+        "A string",
     ),
-    "shard": ValueType("I/N, with I from 0 to N-1", "tuple[int, int] | str", "`(i, n)`"),
-    "text": ValueType("a text", "str", "A string"),
-    "path": ValueType("a path", "Path", "A path"),
-    "pattern": ValueType("a pattern", "str | Iterable[str]", "A string or a list", True),
-    "extensions": ValueType(
-        "extensions, such as dart or c,h", "str | Iterable[str]", "A string or a list", True
+    "shard": ValueType(
+        "I/N, with I from 0 to N-1", "uint32_t", "tuple[int, int] | str", "`(i, n)`"
     ),
+    "text": ValueType("a text", "char *", "str", "A string"),
+    "path": ValueType("a path", "", "Path", "A path"),
+    "pattern": ValueType("a pattern", *STRINGS),
+    "extensions": ValueType("extensions, such as dart or c,h", *STRINGS),
 }
 
 
@@ -93,7 +107,10 @@ def c_header(options: list[Option]) -> str:
 
 def c_row(option: Option) -> str:
     field = option.field or option.keyword
-    offset = f"FIELD({field})" if option.reader == "loader" else "0"
+    c_type = TYPES[option.type].c_type
+    if option.reader == "loader" and not c_type:
+        raise SystemExit(f"{option.name}: a path would mean another file in a daemon's loader")
+    offset = f"FIELD({field}, {c_type})" if option.reader == "loader" else "0"
     takes = c_string(option.takes or TYPES[option.type].takes)
     return (
         f"    {{{option.constant}, {c_string(option.name)}, READ_BY_{option.reader.upper()},"
@@ -112,7 +129,10 @@ def c_source(options: list[Option]) -> str:
     flags = "".join(c_flag(option) for option in options if option.help)
     return (
         f'// {NOTICE}\n\n#include "select/options.h"\n\n'
-        "#define FIELD(name) offsetof(struct options, name)\n\n// clang-format off\n"
+        "// clang-format off\n"
+        "// Does not compile unless the field has the type that its parser writes.\n"
+        "#define FIELD(name, type) \\\n"
+        "    _Generic(&(struct options){0}.name, typeof(type) *: offsetof(struct options, name))\n\n"
         f"const struct option_info option_table[OPTION_COUNT] = {{\n{rows}}};\n\n"
         f"const struct flag option_flags[] = {{\n{flags}    {{0}},\n}};\n// clang-format on\n"
     )

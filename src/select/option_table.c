@@ -2,50 +2,52 @@
 
 #include "select/options.h"
 
-#define FIELD(name) offsetof(struct options, name)
-
 // clang-format off
+// Does not compile unless the field has the type that its parser writes.
+#define FIELD(name, type) \
+    _Generic(&(struct options){0}.name, typeof(type) *: offsetof(struct options, name))
+
 const struct option_info option_table[OPTION_COUNT] = {
     {OPTION_EXT, "ext", READ_BY_LOADER, VALUE_EXTENSIONS,
-     FIELD(extensions), NULL, "extensions, such as dart or c,h"},
+     FIELD(extensions, struct string_list), NULL, "extensions, such as dart or c,h"},
     {OPTION_GLOB, "glob", READ_BY_LOADER, VALUE_PATTERN,
-     FIELD(globs), NULL, "a pattern"},
+     FIELD(globs, struct string_list), NULL, "a pattern"},
     {OPTION_EXCLUDE, "exclude", READ_BY_LOADER, VALUE_PATTERN,
-     FIELD(excludes), NULL, "a pattern"},
+     FIELD(excludes, struct string_list), NULL, "a pattern"},
     {OPTION_GITIGNORE, "gitignore", READ_BY_LOADER, VALUE_SWITCH,
-     FIELD(gitignore), NULL, "yes or no"},
+     FIELD(gitignore, bool), NULL, "yes or no"},
     {OPTION_MAX_DEPTH, "max-depth", READ_BY_LOADER, VALUE_DEPTH,
-     FIELD(max_depth), NULL, "a whole number"},
+     FIELD(max_depth, unsigned), NULL, "a whole number"},
     {OPTION_FOLLOW, "follow", READ_BY_LOADER, VALUE_SWITCH,
-     FIELD(follow), NULL, "yes or no"},
+     FIELD(follow, bool), NULL, "yes or no"},
     {OPTION_ONE_FILE_SYSTEM, "one-file-system", READ_BY_LOADER, VALUE_SWITCH,
-     FIELD(one_file_system), NULL, "yes or no"},
+     FIELD(one_file_system, bool), NULL, "yes or no"},
     {OPTION_FILES_FROM, "files-from", READ_BY_FEED, VALUE_PATH,
      0, NULL, "a path"},
     {OPTION_NULL, "null", READ_BY_LOADER, VALUE_SWITCH,
-     FIELD(null_separated), NULL, "yes or no"},
+     FIELD(null_separated, bool), NULL, "yes or no"},
     {OPTION_GIT, "git", READ_BY_LOADER, VALUE_TEXT,
-     FIELD(git_revision), NULL, "a revision"},
+     FIELD(git_revision, char *), NULL, "a revision"},
     {OPTION_ARCHIVES, "archives", READ_BY_LOADER, VALUE_ARCHIVES,
-     FIELD(archives), NULL, "yes, no or never"},
+     FIELD(archives, enum archive_policy), NULL, "yes, no or never"},
     {OPTION_NO_ARCHIVES, "no-archives", READ_BY_COMMAND, VALUE_SWITCH,
      0, NULL, "yes or no"},
     {OPTION_SHARD, "shard", READ_BY_LOADER, VALUE_SHARD,
-     FIELD(shard), "0/1", "I/N, with I from 0 to N-1"},
+     FIELD(shard, uint32_t), "0/1", "I/N, with I from 0 to N-1"},
     {OPTION_SINCE, "since", READ_BY_LOADER, VALUE_TEXT,
-     FIELD(since), NULL, "a cursor"},
+     FIELD(since, char *), NULL, "a cursor"},
     {OPTION_CURSOR_FILE, "cursor-file", READ_BY_COMMAND, VALUE_PATH,
      0, NULL, "a path"},
     {OPTION_MAX_FILE_SIZE, "max-file-size", READ_BY_LOADER, VALUE_SIZE,
-     FIELD(max_file_size), "1G", "a size, such as 4096, 64K or 2G"},
+     FIELD(max_file_size, uint64_t), "1G", "a size, such as 4096, 64K or 2G"},
     {OPTION_MAX_WINDOW, "max-window", READ_BY_LOADER, VALUE_SIZE,
-     FIELD(max_window), "128M", "a size, such as 512M or 2G"},
+     FIELD(max_window, uint64_t), "128M", "a size, such as 512M or 2G"},
     {OPTION_UNORDERED, "unordered", READ_BY_LOADER, VALUE_SWITCH,
-     FIELD(unordered), NULL, "yes or no"},
+     FIELD(unordered, bool), NULL, "yes or no"},
     {OPTION_ENGINE, "engine", READ_BY_LOADER, VALUE_ENGINE,
-     FIELD(engine), "auto", "auto, uring or threads"},
+     FIELD(engine, enum engine_kind), "auto", "auto, uring or threads"},
     {OPTION_JOBS, "jobs", READ_BY_LOADER, VALUE_JOBS,
-     FIELD(jobs), NULL, "a number from 1 to 256"},
+     FIELD(jobs, unsigned), NULL, "a number from 1 to 256"},
     {OPTION_SOCKET, "socket", READ_BY_FEED, VALUE_PATH,
      0, NULL, "a path"},
     {OPTION_DAEMON, "daemon", READ_BY_FEED, VALUE_SWITCH,
@@ -53,9 +55,9 @@ const struct option_info option_table[OPTION_COUNT] = {
     {OPTION_DIRECTORY, "directory", READ_BY_FEED, VALUE_PATH,
      0, NULL, "a path"},
     {OPTION_CONTENT, "content", READ_BY_LOADER, VALUE_SWITCH,
-     FIELD(content), "yes", "yes or no"},
+     FIELD(content, bool), "yes", "yes or no"},
     {OPTION_STAT, "stat", READ_BY_LOADER, VALUE_SWITCH,
-     FIELD(stat), NULL, "yes or no"},
+     FIELD(stat, bool), NULL, "yes or no"},
 };
 
 const struct flag option_flags[] = {

@@ -57,12 +57,12 @@ static int parse_engine(void *field, const char *value) {
 }
 
 static int parse_archives(void *field, const char *value) {
-    enum archive_scope *scope = field;
+    enum archive_policy *policy = field;
     bool all = false;
     if (options_parse_switch(value, &all)) {
-        *scope = all ? ARCHIVES_ALL : ARCHIVES_NAMED;
+        *policy = all ? ARCHIVES_ALL : ARCHIVES_NAMED;
     } else if (strcmp(value, "never") == 0) {
-        *scope = ARCHIVES_NONE;
+        *policy = ARCHIVES_NONE;
     } else {
         return -EINVAL;
     }
@@ -130,7 +130,6 @@ static int parse_shard(void *field, const char *value) {
     return 0;
 }
 
-// No option of the loader's is a path, which would mean another file in a daemon.
 static parser *const parsers[] = {
     [VALUE_SWITCH] = parse_switch,   [VALUE_ARCHIVES] = parse_archives,
     [VALUE_DEPTH] = parse_depth,     [VALUE_JOBS] = parse_jobs,
@@ -191,9 +190,16 @@ static void list_free(struct string_list *list) {
 }
 
 void options_free(struct options *options) {
-    list_free(&options->extensions);
-    list_free(&options->globs);
-    list_free(&options->excludes);
-    free(options->git_revision);
-    free(options->since);
+    for (const struct option_info *option = option_table; option < option_table + OPTION_COUNT;
+         option++) {
+        void *field = (char *)options + option->offset;
+        if (option->reader != READ_BY_LOADER) {
+            continue;
+        }
+        if (option->type == VALUE_TEXT) {
+            free(*(char **)field);
+        } else if (option->type == VALUE_PATTERN || option->type == VALUE_EXTENSIONS) {
+            list_free(field);
+        }
+    }
 }

@@ -23,7 +23,7 @@ enum engine_kind {
 };
 
 // Which files are read as archives, giving their members in place of themselves.
-enum archive_scope {
+enum archive_policy {
     ARCHIVES_NAMED, // Sources, known by their content.
     ARCHIVES_ALL,   // Also files met in a walk that have an archive's name.
     ARCHIVES_NONE,
@@ -42,7 +42,7 @@ struct options {
     unsigned jobs; // 0: the loader chooses.
     uint64_t max_file_size;
     uint64_t max_window; // The most memory that a decoder may ask for.
-    enum archive_scope archives;
+    enum archive_policy archives;
 
     struct string_list extensions; // Without the dot.
     struct string_list globs;
