@@ -17,15 +17,14 @@ enum archive_name archive_name_of(const char *name) {
         {".tbz", ARCHIVE_NAME_TAR},      {".zip", ARCHIVE_NAME_ZIP},
         {".sqlar", ARCHIVE_NAME_SQLITE},
     };
-    // A walk asks this of every file, and these are the letters in which a suffix can end.
     size_t length = strlen(name);
-    if (length == 0 || !strchr("rztd42pRZTDP", name[length - 1])) {
-        return ARCHIVE_NAME_NONE;
-    }
+    // Unrolled, this compares constants, which matters since a walk asks it of every file.
+#pragma GCC unroll 64
     for (size_t i = 0; i < sizeof(suffixes) / sizeof(*suffixes); i++) {
-        size_t size = strlen(suffixes[i].suffix);
-        if (length > size && name[length - size] == '.' &&
-            strcasecmp(name + length - size, suffixes[i].suffix) == 0) {
+        const char *suffix = suffixes[i].suffix;
+        size_t size = strlen(suffix);
+        if (length > size && (name[length - 1] | 0x20) == (suffix[size - 1] | 0x20) &&
+            name[length - size] == '.' && strcasecmp(name + length - size, suffix) == 0) {
             return suffixes[i].promise;
         }
     }
