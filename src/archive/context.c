@@ -39,7 +39,7 @@ bool archive_context_selects(struct archive_context *context, const char *name) 
     return selector_choose(context->selector, &candidate) == SELECT_READ;
 }
 
-bool archive_context_wants(struct archive_context *context, const char *name) {
+bool archive_context_selects_in_shard(struct archive_context *context, const char *name) {
     return archive_context_selects(context, name) &&
            (context->sharded || selector_in_shard(context->selector, name));
 }

@@ -31,7 +31,7 @@ struct archive_context {
 bool archive_context_selects(struct archive_context *context, const char *name);
 
 // The same, and the member is in this shard by its name.
-bool archive_context_wants(struct archive_context *context, const char *name);
+bool archive_context_selects_in_shard(struct archive_context *context, const char *name);
 
 // The words for an error that a reader met.
 const char *archive_context_describe(int error);

@@ -47,7 +47,7 @@ static void collect(struct member_list_source *source, struct buffer *items) {
     bool content = source->context->options->content;
     const struct member *item = NULL;
     for (uint64_t weight = 0; weight < FULL_WEIGHT && (item = source->next_item(source));) {
-        if (archive_context_wants(source->context, item->name)) {
+        if (archive_context_selects_in_shard(source->context, item->name)) {
             weight += ENTRY_WEIGHT + (content ? MIN(item->size, FULL_WEIGHT) : 0);
             buffer_append(items, item, source->item_size);
             buffer_append(items, item->name, strlen(item->name) + 1);

@@ -36,8 +36,9 @@ static void advance(struct text_position *place, const struct rf_entry *file, ui
     }
 }
 
-static ssize_t next_tokens(struct lex_work *work) {
-    return rf_lexer_next(work->lexer, work->start, work->length, work->kind, LEX_TOKENS_AT_ONCE);
+static ssize_t next_tokens(struct lex_tools *tools) {
+    return rf_lexer_next(tools->lexer, tools->start, tools->length, tools->kind,
+                         LEX_TOKENS_AT_ONCE);
 }
 
 // Written so that the compiler makes it a vector loop.
@@ -50,77 +51,77 @@ static bool has_error(const uint8_t *kinds, ssize_t count) {
 }
 
 // Counts the tokens, writes a line for each error, and returns how many errors there were.
-static uint64_t check(struct lex_work *work, const struct rf_entry *file) {
+static uint64_t check(struct lex_tools *tools, const struct rf_entry *file) {
     struct text_position place = {0, 1, 1};
-    uint64_t most_shown = work->detail == LEX_COUNTS ? 0 : LEX_MAX_ERRORS_SHOWN;
+    uint64_t most_shown = tools->detail == LEX_COUNTS ? 0 : LEX_MAX_ERRORS_SHOWN;
     uint64_t errors = 0;
-    for (ssize_t count; (count = next_tokens(work)) > 0;) {
-        work->output->tokens += (uint64_t)count;
-        if (!has_error(work->kind, count)) {
+    for (ssize_t count; (count = next_tokens(tools)) > 0;) {
+        tools->output->tokens += (uint64_t)count;
+        if (!has_error(tools->kind, count)) {
             continue;
         }
         for (ssize_t i = 0; i < count; i++) {
-            if (work->kind[i] >= RF_TOKEN_FIRST_ERROR && errors++ < most_shown) {
-                advance(&place, file, work->start[i]);
-                escape_for_terminal(&work->output->diagnostics, file->path);
-                buffer_printf(&work->output->diagnostics, ":%" PRIu32 ":%" PRIu32 ": %s\n",
-                              place.line, place.column, rf_token_error(work->kind[i]));
+            if (tools->kind[i] >= RF_TOKEN_FIRST_ERROR && errors++ < most_shown) {
+                advance(&place, file, tools->start[i]);
+                escape_for_terminal(&tools->output->diagnostics, file->path);
+                buffer_printf(&tools->output->diagnostics, ":%" PRIu32 ":%" PRIu32 ": %s\n",
+                              place.line, place.column, rf_token_error(tools->kind[i]));
             }
         }
     }
     if (most_shown > 0 && errors > most_shown) {
-        escape_for_terminal(&work->output->diagnostics, file->path);
-        buffer_printf(&work->output->diagnostics, ": %" PRIu64 " more errors\n",
+        escape_for_terminal(&tools->output->diagnostics, file->path);
+        buffer_printf(&tools->output->diagnostics, ": %" PRIu64 " more errors\n",
                       errors - most_shown);
     }
-    work->output->tokens -= errors;
+    tools->output->tokens -= errors;
     return errors;
 }
 
-static void print_tokens(struct lex_work *work, const struct rf_entry *file) {
-    struct buffer *out = &work->output->out;
-    rf_lexer_reset(work->lexer, file->data, file->size);
-    for (ssize_t count; (count = next_tokens(work)) > 0;) {
+static void print_tokens(struct lex_tools *tools, const struct rf_entry *file) {
+    struct buffer *out = &tools->output->out;
+    rf_lexer_reset(tools->lexer, file->data, file->size);
+    for (ssize_t count; (count = next_tokens(tools)) > 0;) {
         char *end = buffer_reserve(out, (size_t)count * MAX_TOKEN_LINE);
         if (!end) {
             return;
         }
         for (ssize_t i = 0; i < count; i++) {
-            end = number_write(end, work->start[i]);
+            end = number_write(end, tools->start[i]);
             *end++ = '\t';
-            end = number_write(end, work->length[i]);
+            end = number_write(end, tools->length[i]);
             *end++ = '\t';
-            end = stpcpy(end, rf_token_name(work->kind[i]));
+            end = stpcpy(end, rf_token_name(tools->kind[i]));
             *end++ = '\n';
         }
         buffer_truncate(out, (size_t)(end - out->data));
         if (out->size >= SPILL_BYTES) {
-            work->spill(work);
+            tools->spill(tools);
         }
     }
 }
 
-void lex_file(struct lex_work *work, const struct rf_entry *file) {
-    if (rf_lexer_reset(work->lexer, file->data, file->size) != 0) {
-        output_add_complaint(&work->output->diagnostics,
+void lex_file(struct lex_tools *tools, const struct rf_entry *file) {
+    if (rf_lexer_reset(tools->lexer, file->data, file->size) != 0) {
+        output_add_complaint(&tools->output->diagnostics,
                              "%s: too large to lex: offsets are 32 bits", file->path);
-        work->output->failed++;
+        tools->output->failed++;
         return;
     }
-    bool ok = check(work, file) == 0;
-    work->output->files_with_errors += !ok;
-    if (work->detail != LEX_TOKENS) {
+    bool ok = check(tools, file) == 0;
+    tools->output->files_with_errors += !ok;
+    if (tools->detail != LEX_TOKENS) {
         return;
     }
     // The verdict comes before the tokens, so a file is lexed twice rather than its tokens kept.
-    buffer_append_text(&work->output->out, "#\t");
-    if (work->escape_paths) {
-        escape_for_terminal(&work->output->out, file->path);
+    buffer_append_text(&tools->output->out, "#\t");
+    if (tools->escape_paths) {
+        escape_for_terminal(&tools->output->out, file->path);
     } else {
-        buffer_append(&work->output->out, file->path, file->path_size);
+        buffer_append(&tools->output->out, file->path, file->path_size);
     }
-    buffer_append_text(&work->output->out, ok ? "\tok\n" : "\terror\n");
+    buffer_append_text(&tools->output->out, ok ? "\tok\n" : "\terror\n");
     if (ok) {
-        print_tokens(work, file);
+        print_tokens(tools, file);
     }
 }

@@ -26,18 +26,18 @@ enum lex_detail {
     LEX_TOKENS, // Also the tokens.
 };
 
-// One thread's tools.
-struct lex_work {
+// What one thread needs to lex files.
+struct lex_tools {
     rf_lexer *lexer;
     enum lex_detail detail;
     bool escape_paths; // Standard output is a terminal.
     struct lex_output *output;
 
     // Called when `output->out` has grown large in the middle of a file, to empty it.
-    void (*spill)(struct lex_work *work);
+    void (*spill)(struct lex_tools *tools);
 
     uint32_t start[LEX_TOKENS_AT_ONCE], length[LEX_TOKENS_AT_ONCE];
     uint8_t kind[LEX_TOKENS_AT_ONCE];
 };
 
-void lex_file(struct lex_work *work, const struct rf_entry *file);
+void lex_file(struct lex_tools *tools, const struct rf_entry *file);

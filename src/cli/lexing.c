@@ -20,16 +20,16 @@ struct lexed_batch {
     uint64_t page_bytes;
 };
 
-struct batch_work {
-    struct lex_work work;
+struct batch_tools {
+    struct lex_tools tools;
     struct pool_worker *worker;
 };
 
-static void spill(struct lex_work *work) {
-    if (batch_pool_await_turn(((struct batch_work *)work)->worker)) {
-        output_flush(&work->output->out);
+static void spill(struct lex_tools *tools) {
+    if (batch_pool_await_turn(((struct batch_tools *)tools)->worker)) {
+        output_flush(&tools->output->out);
     }
-    buffer_truncate(&work->output->out, 0);
+    buffer_truncate(&tools->output->out, 0);
 }
 
 static void *lex_batch(void *context, struct pool_worker *worker, const rf_batch *batch,
@@ -40,8 +40,8 @@ static void *lex_batch(void *context, struct pool_worker *worker, const rf_batch
         return NULL;
     }
     struct lex_output *output = &lexed->output;
-    struct batch_work tools = {
-        .work = {worker->lexer, lexing->detail, lexing->escape_paths, output, spill},
+    struct batch_tools own = {
+        .tools = {worker->lexer, lexing->detail, lexing->escape_paths, output, spill},
         .worker = worker,
     };
     uint64_t page_mask = (uint64_t)getpagesize() - 1;
@@ -49,7 +49,7 @@ static void *lex_batch(void *context, struct pool_worker *worker, const rf_batch
     for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
         if (entry->kind == RF_FILE) {
             stopwatch_enter(worker->watch, STAGE_LEX, 1);
-            lex_file(&tools.work, entry);
+            lex_file(&own.tools, entry);
             lexed->page_bytes += (entry->size + page_mask) & ~page_mask;
         } else if (entry->kind == RF_REMOVED) {
             output_add_complaint(&output->diagnostics, "%s: removed", entry->path);

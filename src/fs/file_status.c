@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -37,11 +35,6 @@ bool file_status_is_racy(const struct file_status *status) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return status->ctime_ns > clock_join(now.tv_sec, now.tv_nsec) - tick;
-}
-
-bool file_folds_case(int directory) {
-    int flags = 0;
-    return ioctl(directory, FS_IOC_GETFLAGS, &flags) == 0 && flags & FS_CASEFOLD_FL;
 }
 
 bool file_read_exactly(int fd, uint8_t *data, uint64_t size, uint64_t offset) {

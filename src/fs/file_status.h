@@ -19,9 +19,6 @@ int file_status_read(int at, const char *name, struct file_status *status);
 // Whether a write might yet leave this status as it is, the file system's clock being coarse.
 bool file_status_is_racy(const struct file_status *status);
 
-// Whether names in this directory match in any case, so that finding one proves nothing.
-bool file_folds_case(int directory);
-
 // Fills `data`, from `offset`. Returns whether the file had that many bytes.
 bool file_read_exactly(int fd, uint8_t *data, uint64_t size, uint64_t offset);
 

@@ -1,8 +1,10 @@
 #include "fs/traits.h"
 
+#include <linux/fs.h>
 #include <linux/magic.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/ioctl.h>
 #include <sys/statfs.h>
 
 // Not in every <linux/magic.h>.
@@ -42,4 +44,9 @@ struct file_system_traits file_system_traits_of(int fd) {
     }
     bool has_storage = status.f_blocks > 0;
     return (struct file_system_traits){.changes = has_storage ? CHANGES_BY_STATUS : CHANGES_UNSEEN};
+}
+
+bool directory_folds_case(int directory) {
+    int flags = 0;
+    return ioctl(directory, FS_IOC_GETFLAGS, &flags) == 0 && flags & FS_CASEFOLD_FL;
 }

@@ -21,3 +21,6 @@ struct file_system_traits {
 
 // Those of the file system that holds the open file `fd`.
 struct file_system_traits file_system_traits_of(int fd);
+
+// Whether names in this directory match in any case, so that finding one proves nothing.
+bool directory_folds_case(int directory);

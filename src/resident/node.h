@@ -30,12 +30,12 @@ enum node_marks {
 };
 
 // What is true of a node, and in its `summary`, of it or of anything under it.
-enum node_traits {
-    TRAIT_POLLED = 1, // No event can be counted on: every request checks it.
-    TRAIT_LINK = 2,
-    TRAIT_ARCHIVE = 4, // It has an archive's name.
-    TRAIT_OPAQUE = 8,
-    TRAIT_MOUNTS_BELOW = 16, // Only in a summary: something under it is a mount point.
+enum node_flags {
+    FLAG_POLLED = 1, // No event can be counted on: every request checks it.
+    FLAG_LINK = 2,
+    FLAG_ARCHIVE = 4, // It has an archive's name.
+    FLAG_OPAQUE = 8,
+    FLAG_MOUNTS_BELOW = 16, // Only in a summary: something under it is a mount point.
 };
 
 struct watch_node {
@@ -57,7 +57,7 @@ struct watch_node {
         };
     };
 
-    uint8_t state, marks, traits, summary;
+    uint8_t state, marks, flags, summary;
     bool is_directory;
     bool held; // A regular file whose content, if it has any, is in `content`.
     bool racy; // It was read so soon after a write that another might leave the same times.

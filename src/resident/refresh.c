@@ -36,7 +36,7 @@ static void tally(const struct refresh *refresh, const struct watch_node *node, 
         totals->held_files += sign * node->held;
         totals->held_bytes += sign * node->content.size;
     }
-    totals->polled += node->traits & TRAIT_POLLED ? sign : 0;
+    totals->polled += node->flags & FLAG_POLLED ? sign : 0;
 }
 
 static void drop_content(const struct refresh *refresh, struct watch_node *file) {
@@ -67,10 +67,10 @@ static void vacate(const struct refresh *refresh, struct watch_node *node, enum 
         node->changed = refresh->now;
     }
     node->marks = 0;
-    node->traits = state == NODE_OPAQUE      ? TRAIT_POLLED | TRAIT_OPAQUE
-                   : state == NODE_FORBIDDEN ? TRAIT_POLLED
-                                             : 0;
-    node->summary = node->traits;
+    node->flags = state == NODE_OPAQUE      ? FLAG_POLLED | FLAG_OPAQUE
+                  : state == NODE_FORBIDDEN ? FLAG_POLLED
+                                            : 0;
+    node->summary = node->flags;
 }
 
 static enum node_state state_after(int error) {
@@ -130,8 +130,8 @@ static void take_file(const struct refresh *refresh, struct watch_node *file,
 
     bool settled = fd >= 0 && (file->held || load_content(refresh, file, fd, changes));
     bool watched = changes == CHANGES_BY_EVENTS && list_link_is_listed(&file->by_watch);
-    file->traits = (settled && watched ? 0 : TRAIT_POLLED) |
-                   (archive_name_of(file->name) != ARCHIVE_NAME_NONE ? TRAIT_ARCHIVE : 0);
+    file->flags = (settled && watched ? 0 : FLAG_POLLED) |
+                  (archive_name_of(file->name) != ARCHIVE_NAME_NONE ? FLAG_ARCHIVE : 0);
 }
 
 static void read_file(const struct refresh *refresh, struct watch_node *file,
@@ -176,19 +176,19 @@ static void refresh_file(const struct refresh *refresh, struct watch_node *file,
     } else if (!S_ISREG(status.mode)) {
         vacate(refresh, file, NODE_SKIPPED);
         file->status = status;
-        file->traits = S_ISLNK(status.mode) ? TRAIT_LINK : 0;
+        file->flags = S_ISLNK(status.mode) ? FLAG_LINK : 0;
     } else if (!has_status(file, &status) || !is_settled(refresh, file)) {
         read_file(refresh, file, in, status);
     }
-    file->summary = file->traits;
+    file->summary = file->flags;
 }
 
 // Watches a directory, then lists it, and leaves all that is in it suspect.
 static int relist(const struct refresh *refresh, struct watch_node *directory,
                   const struct refresh_level *level, const struct file_status *status) {
     struct watch_index *index = refresh->index;
-    bool watched = level->file_system.changes == CHANGES_BY_EVENTS && !file_folds_case(level->fd) &&
-                   events_watch(index, directory, level->fd);
+    bool watched = level->file_system.changes == CHANGES_BY_EVENTS &&
+                   !directory_folds_case(level->fd) && events_watch(index, directory, level->fd);
     if (!watched) {
         events_unwatch(index, directory);
     }
@@ -197,20 +197,20 @@ static int relist(const struct refresh *refresh, struct watch_node *directory,
         directory->changed = refresh->now;
     }
     directory->status = *status;
-    directory->traits = watched ? 0 : TRAIT_POLLED;
+    directory->flags = watched ? 0 : FLAG_POLLED;
     hash_list_remove(&index->directories, &directory->by_inode);
     hash_list_add(&index->directories, &directory->by_inode, status->inode);
     return node_list_children(directory, level->fd, &level->file_system);
 }
 
 static bool needs_look(const struct refresh *refresh, const struct watch_node *node) {
-    return node->marks || (refresh->polling && node->summary & TRAIT_POLLED);
+    return node->marks || (refresh->polling && node->summary & FLAG_POLLED);
 }
 
 static void refresh_children(const struct refresh *refresh, struct watch_node *directory,
                              const struct refresh_level *level, bool relisted) {
     node_sort_children(directory);
-    directory->summary = directory->traits;
+    directory->summary = directory->flags;
     bool any_absent = false;
     for (uint32_t i = 0; i < directory->count; i++) {
         struct watch_node *child = directory->children[i];
@@ -223,7 +223,7 @@ static void refresh_children(const struct refresh *refresh, struct watch_node *d
         }
         directory->summary |= child->summary;
         if (child->state == NODE_PRESENT && child->status.mount != directory->status.mount) {
-            directory->summary |= TRAIT_MOUNTS_BELOW;
+            directory->summary |= FLAG_MOUNTS_BELOW;
         }
         any_absent |= child->state == NODE_ABSENT;
         if (child->changed == refresh->now) {
@@ -250,7 +250,7 @@ static int enter(const struct refresh *refresh, struct watch_node *directory,
     }
     const struct file_status *old = &directory->status;
     bool stale = directory->state != NODE_PRESENT || directory->marks & ~MARK_BELOW ||
-                 (refresh->polling && directory->traits & TRAIT_POLLED) ||
+                 (refresh->polling && directory->flags & FLAG_POLLED) ||
                  old->inode != status.inode || old->device != status.device ||
                  old->mount != status.mount;
     if (stale && (error = relist(refresh, directory, level, &status))) {

@@ -50,20 +50,20 @@ static const struct watch_node *find(const struct resident_request *request,
                                      const struct file_status *status) {
     const struct options *options = request->config->options;
     const struct watch_node *node = watch_index_find(index, status);
-    unsigned obstacles = TRAIT_OPAQUE | (options->follow ? TRAIT_LINK : 0) |
-                         (options->archives == ARCHIVES_ALL ? TRAIT_ARCHIVE : 0);
+    unsigned obstacles = FLAG_OPAQUE | (options->follow ? FLAG_LINK : 0) |
+                         (options->archives == ARCHIVES_ALL ? FLAG_ARCHIVE : 0);
     if (!node || node->summary & obstacles) {
         return NULL;
     }
     // Since the poll, its inode may have gone to a new directory.
-    if (node->traits & TRAIT_POLLED && node->status.ctime_ns != status->ctime_ns) {
+    if (node->flags & FLAG_POLLED && node->status.ctime_ns != status->ctime_ns) {
         return NULL;
     }
     if (node->status.mount == status->mount) {
         return node;
     }
     // The same directory through another mount may have other mounts under it.
-    bool has_mounts = node->summary & TRAIT_MOUNTS_BELOW;
+    bool has_mounts = node->summary & FLAG_MOUNTS_BELOW;
     return has_mounts || mounts_lie_under(request->client, root->fd, status->mount) ? NULL : node;
 }
 

@@ -53,7 +53,7 @@ static void log_tree(const struct watch_index *index, const struct watched_tree 
         index->log(LOG_WARNING, "%s: %" PRIu64 " files are unreadable or do not fit (--memory)",
                    tree->root->name, totals->files - totals->held_files);
     }
-    if (tree->root->summary & TRAIT_OPAQUE) {
+    if (tree->root->summary & FLAG_OPAQUE) {
         index->log(LOG_WARNING,
                    "%s: a part cannot be held, so requests that include it read the disk",
                    tree->root->name);

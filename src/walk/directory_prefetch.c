@@ -26,8 +26,8 @@ void directory_prefetch_init(struct directory_prefetch *prefetch, struct walk *w
 }
 
 // Keeps the first thing that went wrong. With no text, the message is that of `error`.
-static void find_fault(struct tree_directory *node, enum rf_kind verdict, int error,
-                       const char *text) {
+static void record_fault(struct tree_directory *node, enum rf_kind verdict, int error,
+                         const char *text) {
     if (node->verdict == RF_FILE) {
         node->verdict = verdict;
         node->error = error;
@@ -63,19 +63,19 @@ static bool may_enter(const struct directory_prefetch *prefetch, struct tree_dir
         return true;
     }
     if (fstat(fd, &status) != 0) {
-        find_fault(node, RF_FAILED, -errno, NULL);
+        record_fault(node, RF_FAILED, -errno, NULL);
         return false;
     }
     node->device = status.st_dev;
     node->inode = status.st_ino;
     if (options->one_file_system && node->device != prefetch->root.device) {
-        find_fault(node, RF_SKIPPED, 0, "on another file system");
+        record_fault(node, RF_SKIPPED, 0, "on another file system");
         return false;
     }
     for (const struct tree_directory *above = node->parent; above && options->follow;
          above = above->parent) {
         if (above->device == node->device && above->inode == node->inode) {
-            find_fault(node, RF_WARNING, 0, "a cycle: it leads to a directory that holds it");
+            record_fault(node, RF_WARNING, 0, "a cycle: it leads to a directory that holds it");
             return false;
         }
     }
@@ -88,7 +88,7 @@ static void read_rules(struct tree_directory *node, int fd, const char *path) {
     struct ignore_rules *outer = node->parent ? node->parent->rules : NULL;
     int error = ignore_read(&node->rules, outer, fd, path, &why);
     if (error) {
-        find_fault(node, RF_FAILED, error, why.data);
+        record_fault(node, RF_FAILED, error, why.data);
     }
     buffer_free(&why);
 }
@@ -103,7 +103,7 @@ static size_t make_children(struct tree_directory *node) {
     node->children = count ? calloc(count, sizeof(*node->children)) : NULL;
     if (!node->children) {
         if (count > 0) {
-            find_fault(node, RF_FAILED, -ENOMEM, NULL);
+            record_fault(node, RF_FAILED, -ENOMEM, NULL);
             listing->count = 0;
         }
         return 0;
@@ -124,7 +124,7 @@ static int open_node(struct directory_prefetch *prefetch, struct tree_directory 
         return node->directory->fd;
     }
     if (node->depth > WALK_MAX_DEPTH) {
-        find_fault(node, RF_FAILED, -ENAMETOOLONG, "nested deeper than the limit of 4096 levels");
+        record_fault(node, RF_FAILED, -ENAMETOOLONG, "nested deeper than the limit of 4096 levels");
         return -ENAMETOOLONG;
     }
     const char *name = path->data + path->size - 1 - node->entry->name_size;
@@ -168,7 +168,7 @@ static void claim_and_list(struct directory_prefetch *prefetch, struct tree_dire
     int error = list(prefetch, node, &path);
     buffer_free(&path);
     if (error) {
-        find_fault(node, RF_FAILED, error, NULL);
+        record_fault(node, RF_FAILED, error, NULL);
     }
     size_t children = make_children(node);
 

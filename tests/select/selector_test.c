@@ -38,6 +38,7 @@ static enum selection choose_in_walk(const struct options *options, const char *
     return choose(options, (struct selector_candidate){.path = path, .type = type, .depth = depth});
 }
 
+// The selector as a filter: each of these asks it one question that has a yes or a no.
 static bool filter_wants_member(const struct options *options, const char *path) {
     return choose_in_walk(options, path, CANDIDATE_OTHER, 0) == SELECT_READ;
 }
@@ -52,7 +53,11 @@ static bool filter_wants_archive(const struct options *options, const char *path
 }
 
 static bool filter_in_shard(const struct options *options, const char *path) {
-    return choose_in_walk(options, path, CANDIDATE_FILE, 1) == SELECT_READ;
+    struct selector *selector = selector_new(options);
+    bool in_shard = selector_in_shard(selector, path);
+    selector_free(selector);
+    assert_int_equal(choose_in_walk(options, path, CANDIDATE_FILE, 1) == SELECT_READ, in_shard);
+    return in_shard;
 }
 
 static void an_extension_is_a_whole_ending_after_a_dot(void **state) {

@@ -56,14 +56,15 @@ static void sort_unique(struct tar_links *links) {
 
 static int note_targets(struct tar_links *links, const struct tar_extent *extent) {
     struct archive_input *input = &links->context->input;
-    struct tar_reader scout;
+    struct tar_reader first_pass;
     input->looking_ahead = true;
-    int error =
-        tar_reader_init(&scout, input, extent, links->context->options->max_window, links->sink);
+    int error = tar_reader_init(&first_pass, input, extent, links->context->options->max_window,
+                                links->sink);
     size_t next_sort = 1024;
-    for (enum tar_event event; !error && (event = tar_reader_next(&scout)) != TAR_END;) {
-        if (event == TAR_MEMBER && scout.link) {
-            struct link_slot slot = {.name = XXH3_128bits(scout.link, strlen(scout.link))};
+    for (enum tar_event event; !error && (event = tar_reader_next(&first_pass)) != TAR_END;) {
+        if (event == TAR_MEMBER && first_pass.link) {
+            struct link_slot slot = {.name =
+                                         XXH3_128bits(first_pass.link, strlen(first_pass.link))};
             error = buffer_append(&links->slots, &slot, sizeof(slot)) ? 0 : -ENOMEM;
         }
         if (slot_count(links) >= next_sort) { // Many links to one file take one slot.
@@ -72,8 +73,8 @@ static int note_targets(struct tar_links *links, const struct tar_extent *extent
         }
     }
     sort_unique(links);
-    error = error ? error : scout.error;
-    tar_reader_free(&scout);
+    error = error ? error : first_pass.error;
+    tar_reader_free(&first_pass);
     input->looking_ahead = false;
     return error;
 }

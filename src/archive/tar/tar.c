@@ -84,7 +84,7 @@ static void deliver_members(struct tar *tar) {
         if (event == TAR_DAMAGE) {
             sink_report(sink, RF_FAILED, tar->context->name, -EBADMSG,
                         "a damaged tar header follows member %" PRIu64, tar->reader.count);
-        } else if (archive_context_wants(tar->context, tar->reader.member.name)) {
+        } else if (archive_context_selects_in_shard(tar->context, tar->reader.member.name)) {
             tar->delivered |= !S_ISDIR(tar->reader.member.mode);
             (tar->reader.link ? deliver_link : deliver_member)(tar);
         }
@@ -133,7 +133,7 @@ static void deliver_lone_file(struct tar *tar) {
     };
 
     // Even if it is not wanted, it is decoded: it may be a tar that is damaged from its first byte.
-    bool wanted = name && archive_context_wants(tar->context, name);
+    bool wanted = name && archive_context_selects_in_shard(tar->context, name);
     bool loads = wanted && tar->context->options->content;
     uint8_t *room = loads ? decode_lone_file(tar, &member.size) : NULL;
     if (!loads) {
@@ -202,7 +202,8 @@ static void report_end(const struct tar *tar) {
 
 void tar_deliver(struct archive_context *context, const struct tar_extent *extent, bool named_so,
                  struct sink *sink) {
-    struct tar tar = {.context = context, .extent = extent, .delivery = {context, sink}};
+    struct tar tar = {
+        .context = context, .extent = extent, .delivery = {.context = context, .sink = sink}};
     // In the host program's locale, libarchive would convert and normalize names.
     locale_t bytes = newlocale(LC_ALL_MASK, "C", NULL);
     locale_t host = uselocale(bytes);
