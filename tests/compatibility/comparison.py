@@ -1,21 +1,21 @@
 """What it means for today's output to be the same as the release's.
 
-Standard output is compared byte for byte, but for JSON, totals and status, which may gain keys and
-lines. A message may change its words, and nothing else.
+Output is compared byte for byte, but for totals, profiles and status, which may gain keys and lines,
+and for the messages that REWORDED lists.
 """
 
 import json
 import os
 import re
 
-SAME_WORDS = os.environ.get("RINGFEED_SAME_WORDS") == "1"
+# Words that have been changed on purpose since the release, and what they are now.
+REWORDED = {}
 
 # Of these keys' values, only the type is compared.
 MEASURED = re.compile(
     r"(\w+_)?seconds|(p\d+|max|empty_syscall)_ns|share|best_speedup|cached|disk_bytes"
     r"|advice|cursor|pid|version"
 )
-WORDED = re.compile(r"engine_reason|cursor_reset")
 
 # In lines of text, what follows one of these is not compared.
 VARYING_LINE = re.compile(
@@ -23,13 +23,9 @@ VARYING_LINE = re.compile(
     rb"|^(ringfeed_build_info\{version=\")[^\"]+|^(ringfeed) \S+(?= on )"
 )
 
-# The program's name, a path with perhaps a line and column, and the mark of a warning.
-MESSAGE_OPENING = re.compile(rb"(ringfeed: )?(\S+: )?(warning: )?")
-QUOTED_ARGUMENT = re.compile(rb"'([^' ]+)'")
-
 
 def assert_same_json(old, new, key="", measured=False):
-    measured = measured or MEASURED.fullmatch(key) or (WORDED.fullmatch(key) and not SAME_WORDS)
+    measured = measured or MEASURED.fullmatch(key)
     assert type(new) is type(old), key
     if isinstance(old, dict):
         assert old.keys() <= new.keys(), key
@@ -63,17 +59,9 @@ def assert_keeps_lines(old, new):
 
 
 def assert_same_messages(old, new):
-    """There are as many, in the same order, each about the same file, place or argument."""
-    if SAME_WORDS:
-        assert new == old
-    assert new.count(b"\n") == old.count(b"\n"), (old, new)
-    for old_line, new_line in zip(old.split(b"\n"), new.split(b"\n"), strict=True):
-        opening = MESSAGE_OPENING.match(old_line)[0]
-        assert new_line.startswith(opening)
-        assert (new_line == opening) == (old_line == opening)
-        assert (b"warning: " in new_line) == (b"warning: " in old_line)
-        for argument in QUOTED_ARGUMENT.findall(old_line):
-            assert argument in new_line
+    for before, now in REWORDED.items():
+        old = old.replace(before, now)
+    assert new == old
 
 
 def assert_same_bytes(old, new):
@@ -93,7 +81,7 @@ def assert_same(released, today, command, *arguments, status=None, **options):
     assert status is not None or old.returncode in (0, 1), old.stderr
     new = today(command, *arguments, status=old.returncode, **options)
     assert_same_messages(old.stderr, new.stderr)
-    if "--json" in arguments:
+    if "--json" in arguments and command != "ls":
         assert_same_json_lines(old.stdout, new.stdout)
     elif old.stdout and command in ("lex", "status") and "--tokens" not in arguments:
         assert_keeps_lines(old.stdout, new.stdout)

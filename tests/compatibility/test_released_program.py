@@ -85,10 +85,15 @@ def assert_read_something(lines):
     assert not any(line.startswith("refused ") for line in lines)
 
 
+def documented_options(docs):
+    if (docs / "options.md").exists():
+        return re.findall(r"^\|[^|]*\| `([\w-]+)`", (docs / "options.md").read_text(), re.MULTILINE)
+    table = (docs / "library.md").read_text().split("\n## Options\n")[1].split("\n## ")[0]
+    return re.findall(r"`([\w-]+)`", "".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE)))
+
+
 def test_these_tests_set_every_option_that_the_release_documents(released_prefix):
-    page = (released_prefix / "share/doc/ringfeed/library.md").read_text()
-    table = page.split("\n## Options\n")[1].split("\n## ")[0]
-    documented = re.findall(r"`([\w-]+)`", "".join(re.findall(r"^\|(.*?)\|", table, re.MULTILINE)))
+    documented = documented_options(released_prefix / "share/doc/ringfeed")
     assert set(documented) == {*re.findall(r"--([\w-]+)", " ".join(REQUESTS)), "socket", "daemon"}
 
 

@@ -7,7 +7,7 @@ import pytest
 
 CHECK = Path(__file__).resolve().parents[2] / "scripts/check-layout"
 SOUND = {
-    "src/cli/main.c": '//   cli   commands\n//   lexer tokens\n//   base  buffers\n',
+    "src/cli/main.c": "//   cli   commands\n//   lexer tokens\n//   base  buffers\n",
     "src/cli/ls.c": '#include "base/buffer.h"\n',
     "src/cli/command.h": "#pragma once\nstruct command { int flags; };\nint run(void);\n",
     "src/base/buffer.h": "#pragma once\n#include <stddef.h>\nstruct buffer { size_t size; };\n",
