@@ -14,7 +14,7 @@ target_include_directories(arm64_abi_test PRIVATE ${PROJECT_SOURCE_DIR}/asm)
 # Lazy binding would branch indirectly into the pages on which the test enforces BTI.
 target_link_options(arm64_abi_test PRIVATE LINKER:-z,now)
 
-set(object "$<FILTER:$<TARGET_OBJECTS:ringfeed_objects>,INCLUDE,asm/lexer\\.S>")
+set(object "$<FILTER:$<TARGET_OBJECTS:ringfeed_objects>,INCLUDE,asm/dart/lexer\\.S>")
 add_test(NAME arm64_object_declares_bti_and_pac COMMAND ${CMAKE_READELF} --notes ${object})
 set_tests_properties(arm64_object_declares_bti_and_pac PROPERTIES
                      PASS_REGULAR_EXPRESSION "AArch64 feature: BTI, PAC")

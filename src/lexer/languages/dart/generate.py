@@ -245,7 +245,7 @@ def avx2_source(tokens: list[Token]) -> str:
     lanes = (["~0ULL" if n >> i & 1 else 0 for i in range(4)] for n in range(16))
     parts = [
         NOTICE,
-        '#include "lexer/isa/avx2/avx2.h"\n',
+        '#include "lexer/languages/dart/avx2/avx2.h"\n',
         "// clang-format off\n",
         "const struct avx2_tables lexer_avx2_tables = {\n"
         + field("places", (braces(row or [0]) for row in places), 4)
@@ -287,5 +287,5 @@ def outputs() -> dict[Path, str]:
     return {
         ROOT / "include/ringfeed/tokens.h": public_header(tokens),
         HERE / "tables.c": tables_source(tokens),
-        ROOT / "src/lexer/isa/avx2/tables.c": avx2_source(tokens),
+        ROOT / "src/lexer/languages/dart/avx2/tables.c": avx2_source(tokens),
     }

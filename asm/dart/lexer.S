@@ -1,5 +1,5 @@
 // The Dart lexer for ARM64. It gives the same tokens as src/lexer/languages/dart/scalar.h on any
-// bytes, by the same plan as src/lexer/isa/avx2/avx2.c.
+// bytes, by the same plan as src/lexer/languages/dart/avx2/avx2.c.
 //
 // Nearly all of a Dart file is plain code: words, whole numbers, operators of one or two bytes,
 // line comments, and one-line strings with no escape or interpolation. NEON turns the source into
@@ -19,7 +19,7 @@
 
 #include "layout.h"
 
-#include "macros.inc"
+#include "../macros.inc"
 #include "registers.inc"
 
     .text

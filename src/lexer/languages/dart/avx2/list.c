@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "lexer/isa/avx2/avx2.h"
+#include "lexer/languages/dart/avx2/avx2.h"
 
 struct bounds {
     size_t count;

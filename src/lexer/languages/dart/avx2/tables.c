@@ -1,6 +1,6 @@
 // Made by scripts/generate from src/lexer/languages/dart/tokens.txt. Do not edit.
 
-#include "lexer/isa/avx2/avx2.h"
+#include "lexer/languages/dart/avx2/avx2.h"
 
 // clang-format off
 

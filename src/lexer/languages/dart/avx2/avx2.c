@@ -12,7 +12,7 @@
 // Time is linear: the scalar rules always pass the byte at which a run stopped, so the next run
 // looks again at no more than one step.
 
-#include "lexer/isa/avx2/avx2.h"
+#include "lexer/languages/dart/avx2/avx2.h"
 
 // Passes 32 bytes at a time that cannot end a string's text.
 VECTOR const uint8_t *skip_text(const uint8_t *at, const uint8_t *end) {

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "lexer/isa/avx2/avx2.h"
+#include "lexer/languages/dart/avx2/avx2.h"
 
 typedef uint64_t mask __attribute__((vector_size(32)));
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "lexer/isa/avx2/avx2.h"
+#include "lexer/languages/dart/avx2/avx2.h"
 
 // The first four bytes of 32 tokens: byte i of at[n] is byte n of token i.
 struct heads {

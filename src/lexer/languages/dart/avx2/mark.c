@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "lexer/isa/avx2/planes.h"
+#include "lexer/languages/dart/avx2/planes.h"
 
 // Whether the last byte of the previous step was in one: 0 or 1.
 struct carries {

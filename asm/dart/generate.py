@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-TOKENS = HERE.parent / "src/lexer/languages/dart/tokens.txt"
+TOKENS = HERE.parents[1] / "src/lexer/languages/dart/tokens.txt"
 NOTICE = "// Made by scripts/generate from src/lexer/languages/dart/tokens.txt. Do not edit.\n"
 
 ASCII = [chr(byte) for byte in range(128)]
