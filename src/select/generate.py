@@ -132,7 +132,8 @@ def c_source(options: list[Option]) -> str:
         "// clang-format off\n"
         "// Does not compile unless the field has the type that its parser writes.\n"
         "#define FIELD(name, type) \\\n"
-        "    _Generic(&(struct options){0}.name, typeof(type) *: offsetof(struct options, name))\n\n"
+        "    _Generic(&(struct options){0}.name, typeof(type) *: offsetof(struct options, name))"
+        "\n\n"
         f"const struct option_info option_table[OPTION_COUNT] = {{\n{rows}}};\n\n"
         f"const struct flag option_flags[] = {{\n{flags}    {{0}},\n}};\n// clang-format on\n"
     )

@@ -1,7 +1,7 @@
 """What it means for today's output to be the same as the release's.
 
-Output is compared byte for byte, but for totals, profiles and status, which may gain keys and lines,
-and for the messages that REWORDED lists.
+Output is compared byte for byte, but for totals, profiles and status, which may gain keys and
+lines, and for the messages that REWORDED lists.
 """
 
 import json
