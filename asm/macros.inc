@@ -1,4 +1,4 @@
-// Symbols, frames and ELF notes: what any ARM64 assembly needs, and nothing about Dart.
+// Symbols, frames and ELF notes: what any ARM64 assembly needs, and nothing about a language.
 
 // Gives register `number` the names `name` and `w_name`.
 .macro alias name, number

@@ -9,7 +9,7 @@
 #define LEXER_MODE 16
 #define LEXER_QUOTE 20
 #define LEXER_DEPTH 24
-#define LEXER_OPEN 40
+#define LEXER_OPEN 32
 #define OPEN_BRACES 0
 #define OPEN_QUOTE 4
 #define OPEN_SHIFT 3

@@ -20,6 +20,7 @@
 #include "layout.h"
 
 #include "../macros.inc"
+#include "../transpose.inc"
 #include "registers.inc"
 
     .text

@@ -2,8 +2,7 @@
 //
 // NEON cannot gather one bit from each byte, and the usual stand-ins cost six instructions or more
 // a mask. So each byte is looked up once, which gives its bit for all eight masks, and that matrix
-// of bits is transposed. LD4 starts the work: it deals bytes out to four registers, so that
-// swapping bits between registers puts four neighbours in one nibble.
+// of bits is transposed.
 
 // ASCII's 128 entries would take a TBL and a TBX of four registers, which Neoverse cores split into
 // eight operations. So generate.py folds them into three registers, and a first lookup tells how
@@ -15,33 +14,9 @@
     tbl     \classes\().16b, {v26.16b - v28.16b}, \classes\().16b
 .endm
 
-// Exchanges the bits of `low` that are in `upper` with the bits of `high` that lie `shift` below.
-.macro swap_bits low, high, shift, upper
-.if \shift == 1
-    add     v4.16b, \high\().16b, \high\().16b  // Unlike a shift, this can use any pipe.
-.else
-    shl     v4.16b, \high\().16b, #\shift
-.endif
-    ushr    v5.16b, \low\().16b, #\shift
-    bit     \low\().16b, v4.16b, \upper\().16b
-    bif     \high\().16b, v5.16b, \upper\().16b
-.endm
-
-// Leaves, in the nibbles of register i, classes i and i + 4 of four bytes in a row.
-.macro transpose a, b, c, d
-    swap_bits \a, \b, 1, v22
-    swap_bits \c, \d, 1, v22
-    swap_bits \a, \c, 2, v23
-    swap_bits \b, \d, 2, v23
-.endm
-
-// Joins the nibbles of a block's two halves into 128 bits of mask `index` and of `index` + 4.
+// Stores 128 bits of mask `index` and of `index` + 4.
 .macro store_masks index, first, second
-    uzp1    v4.16b, \first\().16b, \second\().16b
-    uzp2    v5.16b, \first\().16b, \second\().16b
-    mov     v6.16b, v4.16b
-    sli     v4.16b, v5.16b, #4
-    sri     v5.16b, v6.16b, #4
+    join_nibbles \first, \second
     str     q4, [t1, #\index * MASK_SIZE]
     str     q5, [t1, #(\index + 4) * MASK_SIZE]
 .endm

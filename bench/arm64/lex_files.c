@@ -1,6 +1,7 @@
 // Usage: lex_files LEXER <LIST
-// Lexes each file of a list of NUL-terminated paths, and prints the total of bytes and of tokens.
-// The LEXER "none" only reads them, which gives scripts/arm64-count the cost to subtract.
+// Lexes each file of a list of NUL-terminated paths, in the language of its extension, and prints
+// the total of bytes and of tokens. The LEXER "none" only reads them, which gives
+// scripts/arm64-count the cost to subtract.
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -35,12 +36,13 @@ static char *read_file(const char *path, size_t *size) {
     return content;
 }
 
-static size_t count_tokens(rf_lexer *lexer, const char *content, size_t size) {
+static size_t count_tokens(rf_lexer *lexer, enum rf_language language, const char *content,
+                           size_t size) {
     static uint32_t start[CAPACITY];
     static uint32_t length[CAPACITY];
     static uint8_t kind[CAPACITY];
     size_t tokens = 0;
-    if (rf_lexer_reset(lexer, content, size) == 0) {
+    if (rf_lexer_reset_as(lexer, language, content, size) == 0) {
         for (ssize_t count; (count = rf_lexer_next(lexer, start, length, kind, CAPACITY)) > 0;) {
             tokens += (size_t)count;
         }
@@ -67,7 +69,8 @@ int main(int argc, char **argv) {
             break;
         }
         bytes += size;
-        tokens += lexer ? count_tokens(lexer, content, size) : 0;
+        enum rf_language language = rf_language_detect(path, NULL, 0);
+        tokens += lexer ? count_tokens(lexer, language, content, size) : 0;
         free(content);
     }
     free(path);

@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "lexer/language.h"
+#include "lexer/scratch.h"
 #include "ringfeed/lexer.h"
 
 // What the next token is.
@@ -16,17 +18,26 @@ enum lexer_mode {
     MODE_TEXT,   // The rest of a string, after an interpolation. It may be empty.
     MODE_DOLLAR, // The `$` or `${` at which a string's text stopped.
     MODE_NAME,   // The name after that `$`.
+
+    MODE_FORMAT,         // The format specification of an f-string's field.
+    MODE_TAG,            // Inside a JSX tag that opens an element.
+    MODE_CLOSING_TAG,    // Inside one that closes it, or after the `/` of `/>`.
+    MODE_CHILDREN,       // Between the two.
+    MODE_TYPE_ARGUMENTS, // Only as a level's `quote`: the level is the `<T>` of `<Tag<T>>`.
 };
 
 // Added to a quote character.
 enum {
     QUOTE_TRIPLE = 0x80,
+    QUOTE_RAW = 0x100,
+    QUOTE_IN_FORMAT = 0x200, // The field is nested in another's format specification.
 };
 
-// A string that waits for the `}` of its interpolation.
+// One level of nesting: a string that waits for the `}` of its interpolation, or an open part of
+// JSX.
 struct interpolation {
     uint32_t braces; // Open inside it, not counting its own.
-    uint32_t quote;
+    uint32_t quote;  // The string's. In JavaScript, the mode to go back to.
 };
 
 // Writes up to `capacity` tokens, which is at least 1. Returns 0 only at the end of the source.
@@ -42,14 +53,27 @@ struct rf_lexer {
     uint32_t quote; // Of the string being read, when the mode is not MODE_CODE.
     uint32_t depth; // Entries of `open` in use.
 
-    // Only lexer.c uses these three.
+    uint32_t previous_end; // Of the last token that is no comment. Only JavaScript keeps it.
+    struct interpolation open[RF_LEXER_MAX_NESTING];
+
+    // Only lexer.c uses these.
+    enum rf_language language;
+    lexer_next_function *next;
     bool at_start;
     bool in_header; // Only comments and a script tag have come so far.
-    const struct lexer_variant *variant;
+    bool is_auto;
+    const struct lexer_variant *chosen;  // By rf_lexer_new().
+    const struct lexer_variant *variant; // For this source.
 
-    struct interpolation open[RF_LEXER_MAX_NESTING];
+    struct engine_scratch scratch;
 };
 
-lexer_next_function lexer_portable_next;
+// Each instruction set's lexers, by language.
+extern lexer_next_function *const lexer_portable_functions[LANGUAGE_LIMIT];
+extern lexer_next_function *const lexer_avx2_functions[LANGUAGE_LIMIT];
+extern lexer_next_function *const lexer_avx512_functions[LANGUAGE_LIMIT];
+extern lexer_next_function *const lexer_neon_functions[LANGUAGE_LIMIT];
+
+// Dart's own vector lexers.
 lexer_next_function lexer_avx2_next;
 lexer_next_function lexer_neon_next;

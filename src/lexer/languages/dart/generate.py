@@ -3,9 +3,12 @@
 import random
 import string
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from c_text import array, braces, field, quoted, sparse
+from token_list import TokenList
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[3]
@@ -56,43 +59,26 @@ def keywords(tokens: list[Token]) -> dict[str, int]:
     return {t.text: t.number for t in tokens if t.section == "keywords"}
 
 
-def rows(values: Iterable[object], width: int = 16, indent: str = "    ") -> str:
-    cells = [f"{value:>3}," for value in map(str, values)]
-    return "".join(
-        indent + " ".join(cells[i : i + width]) + "\n" for i in range(0, len(cells), width)
+def messages(tokens: list[Token]) -> str:
+    errors = [(t.number, quoted(t.text)) for t in tokens if t.section == "errors"]
+    return sparse("char *const lexer_messages[256]", errors)
+
+
+def token_list() -> TokenList:
+    """Dart's tokens, as the engine's tables need them."""
+    tokens = read_tokens()
+    named = {t.constant: t.number for t in tokens if t.section in ("named", "errors")}
+    return TokenList(
+        name="dart",
+        letters="_$",
+        spaces=" \t\n\r",
+        named=named | {t.text: t.number for t in tokens if t.text.startswith("$")},
+        operators=operators(tokens),
+        keywords=keywords(tokens),
+        first=dict.fromkeys("'\"", named["STRING"]),
+        slashes=(named["SINGLE_LINE_COMMENT"], named["SINGLE_LINE_DOC_COMMENT"]),
+        constants={},
     )
-
-
-def array(declaration: str, values: Iterable[object], width: int = 16) -> str:
-    return f"const {declaration} = {{\n{rows(values, width)}}};\n"
-
-
-def field(name: str, values: Iterable[object], width: int = 16) -> str:
-    return f"    .{name} = {{\n{rows(values, width, 8 * ' ')}    }},\n"
-
-
-def sparse(declaration: str, entries: Iterable[tuple[int, str]]) -> str:
-    body = "".join(f"    [{index}] = {value},\n" for index, value in sorted(entries))
-    return f"const {declaration} = {{\n{body}}};\n"
-
-
-def braces(values: Iterable[object]) -> str:
-    return "{" + ", ".join(map(str, values)) + "}"
-
-
-def quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace("??", "?\\?") + '"'
-
-
-def name_tables(tokens: list[Token]) -> list[str]:
-    errors = [t for t in tokens if t.section == "errors"]
-    names = [
-        (t.number, quoted(t.constant if t in errors else t.text or t.constant)) for t in tokens
-    ]
-    return [
-        sparse("char *const lexer_names[256]", names),
-        sparse("char *const lexer_messages[256]", [(t.number, quoted(t.text)) for t in errors]),
-    ]
 
 
 def class_table(tokens: list[Token]) -> str:
@@ -194,7 +180,7 @@ def tables_source(tokens: list[Token]) -> str:
         NOTICE,
         '#include "lexer/languages/dart/tables.h"\n',
         "// clang-format off\n",
-        *name_tables(tokens),
+        messages(tokens),
         class_table(tokens),
         *operator_automaton(tokens),
         *spelling_hash(tokens),

@@ -13,7 +13,6 @@
 #pragma GCC visibility push(hidden)
 
 // By kind.
-extern const char *const lexer_names[256];
 extern const char *const lexer_messages[256];
 
 enum {
@@ -70,7 +69,7 @@ static inline uint8_t spelling_candidate(const uint8_t *text, size_t length) {
 }
 
 // A keyword's kind, or RF_TOKEN_IDENTIFIER.
-static inline uint8_t word_kind(const uint8_t *text, size_t length) {
+static inline uint8_t dart_word_kind(const uint8_t *text, size_t length) {
     if (length < 2 || length > LONGEST_KEYWORD) {
         return RF_TOKEN_IDENTIFIER;
     }

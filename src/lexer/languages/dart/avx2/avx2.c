@@ -14,19 +14,8 @@
 
 #include "lexer/languages/dart/avx2/avx2.h"
 
-// Passes 32 bytes at a time that cannot end a string's text.
-VECTOR const uint8_t *skip_text(const uint8_t *at, const uint8_t *end) {
-    for (; end - at >= 32; at += 32) {
-        __m256i stops = is_member(lexer_avx2_tables.string_stop, load(at));
-        uint32_t found = (uint32_t)_mm256_movemask_epi8(stops);
-        if (found) {
-            return at + _tzcnt_u32(found);
-        }
-    }
-    return at;
-}
+#include "lexer/isa/avx2/skips.h"
 
-#define SCALAR_SKIP_TEXT skip_text
 #include "lexer/languages/dart/scalar.h"
 
 enum {
@@ -76,7 +65,7 @@ static bool take_scalar(rf_lexer *lexer, struct token_output *out, size_t hard) 
     struct token_output o = *out;
     bool passed = false;
     while (!passed && o.count < o.capacity) {
-        uint8_t kind = scalar_next(&scan);
+        uint8_t kind = dart_scan(&scan);
         if (!kind) {
             break;
         }

@@ -4,6 +4,8 @@
 
 #include <immintrin.h>
 
+#include "lexer/isa/avx2/transpose.h"
+#include "lexer/isa/spelled.h"
 #include "lexer/languages/dart/tables.h"
 
 // Marking takes a step of four lanes at a time. A lane is 64 bytes, the first two of which are the
@@ -13,7 +15,7 @@ enum {
     OVERLAP = 2,
     LANE_STRIDE = 64 - OVERLAP,
     STEP_STRIDE = LANES * LANE_STRIDE,
-    STEP_BYTES = STEP_STRIDE + OVERLAP,
+    STEP_SPAN = STEP_STRIDE + OVERLAP,
 };
 
 enum {
@@ -25,7 +27,7 @@ enum {
     RUN_ROOM = RUN_TOKENS + LANES * 64 + GROUP,
     PREFETCH_DISTANCE = 1024,
 };
-_Static_assert(RUN_BYTES + STEP_BYTES <= UINT16_MAX, "a run's offsets have 16 bits");
+_Static_assert(RUN_BYTES + STEP_SPAN <= UINT16_MAX, "a run's offsets have 16 bits");
 
 // Where a run's tokens lie: a word for each lane, with a bit for each byte.
 struct marks {
@@ -82,8 +84,6 @@ void lexer_avx2_name(struct token_run *run, uint32_t base, uint32_t *start, uint
 
 #pragma GCC visibility pop
 
-#define VECTOR static inline __attribute__((always_inline))
-
 VECTOR __m256i load(const void *from) {
     return _mm256_loadu_si256(from);
 }
@@ -115,14 +115,4 @@ VECTOR __m256i look_up(const nibble_table table, __m256i bytes) {
 
 VECTOR __m256i is_member(const nibble_table table, __m256i bytes) {
     return equal(look_up(table, bytes), bytes);
-}
-
-VECTOR size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-// `a == b ? yes : no`, for a choice that no processor predicts. GCC would make it a branch.
-VECTOR uint64_t if_equal(uint64_t a, uint64_t b, uint64_t yes, uint64_t no) {
-    __asm__("cmp %1, %2; cmovne %3, %0" : "+r"(yes) : "r"(a), "r"(b), "r"(no) : "cc");
-    return yes;
 }

@@ -40,7 +40,7 @@ VECTOR void list_bounds(struct bounds *bounds, const struct marks *marks) {
         word |= is_start << count % 64;
         bounds->is_start[count / 64] = word;
         size_t next = count + _mm_popcnt_u64(bits);
-        word = if_equal(next / 64, count / 64, word, is_start >> 1 >> ~count % 64);
+        word = choose_if_equal(next / 64, count / 64, word, is_start >> 1 >> ~count % 64);
         count = next;
 #pragma GCC unroll 8
         for (int byte = 0; byte < 8; byte++) {

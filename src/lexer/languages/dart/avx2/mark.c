@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "lexer/languages/dart/avx2/planes.h"
+#include "lexer/languages/dart/avx2/avx2.h"
 
 // Whether the last byte of the previous step was in one: 0 or 1.
 struct carries {
@@ -25,17 +25,6 @@ struct cuts {
     mask hard;   // From the first of these on, the other two may be wrong.
 };
 
-VECTOR mask letters(const struct planes *p) {
-    const mask *b = p->bit;
-    mask before_a = agree(p, 0, 0) & agree(p, 2, 0) & ~b[4];
-    mask past_z = b[4] & b[3] & (b[2] | agree(p, 0, 3));
-    return agree(p, 6, 'a') & ~(before_a | past_z);
-}
-
-VECTOR mask twice(mask bytes) {
-    return bytes & after(bytes);
-}
-
 // The common operators of two bytes. The others end in `=` or start with `~`, and are hard.
 VECTOR mask joined_pairs(const struct planes *p) {
     mask arrow = is(p, '=') | is(p, '>');
@@ -46,24 +35,8 @@ VECTOR mask joined_pairs(const struct planes *p) {
            twice(is(p, '&')) | twice(is(p, '|'));
 }
 
-VECTOR mask digits(const struct planes *p) {
-    return among_16(p, '0') & ~(p->bit[3] & (p->bit[2] | p->bit[1]));
-}
-
-VECTOR mask words(const struct planes *p) {
-    return letters(p) | digits(p) | is(p, '_') | is(p, '$');
-}
-
-VECTOR mask line_ends(const struct planes *p) {
-    return is(p, '\n') | is(p, '\r');
-}
-
-VECTOR mask spaces(const struct planes *p) {
-    return line_ends(p) | is(p, ' ') | is(p, '\t');
-}
-
-VECTOR mask quotes(const struct planes *p) {
-    return is(p, '\'') | is(p, '"');
+VECTOR mask dart_words(const struct planes *p) {
+    return words(p) | is(p, '$');
 }
 
 // The byte after the last digit of each run that has one of `firsts`: a carry ripples there.
@@ -76,14 +49,14 @@ VECTOR mask past_digits(mask digit, mask firsts) {
 VECTOR struct numbers find_numbers(const struct planes *p, mask fresh, mask comment) {
     mask digit = digits(p);
     mask dot = is(p, '.') & ~comment;
-    mask first = digit & ~after(words(p));
+    mask first = digit & ~after(dart_words(p));
     mask sure = first & fresh & ~after(dot);
     mask point = dot & after(sure | (digit & after(sure | (digit & after(sure)))));
     mask fraction = digit & after(point);
     mask past_whole = past_digits(digit, first);
     mask past = past_whole | past_digits(digit, fraction);
 
-    mask hard = past & words(p);            // 0x1  1e3  1_000
+    mask hard = past & dart_words(p);       // 0x1  1e3  1_000
     hard |= after(past & dot) & ~fraction;  // 1.abs  1234.5
     hard |= after(dot) & digit & ~fraction; // .5
     return (struct numbers){.joined = point | fraction, .hard = hard};
@@ -91,7 +64,7 @@ VECTOR struct numbers find_numbers(const struct planes *p, mask fresh, mask comm
 
 // The other bytes that need the scalar rules if they stand in code. Quotes in `quote` do not.
 VECTOR mask hard_in_code(const struct planes *p, mask quote, mask joined) {
-    mask word = words(p);
+    mask word = dart_words(p);
     mask control = agree(p, 6, 0) & ~p->bit[5] & ~spaces(p);
     mask tilde_or_del = among_4(p, '|') & p->bit[1];
     mask hard = p->bit[7] | control | tilde_or_del | (quotes(p) ^ quote);
@@ -163,7 +136,7 @@ VECTOR struct cuts cut_step(const struct planes *p, mask fresh, mask double_quot
     struct numbers numbers = find_numbers(p, fresh, comment);
     mask hard_code = (hard_in_code(p, quote, joined) | numbers.hard) & fresh & ~comment;
     mask hard_string = (hard_in_string(p, quote) | comment) & fresh;
-    mask breaks = fresh & ~(comment | joined | numbers.joined | twice(words(p)));
+    mask breaks = fresh & ~(comment | joined | numbers.joined | twice(dart_words(p)));
     mask string = parity ^ delimiters ^ in_string;
 
     mask space = spaces(p);
@@ -206,18 +179,18 @@ void lexer_avx2_mark(struct marks *marks, const uint8_t *source, size_t size, si
     uint8_t padded[LANES * 64];
     for (size_t offset = 0, lane = 0;; offset += STEP_STRIDE, lane += LANES) {
         const uint8_t *text = source + offset;
-        if (size - offset < STEP_BYTES) {
+        if (size - offset < STEP_SPAN) {
             clear(padded, sizeof padded);
             text = memcpy(padded, text, size - offset);
         }
 #pragma GCC unroll 4
-        for (size_t line = 0; line < STEP_BYTES; line += 64) {
+        for (size_t line = 0; line < STEP_SPAN; line += 64) {
             __builtin_prefetch((const void *)((uintptr_t)text + PREFETCH_DISTANCE + line));
         }
-        struct planes planes = planes_of(text);
+        struct planes planes = planes_of(text, LANE_STRIDE);
         struct cuts cuts = cut_step(&planes, fresh, double_quotes, &carries);
         bool plain = _mm256_testz_si256((__m256i)cuts.hard, (__m256i)cuts.hard);
-        if (!plain || limit - offset <= STEP_BYTES) {
+        if (!plain || limit - offset <= STEP_SPAN) {
             marks->stop = offset + stop_step(&cuts, limit - offset);
             keep_cuts(marks, lane, &cuts);
             return;
@@ -228,7 +201,7 @@ void lexer_avx2_mark(struct marks *marks, const uint8_t *source, size_t size, si
             count += _mm_popcnt_u64(cuts.starts[i]);
         }
         if (count > most) {
-            marks->stop = offset + STEP_BYTES;
+            marks->stop = offset + STEP_SPAN;
             return;
         }
         fresh = (mask){later, later, later, later};

@@ -121,12 +121,13 @@ VECTOR uint8_t spelled_kind(const uint8_t *token, size_t length) {
     const struct short_hash *hash = &lexer_short_hash;
     uint64_t text;
     if (__builtin_expect(length > sizeof text, 0)) {
-        return word_kind(token, length); // Few keywords are this long.
+        return dart_word_kind(token, length); // Few keywords are this long.
     }
     memcpy(&text, token, sizeof text);
     text = _bzhi_u64(text, 8 * length);
     size_t slot = text * hash->multiplier >> (64 - HASH_BITS);
-    return (uint8_t)if_equal(text, hash->spellings[slot], hash->kinds[slot], RF_TOKEN_IDENTIFIER);
+    return (uint8_t)choose_if_equal(text, hash->spellings[slot], hash->kinds[slot],
+                                    RF_TOKEN_IDENTIFIER);
 }
 
 void lexer_avx2_name(struct token_run *run, uint32_t base, uint32_t *start, uint32_t *length,
