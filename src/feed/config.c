@@ -15,6 +15,17 @@ int feed_config_add(struct feed_config *config, const char *name, bool is_list) 
     return buffer_append(&config->sources, name, strlen(name) + 1) ? 0 : -ENOMEM;
 }
 
+const char *feed_config_next_name(const struct feed_config *config, size_t *place) {
+    while (*place < config->sources.size) {
+        const char *marked = config->sources.data + *place;
+        *place += strlen(marked) + 1;
+        if (marked[0] == MARK_SOURCE) {
+            return marked + 1;
+        }
+    }
+    return NULL;
+}
+
 int feed_config_next_root(struct feed_config *config, struct root *root) {
     if (config->sources_read == config->sources.size) {
         return 0;

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/system.h"
 #include "feed/internal.h"
+#include "feed/language_choice.h"
 #include "feed/link.h"
 
 struct rf_feed {
@@ -17,7 +18,8 @@ struct rf_feed {
     struct buffer why;
 
     pthread_mutex_t starting;
-    atomic_bool started; // Its store publishes the two fields below.
+    atomic_bool started; // Its store publishes the three fields below.
+    struct language_choice choice;
     struct feed_link *link;
     int start_error;
 };
@@ -43,6 +45,7 @@ void rf_feed_free(rf_feed *feed) {
     if (feed->link) {
         feed->link->close(feed->link);
     }
+    language_choice_destroy(&feed->choice);
     options_free(&feed->config.options);
     buffer_free(&feed->config.settings);
     buffer_free(&feed->config.sources);
@@ -55,6 +58,16 @@ void rf_feed_free(rf_feed *feed) {
 
 void feed_profile(rf_feed *feed, struct stopwatches *stopwatches) {
     feed->config.stopwatches = stopwatches;
+}
+
+bool feed_choose_language(const rf_feed *feed, struct rf_entry *entry, enum rf_language *language) {
+    return language_choice_apply(&feed->choice, entry, language);
+}
+
+static int add_languages(rf_feed *feed, const struct option_info *option, const char *list) {
+    language_set languages = list ? language_parse_list(list) : 0;
+    feed->config.options.languages |= languages;
+    return languages ? 0 : option_refuse(option, list, &feed->why);
 }
 
 static int set_directory(rf_feed *feed, const char *path) {
@@ -106,6 +119,8 @@ static int set(rf_feed *feed, const char *name, const char *value) {
         return set_socket(feed, value);
     case OPTION_FILES_FROM:
         return feed_config_add(&feed->config, value, true);
+    case OPTION_LANGUAGE:
+        return add_languages(feed, option, value);
     case OPTION_DAEMON:
         return options_parse_switch(value, &feed->uses_daemon)
                    ? 0
@@ -134,7 +149,8 @@ int rf_feed_add(rf_feed *feed, const char *source) {
 static int open_link(rf_feed *feed) {
     struct feed_config *config = &feed->config;
     buffer_free(&feed->why);
-    if (config->sources.failed || config->settings.failed) {
+    if (config->sources.failed || config->settings.failed ||
+        language_choice_init(&feed->choice, config) != 0) {
         buffer_append_text(&feed->why, system_error_text(-ENOMEM));
         return -ENOMEM;
     }

@@ -1,9 +1,18 @@
-// What the command may ask of a feed beyond the public API.
+// What the command and Python may ask of a feed beyond the public API.
 
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/stopwatch.h"
 #include "ringfeed/feed.h"
+#include "ringfeed/lexer.h"
 
 // Has an embedded feed's workers time their stages. Call it before the feed starts.
 void feed_profile(rf_feed *feed, struct stopwatches *stopwatches);
+
+// Applies the option "language" to a copy of one of the feed's entries, on any thread. Returns
+// false if the entry is to be passed over. Otherwise an RF_FILE is to be lexed as `*language`,
+// which is Dart without that option. A file that was named outright and cannot be becomes an
+// RF_WARNING.
+bool feed_choose_language(const rf_feed *feed, struct rf_entry *entry, enum rf_language *language);

@@ -24,6 +24,10 @@ struct feed_config {
 // Adds a source, or a list of files. Returns 0 or -ENOMEM.
 int feed_config_add(struct feed_config *config, const char *name, bool is_list);
 
+// Returns the name of the first source that is no list at or after `*place`, which starts at 0, and
+// moves `*place` past it. Returns NULL after the last.
+const char *feed_config_next_name(const struct feed_config *config, size_t *place);
+
 // Opens the next source. Returns 1, 0 after the last, or -ENOMEM.
 int feed_config_next_root(struct feed_config *config, struct root *root);
 

@@ -63,7 +63,9 @@ static int send_roots(struct remote *remote, uint32_t count, struct buffer *why)
 }
 
 static int send_start(struct remote *remote, struct buffer *why) {
-    struct message start = {.header.type = MESSAGE_START};
+    // An older daemon would refuse the languages as a setting, but ignores them here.
+    struct message start = {
+        .header = {.type = MESSAGE_START, .number = remote->config->options.languages}};
     const char *const directories[] = {".", "/"};
     for (size_t i = 0; remote->config->has_list && i < 2; i++) {
         int fd = openat(remote->config->cwd, directories[i], O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -146,10 +146,19 @@ enum rf_language rf_language_detect(const char *path, const void *source, size_t
                                                        : language_of_script(source, size);
 }
 
+enum rf_language language_detect_among(const char *path, const void *source, size_t size,
+                                       language_set wanted) {
+    enum rf_language language = rf_language_detect(path, source, size);
+    if (language == RF_LANGUAGE_CPP && !(wanted >> language & 1) &&
+        extension_of(path) == pack_word("h", 1)) {
+        language = RF_LANGUAGE_C;
+    }
+    return wanted >> language & 1 ? language : RF_LANGUAGE_NONE;
+}
+
 bool language_may_be_among(const char *path, language_set wanted) {
-    enum rf_language language = language_by_extension(path);
-    if (language) {
-        return wanted >> language & 1;
+    if (language_by_extension(path)) {
+        return language_detect_among(path, NULL, 0, wanted);
     }
     language_set scripted = 0;
     for (size_t i = 0; i < COUNT(interpreters); i++) {
@@ -158,18 +167,45 @@ bool language_may_be_among(const char *path, language_set wanted) {
     return wanted & scripted && may_be_script(path);
 }
 
-language_set language_parse_list(const char *text) {
-    if (strcasecmp(text, "auto") == 0) {
-        return (1U << LANGUAGE_LIMIT) - 2;
+static language_set parse_name(const char *name, size_t size) {
+    static const struct language_word nicknames[] = {
+        {"golang", RF_LANGUAGE_GO},
+        {"python3", RF_LANGUAGE_PYTHON},
+        {"node", RF_LANGUAGE_JAVASCRIPT},
+    };
+    uint64_t word = pack_word(name, size);
+    if (word == pack_word("auto", 4)) {
+        return EVERY_LANGUAGE;
     }
+    enum rf_language language = find_name(name, size);
+    language = language ? language : find_word(extensions, COUNT(extensions), word);
+    language = language ? language : find_word(nicknames, COUNT(nicknames), word);
+    if (language == RF_LANGUAGE_TYPESCRIPT) {
+        return 1U << language | 1U << RF_LANGUAGE_TSX;
+    }
+    return language ? 1U << language : 0;
+}
+
+language_set language_parse_list(const char *text) {
     for (language_set set = 0;; text++) {
         text += strspn(text, " ");
         size_t size = strcspn(text, ", ");
-        enum rf_language language = find_name(text, size);
+        language_set named = parse_name(text, size);
         text += size + strspn(text + size, " ");
-        set |= 1U << language | (language == RF_LANGUAGE_TYPESCRIPT ? 1U << RF_LANGUAGE_TSX : 0);
-        if (!language || *text != ',') {
-            return language && *text == '\0' ? set : 0;
+        set |= named;
+        if (!named || *text != ',') {
+            return named && *text == '\0' ? set : 0;
         }
     }
+}
+
+enum rf_language language_family(enum rf_language language) {
+    return language == RF_LANGUAGE_TSX ? RF_LANGUAGE_TYPESCRIPT : language;
+}
+
+enum rf_language language_only(language_set set) {
+    if (set >> RF_LANGUAGE_TYPESCRIPT & 1) {
+        set &= ~(1U << RF_LANGUAGE_TSX);
+    }
+    return __builtin_popcount(set) == 1 ? __builtin_ctz(set) : RF_LANGUAGE_NONE;
 }

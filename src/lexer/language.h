@@ -10,6 +10,7 @@
 
 enum {
     LANGUAGE_LIMIT = RF_LANGUAGE_TSX + 1,
+    EVERY_LANGUAGE = (1 << LANGUAGE_LIMIT) - 2, // As a language_set.
 };
 
 struct language {
@@ -26,10 +27,20 @@ const struct language *language_of(enum rf_language language);
 // The language that the extension of `path` gives, or RF_LANGUAGE_NONE.
 enum rf_language language_by_extension(const char *path);
 
-// Whether, for all that its name says, rf_language_detect() could find a file to be in one of
-// `languages`.
-bool language_may_be_among(const char *path, language_set languages);
+// As rf_language_detect(), but RF_LANGUAGE_NONE for a language that is not `wanted`. A .h file is C
+// if C is wanted and C++ is not.
+enum rf_language language_detect_among(const char *path, const void *source, size_t size,
+                                       language_set wanted);
 
-// Reads "auto", or names with commas between them. "typescript" takes in "tsx". Returns 0 for
-// anything else.
+// Whether, for all that its name says, language_detect_among() could find a file's language.
+bool language_may_be_among(const char *path, language_set wanted);
+
+// Reads "auto", or names with commas between them, in any letter case. An extension, such as "py",
+// stands for its language, and "typescript" takes in "tsx". Returns 0 for anything else.
 language_set language_parse_list(const char *text);
+
+// The language under which files in this one are counted: TypeScript for TSX, and otherwise itself.
+enum rf_language language_family(enum rf_language language);
+
+// The one language of a set, or RF_LANGUAGE_NONE if it has several. TypeScript and TSX are one.
+enum rf_language language_only(language_set set);

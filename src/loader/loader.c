@@ -239,12 +239,26 @@ static void run_jobs(struct loader_worker *worker) {
     }
 }
 
+static void note_languages(struct queue *queue, language_set passed_over) {
+    struct buffer names = {0};
+    for (unsigned language = 0; language < LANGUAGE_LIMIT; language++) {
+        if (passed_over >> language & 1) {
+            buffer_printf(&names, "%s%s", names.size ? "," : "", rf_language_name(language));
+        }
+    }
+    if (names.size > 0) {
+        queue_note(queue, "languages-passed-over", names.data);
+    }
+    buffer_free(&names);
+}
+
 static void end_feed(struct loader *loader, int error) {
     struct queue *queue = loader->config.queue;
     char count[24];
     snprintf(count, sizeof(count), "%" PRIu64,
              selector_archives_passed_over(loader->planner.walk.selector));
     queue_note(queue, "archives-passed-over", count);
+    note_languages(queue, selector_languages_passed_over(loader->planner.walk.selector));
     bool no_worker = error == -ENOMEM || error == -EAGAIN;
     queue_end(queue, error, no_worker ? "cannot start a worker" : "io_uring cannot run here");
 }

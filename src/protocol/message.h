@@ -24,7 +24,7 @@ enum message_type {
     // From the client.
     MESSAGE_HELLO = 1,    // number: the version. text: PROTOCOL_MAGIC.
     MESSAGE_SETTINGS = 2, // text: the next piece of "name NUL value NUL ...".
-    MESSAGE_START = 3,    // Either no descriptor, or "." and "/".
+    MESSAGE_START = 3,    // number: a language_set, or 0. No descriptor, or "." and "/".
     MESSAGE_ROOT = 4,     // text, number: `name`, `name_size`. A descriptor, or else an error.
     MESSAGE_NO_MORE_ROOTS = 5,
     MESSAGE_ASK_STATUS = 6,

@@ -49,6 +49,9 @@ static int take_start(struct client_request *request, const struct message *star
         return -EPROTO;
     }
     buffer_free(&request->settings);
+    // A later client may know more languages. It then gets every file, and chooses for itself.
+    language_set languages = start->header.number;
+    request->options.languages = languages & ~(language_set)EVERY_LANGUAGE ? 0 : languages;
     request->has_directories = start->fd_count > 0;
     request->stage = REQUEST_STARTED;
     return 0;

@@ -55,6 +55,12 @@ TYPES = {
     "path": ValueType("a path", "", "Path", "A path"),
     "pattern": ValueType("a pattern", *STRINGS),
     "extensions": ValueType("extensions, such as dart or c,h", *STRINGS),
+    "languages": ValueType(
+        "auto, or some of dart, c, cpp, java, go, rust, python, javascript and typescript",
+        "",
+        "str",
+        "A string",
+    ),
 }
 
 

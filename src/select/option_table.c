@@ -54,6 +54,8 @@ const struct option_info option_table[OPTION_COUNT] = {
      0, NULL, "yes or no"},
     {OPTION_DIRECTORY, "directory", READ_BY_FEED, VALUE_PATH,
      0, NULL, "a path"},
+    {OPTION_LANGUAGE, "language", READ_BY_FEED, VALUE_LANGUAGES,
+     0, NULL, "auto, or some of dart, c, cpp, java, go, rust, python, javascript and typescript"},
     {OPTION_CONTENT, "content", READ_BY_LOADER, VALUE_SWITCH,
      FIELD(content, bool), "yes", "yes or no"},
     {OPTION_STAT, "stat", READ_BY_LOADER, VALUE_SWITCH,

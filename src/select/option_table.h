@@ -26,6 +26,7 @@ enum option_id {
     OPTION_SOCKET,
     OPTION_DAEMON,
     OPTION_DIRECTORY,
+    OPTION_LANGUAGE,
     OPTION_CONTENT,
     OPTION_STAT,
     OPTION_COUNT,
@@ -43,4 +44,5 @@ enum option_type {
     VALUE_PATH,
     VALUE_PATTERN,
     VALUE_EXTENSIONS,
+    VALUE_LANGUAGES,
 };

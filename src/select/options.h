@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "lexer/language.h"
 #include "select/option_table.h"
 
 enum {
@@ -45,6 +46,7 @@ struct options {
     enum archive_policy archives;
 
     struct string_list extensions; // Without the dot.
+    language_set languages;        // 0 unless given. It reaches a daemon in MESSAGE_START.
     struct string_list globs;
     struct string_list excludes;
     unsigned max_depth; // A source's own entries have depth 1. UINT_MAX: any.
@@ -58,7 +60,7 @@ struct options {
     char *since;        // NULL unless given.
 };
 
-// Who acts on an option. Only the loader's are in struct options, and cross a daemon's socket.
+// Who acts on an option. Only the loader's cross a daemon's socket as text.
 enum option_reader {
     READ_BY_LOADER,
     READ_BY_FEED,

@@ -19,6 +19,7 @@ struct selector {
     struct extension *extensions;
     struct pattern *globs, *excludes;
     _Atomic uint64_t archives_passed_over;
+    _Atomic language_set languages_passed_over;
 };
 
 static struct extension *compile_extensions(const struct string_list *texts) {
@@ -80,6 +81,17 @@ static bool has_wanted_extension(const struct selector *selector, const char *pa
         }
     }
     return count == 0;
+}
+
+// With one language, extensions that were given say which files are in it. An archive in a list is
+// left to the rules for archives.
+static bool may_be_in_language(const struct selector *selector,
+                               const struct selector_candidate *candidate) {
+    const struct options *options = selector->options;
+    return !options->languages ||
+           (options->extensions.count && language_only(options->languages)) ||
+           (candidate->listed && archive_name_of(basename(candidate->path)) == ARCHIVE_NAME_NONE) ||
+           language_may_be_among(candidate->path, options->languages);
 }
 
 static bool is_excluded(const struct selector *selector, const char *path, size_t size,
@@ -163,17 +175,31 @@ static enum selection choose_directory(const struct selector *selector, const ch
                                                                       : SELECT_NOTHING;
 }
 
-// Extensions and globs do not keep an archive shut: they are for its members.
-static enum selection choose_file(struct selector *selector, const char *path, unsigned depth,
-                                  bool may_be_archive) {
+static bool passes_filters(struct selector *selector, const struct selector_candidate *candidate,
+                           size_t size) {
+    const char *path = candidate->path;
+    if (has_wanted_extension(selector, path, size) && may_be_in_language(selector, candidate)) {
+        return passes_globs(selector, path, size, false);
+    }
+    enum rf_language language = language_family(language_by_extension(path));
+    if (language && !(selector->languages_passed_over >> language & 1) &&
+        passes_globs(selector, path, size, false)) {
+        selector->languages_passed_over |= 1U << language;
+    }
+    return false;
+}
+
+// Extensions, languages and globs do not keep an archive shut: they are for its members.
+static enum selection choose_file(struct selector *selector,
+                                  const struct selector_candidate *candidate, unsigned depth) {
+    const char *path = candidate->path;
     size_t size = strlen(path);
     if (depth > selector->options->max_depth || is_excluded(selector, path, size, false)) {
         return SELECT_NOTHING;
     }
-    bool wanted =
-        has_wanted_extension(selector, path, size) && passes_globs(selector, path, size, false);
+    bool wanted = passes_filters(selector, candidate, size);
     bool opens_archives = selector->options->archives == ARCHIVES_ALL;
-    if (!may_be_archive || (wanted && !opens_archives) ||
+    if (candidate->type != CANDIDATE_FILE || (wanted && !opens_archives) ||
         archive_name_of(basename(path)) == ARCHIVE_NAME_NONE) {
         return wanted ? SELECT_READ : SELECT_NOTHING;
     }
@@ -203,7 +229,7 @@ enum selection selector_choose(struct selector *selector,
     if (!candidate->any_shard && !selector_in_shard(selector, path)) {
         return SELECT_NOTHING;
     }
-    enum selection as_file = choose_file(selector, path, depth, candidate->type == CANDIDATE_FILE);
+    enum selection as_file = choose_file(selector, candidate, depth);
     return as_file == SELECT_NOTHING && candidate->type == CANDIDATE_UNKNOWN
                ? choose_directory(selector, path, depth)
                : as_file;
@@ -211,4 +237,8 @@ enum selection selector_choose(struct selector *selector,
 
 uint64_t selector_archives_passed_over(const struct selector *selector) {
     return selector->archives_passed_over;
+}
+
+language_set selector_languages_passed_over(const struct selector *selector) {
+    return selector->languages_passed_over;
 }

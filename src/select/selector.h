@@ -33,6 +33,7 @@ struct selector_candidate {
     const struct ignore_rules *rules;
 
     bool any_shard; // The source shares its work out by something else, as a pack does by frames.
+    bool listed;    // The user named it in a list, so its name does not rule out a language.
 };
 
 enum selection {
@@ -57,3 +58,6 @@ bool selector_in_shard(const struct selector *selector, const char *path);
 
 // How often selector_choose() has left out an archive that "archives" would have opened.
 uint64_t selector_archives_passed_over(const struct selector *selector);
+
+// The languages of the files that selector_choose() has left out only for their extensions.
+language_set selector_languages_passed_over(const struct selector *selector);
