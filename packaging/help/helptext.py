@@ -79,6 +79,6 @@ def ask(program: list[str], *arguments: str) -> str:
 
 def read(program: list[str]) -> tuple[Help, list[Help]]:
     """Returns the help of the program, and of each of its commands."""
-    top = parse("", "load many small files fast, and lex Dart", ask(program, "--help"))
+    top = parse("", "load many small files fast, and lex source code", ask(program, "--help"))
     items = [part for part in top.parts if isinstance(part, Item) and part.term.islower()]
     return top, [parse(item.term, item.help, ask(program, item.term, "--help")) for item in items]

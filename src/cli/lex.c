@@ -28,6 +28,19 @@ static void put_text(struct buffer *out, bool json, const char *key, const char 
     }
 }
 
+static void put_languages(struct buffer *out, bool json, const struct lexing *lex) {
+    if (json) {
+        lexing_put_languages(out, lex->languages);
+        return;
+    }
+    for (unsigned i = 0; i < LANGUAGE_LIMIT; i++) {
+        if (lex->languages[i].files > 0) {
+            buffer_printf(out, "  %-16s %" PRIu64 "\n", rf_language_name(i),
+                          lex->languages[i].files);
+        }
+    }
+}
+
 static void print_totals(const struct lexing *lex, bool json, uint64_t archives) {
     const struct reading *reading = &lex->reading;
     const char *cursor = rf_feed_get(reading->feed, "cursor");
@@ -36,6 +49,9 @@ static void print_totals(const struct lexing *lex, bool json, uint64_t archives)
         json_begin_object(&out, NULL);
     }
     put_number(&out, json, "files", reading->counts.files);
+    if (invocation_value(reading->invocation, "language")) {
+        put_languages(&out, json, lex);
+    }
     put_number(&out, json, "bytes", reading->counts.bytes);
     put_number(&out, json, "tokens", lex->tokens);
     put_number(&out, json, "files_with_errors", lex->files_with_errors);
@@ -82,20 +98,33 @@ static void conclude(const struct lexing *lex) {
     }
 }
 
+static enum lex_detail detail_of(const struct invocation *invocation) {
+    if (invocation_value(invocation, "tokens")) {
+        return invocation_value(invocation, "classes") ? LEX_CLASSES : LEX_KINDS;
+    }
+    if (invocation_value(invocation, "errors")) {
+        return invocation_value(invocation, "json") ? LEX_ERROR_JSON : LEX_ERROR_LINES;
+    }
+    return LEX_ERRORS;
+}
+
 static int run_lex(const struct invocation *invocation) {
-    if (invocation_value(invocation, "tokens") && invocation_value(invocation, "json")) {
+    bool tokens = invocation_value(invocation, "tokens");
+    if (tokens && invocation_value(invocation, "json")) {
         return invocation_refuse(invocation, "--tokens and --json do not go together");
     }
-    bool tokens = invocation_value(invocation, "tokens");
+    if (tokens && invocation_value(invocation, "errors")) {
+        return invocation_refuse(invocation, "--tokens and --errors do not go together");
+    }
+    if (!tokens && invocation_value(invocation, "classes")) {
+        return invocation_refuse(invocation, "--classes needs --tokens");
+    }
     struct lexing lex = {
-        .detail = tokens ? LEX_TOKENS : LEX_ERRORS,
+        .detail = detail_of(invocation),
         .escape_paths = tokens && isatty(STDOUT_FILENO),
     };
     if (!reading_open(&lex.reading, invocation)) {
         return EXIT_TROUBLE;
-    }
-    if (!invocation_value(invocation, "ext")) {
-        rf_feed_set(lex.reading.feed, "ext", "dart");
     }
     if (!lexing_run(&lex)) {
         reading_close(&lex.reading);
@@ -109,12 +138,16 @@ static int run_lex(const struct invocation *invocation) {
 const struct command lex_command = {
     .name = "lex",
     .operands = "SOURCE...",
-    .summary = "Tokenize each *.dart file, and any file named outright, and print the totals.",
+    .summary = "Tokenize Dart, or the files in the languages of --language, and print the totals.",
     .flags =
         (const struct flag[]){
+            {"language", 0, "LIST", LEXING_LANGUAGE_HELP},
             {"tokens", 0, NULL, "print each token's offset, length and kind, and no totals"},
-            {"json", 0, NULL, "print the totals as one JSON object"},
-            {"lexer", 0, "NAME", "auto, neon, avx2 or c"},
+            {"classes", 0, NULL,
+             "with --tokens, print classes, which all languages share, for kinds"},
+            {"errors", 0, NULL, "print every lexical error on standard output, before the totals"},
+            {"json", 0, NULL, "print the totals, and each of --errors, as a JSON object"},
+            {"lexer", 0, "NAME", LEXING_LEXER_HELP},
             {0},
         },
     .reads_sources = true,

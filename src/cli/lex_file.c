@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "base/json.h"
 #include "base/number.h"
 #include "cli/output.h"
 
@@ -50,10 +51,40 @@ static bool has_error(const uint8_t *kinds, ssize_t count) {
     return highest >= RF_TOKEN_FIRST_ERROR;
 }
 
+static bool lists_errors(const struct lex_tools *tools) {
+    return tools->detail == LEX_ERROR_LINES || tools->detail == LEX_ERROR_JSON;
+}
+
+static void spill_if_large(struct lex_tools *tools) {
+    if (tools->output->out.size >= SPILL_BYTES) {
+        tools->spill(tools);
+    }
+}
+
+static void print_error(struct lex_tools *tools, const char *path,
+                        const struct text_position *place, const char *message) {
+    struct buffer *out = lists_errors(tools) ? &tools->output->out : &tools->output->diagnostics;
+    if (tools->detail == LEX_ERROR_JSON) {
+        json_begin_object(out, NULL);
+        json_path(out, path);
+        json_unsigned(out, "line", place->line);
+        json_unsigned(out, "column", place->column);
+        json_text(out, "message", message);
+        json_end_line(out);
+    } else {
+        escape_for_terminal(out, path);
+        buffer_printf(out, ":%" PRIu32 ":%" PRIu32 ": %s\n", place->line, place->column, message);
+    }
+    spill_if_large(tools);
+}
+
 // Counts the tokens, writes a line for each error, and returns how many errors there were.
-static uint64_t check(struct lex_tools *tools, const struct rf_entry *file) {
+static uint64_t check(struct lex_tools *tools, const struct rf_entry *file,
+                      enum rf_language language) {
     struct text_position place = {0, 1, 1};
-    uint64_t most_shown = tools->detail == LEX_COUNTS ? 0 : LEX_MAX_ERRORS_SHOWN;
+    uint64_t most_shown = tools->detail == LEX_COUNTS ? 0
+                          : lists_errors(tools)       ? UINT64_MAX
+                                                      : LEX_MAX_ERRORS_SHOWN;
     uint64_t errors = 0;
     for (ssize_t count; (count = next_tokens(tools)) > 0;) {
         tools->output->tokens += (uint64_t)count;
@@ -63,9 +94,7 @@ static uint64_t check(struct lex_tools *tools, const struct rf_entry *file) {
         for (ssize_t i = 0; i < count; i++) {
             if (tools->kind[i] >= RF_TOKEN_FIRST_ERROR && errors++ < most_shown) {
                 advance(&place, file, tools->start[i]);
-                escape_for_terminal(&tools->output->diagnostics, file->path);
-                buffer_printf(&tools->output->diagnostics, ":%" PRIu32 ":%" PRIu32 ": %s\n",
-                              place.line, place.column, rf_token_error(tools->kind[i]));
+                print_error(tools, file->path, &place, rf_kind_error(language, tools->kind[i]));
             }
         }
     }
@@ -78,9 +107,10 @@ static uint64_t check(struct lex_tools *tools, const struct rf_entry *file) {
     return errors;
 }
 
-static void print_tokens(struct lex_tools *tools, const struct rf_entry *file) {
+static void print_tokens(struct lex_tools *tools, const struct rf_entry *file,
+                         enum rf_language language) {
     struct buffer *out = &tools->output->out;
-    rf_lexer_reset(tools->lexer, file->data, file->size);
+    rf_lexer_reset_as(tools->lexer, language, file->data, file->size);
     for (ssize_t count; (count = next_tokens(tools)) > 0;) {
         char *end = buffer_reserve(out, (size_t)count * MAX_TOKEN_LINE);
         if (!end) {
@@ -91,26 +121,31 @@ static void print_tokens(struct lex_tools *tools, const struct rf_entry *file) {
             *end++ = '\t';
             end = number_write(end, tools->length[i]);
             *end++ = '\t';
-            end = stpcpy(end, rf_token_name(tools->kind[i]));
+            end = stpcpy(end, tools->detail == LEX_CLASSES
+                                  ? rf_class_name(rf_kind_class(language, tools->kind[i]))
+                                  : rf_kind_name(language, tools->kind[i]));
             *end++ = '\n';
         }
         buffer_truncate(out, (size_t)(end - out->data));
-        if (out->size >= SPILL_BYTES) {
-            tools->spill(tools);
-        }
+        spill_if_large(tools);
     }
 }
 
-void lex_file(struct lex_tools *tools, const struct rf_entry *file) {
-    if (rf_lexer_reset(tools->lexer, file->data, file->size) != 0) {
+void lex_file(struct lex_tools *tools, const struct rf_entry *file, enum rf_language language) {
+    int error = rf_lexer_reset_as(tools->lexer, language, file->data, file->size);
+    struct language_total *total = &tools->output->languages[language_family(language)];
+    total->files++;
+    if (error) {
         output_add_complaint(&tools->output->diagnostics,
                              "%s: too large to lex: offsets are 32 bits", file->path);
         tools->output->failed++;
         return;
     }
-    bool ok = check(tools, file) == 0;
+    total->bytes += file->size;
+    total->lexer = rf_lexer_name(tools->lexer);
+    bool ok = check(tools, file, language) == 0;
     tools->output->files_with_errors += !ok;
-    if (tools->detail != LEX_TOKENS) {
+    if (tools->detail != LEX_KINDS && tools->detail != LEX_CLASSES) {
         return;
     }
     // The verdict comes before the tokens, so a file is lexed twice rather than its tokens kept.
@@ -122,6 +157,6 @@ void lex_file(struct lex_tools *tools, const struct rf_entry *file) {
     }
     buffer_append_text(&tools->output->out, ok ? "\tok\n" : "\terror\n");
     if (ok) {
-        print_tokens(tools, file);
+        print_tokens(tools, file, language);
     }
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "lexer/language.h"
 #include "ringfeed/feed.h"
 #include "ringfeed/lexer.h"
 
@@ -14,16 +15,25 @@ enum {
     LEX_MAX_ERRORS_SHOWN = 100, // For each file.
 };
 
+struct language_total {
+    uint64_t files, bytes;
+    const char *lexer; // The name of the code that lexed them.
+};
+
 // What lexing some files has to show.
 struct lex_output {
     struct buffer out, diagnostics; // For standard output and standard error.
     uint64_t tokens, files_with_errors, failed;
+    struct language_total languages[LANGUAGE_LIMIT]; // By language_family().
 };
 
 enum lex_detail {
     LEX_COUNTS,
-    LEX_ERRORS, // Also a line for each lexical error.
-    LEX_TOKENS, // Also the tokens.
+    LEX_ERRORS,      // Also a line on standard error for each of a file's first lexical errors.
+    LEX_KINDS,       // Those, and the tokens with their kinds.
+    LEX_CLASSES,     // Those, and the tokens with their classes.
+    LEX_ERROR_LINES, // Every lexical error, on standard output.
+    LEX_ERROR_JSON,  // The same as JSON Lines.
 };
 
 // What one thread needs to lex files.
@@ -40,4 +50,4 @@ struct lex_tools {
     uint8_t kind[LEX_TOKENS_AT_ONCE];
 };
 
-void lex_file(struct lex_tools *tools, const struct rf_entry *file);
+void lex_file(struct lex_tools *tools, const struct rf_entry *file, enum rf_language language);

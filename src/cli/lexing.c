@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/number.h"
 #include "base/system.h"
 #include "cli/output.h"
 #include "feed/batch_pool.h"
+#include "feed/internal.h"
 
 enum {
     DEFAULT_MAX_THREADS = 16,
@@ -45,18 +47,27 @@ static void *lex_batch(void *context, struct pool_worker *worker, const rf_batch
         .worker = worker,
     };
     uint64_t page_mask = (uint64_t)getpagesize() - 1;
-    const struct rf_entry *entry = NULL;
-    for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
-        if (entry->kind == RF_FILE) {
-            stopwatch_enter(worker->watch, STAGE_LEX, 1);
-            lex_file(&own.tools, entry);
-            lexed->page_bytes += (entry->size + page_mask) & ~page_mask;
-        } else if (entry->kind == RF_REMOVED) {
-            output_add_complaint(&output->diagnostics, "%s: removed", entry->path);
+    struct buffer complaints = {0}; // They follow the batch's lexical errors.
+    for (size_t i = 0; i < rf_batch_count(batch); i++) {
+        struct rf_entry entry = *rf_batch_entry(batch, i);
+        enum rf_language language = RF_LANGUAGE_NONE;
+        if (!feed_choose_language(lexing->reading.feed, &entry, &language)) {
+            continue;
         }
+        if (entry.kind == RF_FILE) {
+            stopwatch_enter(worker->watch, STAGE_LEX, 1);
+            lex_file(&own.tools, &entry, language);
+            lexed->page_bytes += (entry.size + page_mask) & ~page_mask;
+        } else if (entry.kind == RF_REMOVED) {
+            output_add_complaint(&output->diagnostics, "%s: removed", entry.path);
+        }
+        reading_count(&entry, &lexed->counts, &complaints);
     }
     stopwatch_enter(worker->watch, STAGE_OTHER, 0);
-    reading_count(batch, &lexed->counts, &output->diagnostics);
+    if (complaints.size > 0) {
+        buffer_append(&output->diagnostics, complaints.data, complaints.size);
+    }
+    buffer_free(&complaints);
     lexed->counts.failed += output->failed;
     *size = output->out.size + output->diagnostics.size;
     return lexed;
@@ -77,6 +88,13 @@ static void report_lexed(void *context, void *result) {
     lexing->tokens += lexed->output.tokens;
     lexing->files_with_errors += lexed->output.files_with_errors;
     lexing->page_bytes += lexed->page_bytes;
+    for (size_t i = 0; i < LANGUAGE_LIMIT; i++) {
+        const struct language_total *more = &lexed->output.languages[i];
+        struct language_total *total = &lexing->languages[i];
+        total->files += more->files;
+        total->bytes += more->bytes;
+        total->lexer = more->lexer ? more->lexer : total->lexer;
+    }
     free_lexed(lexed);
 }
 
@@ -90,15 +108,42 @@ static unsigned thread_count(const struct invocation *invocation) {
 
 static void refuse_lexer(const struct invocation *invocation, const char *name, int error) {
     if (error == -EINVAL) {
-        invocation_refuse(invocation, "lexer takes auto, neon, avx2 or c, not '%s'", name);
+        invocation_refuse(invocation, "lexer takes auto, neon, avx2 or c (or avx512), not '%s'",
+                          name);
     } else {
         output_complain("the %s lexer cannot run here: %s", name ? name : "auto",
                         system_error_text(error));
     }
 }
 
+static void name_lexer(struct lexing *lexing) {
+    uint64_t most = 0;
+    for (size_t i = 0; i < LANGUAGE_LIMIT; i++) {
+        if (lexing->languages[i].lexer && lexing->languages[i].bytes >= most) {
+            most = lexing->languages[i].bytes;
+            lexing->lexer = lexing->languages[i].lexer;
+        }
+    }
+}
+
+// A run for what has changed may well find no Dart in a tree that has some.
+static void suggest_languages(const struct reading *reading) {
+    const char *others = rf_feed_get(reading->feed, "languages-passed-over");
+    bool only_changes = reading->has_cursor && !rf_feed_get(reading->feed, "cursor-reset");
+    if (others && reading->counts.files == 0 && !only_changes) {
+        output_complain("found no Dart, and passed over source in other languages: "
+                        "--language auto or --language %s lexes it",
+                        others);
+    }
+}
+
 bool lexing_run(struct lexing *lexing) {
     const struct invocation *invocation = lexing->reading.invocation;
+    bool only_dart = !invocation_value(invocation, "language") &&
+                     !invocation_value(invocation, "ext") && !invocation_value(invocation, "all");
+    if (only_dart) {
+        rf_feed_set(lexing->reading.feed, "ext", "dart");
+    }
     struct batch_pool_config config = {
         .feed = lexing->reading.feed,
         .lexer = invocation_value(invocation, "lexer"),
@@ -118,5 +163,19 @@ bool lexing_run(struct lexing *lexing) {
     lexing->lexer = batch_pool_lexer_name(pool);
     reading_end(&lexing->reading, batch_pool_run(pool, report_lexed));
     batch_pool_free(pool);
+    name_lexer(lexing);
+    if (only_dart) {
+        suggest_languages(&lexing->reading);
+    }
     return true;
+}
+
+void lexing_put_languages(struct buffer *out, const struct language_total totals[LANGUAGE_LIMIT]) {
+    json_begin_object(out, "languages");
+    for (unsigned i = 0; i < LANGUAGE_LIMIT; i++) {
+        if (totals[i].files > 0) {
+            json_unsigned(out, rf_language_name(i), totals[i].files);
+        }
+    }
+    json_end_object(out);
 }

@@ -17,11 +17,19 @@ struct lexing {
     bool escape_paths;               // In the lists of tokens.
     struct stopwatches *stopwatches; // NULL unless profiling.
 
-    const char *lexer; // Its name.
+    const char *lexer; // The name of the code that lexed the language with the most bytes.
+    struct language_total languages[LANGUAGE_LIMIT];
     uint64_t tokens, files_with_errors;
     uint64_t page_bytes; // The files' sizes, each rounded up to whole pages.
 };
 
-// Obeys --lexer and --jobs, and reads the feed to its end. Returns false, after saying why, if
-// there is no such lexer here.
+// What --help says of the flags that both commands have.
+#define LEXING_LANGUAGE_HELP "auto, dart, c, cpp, java, go, rust, python, javascript or typescript"
+#define LEXING_LEXER_HELP "auto, neon, avx512, avx2 or c"
+
+// Obeys --lexer and --jobs, and reads the feed to its end. Unless a flag chose other files, it
+// reads those named *.dart. Returns false, after saying why, if there is no such lexer here.
 bool lexing_run(struct lexing *lexing);
+
+// Writes the JSON member "languages", with the number of files in each language that has any.
+void lexing_put_languages(struct buffer *out, const struct language_total totals[LANGUAGE_LIMIT]);

@@ -36,7 +36,7 @@ enum {
 
 static void write_help(struct buffer *out) {
     buffer_append_text(out, "Usage: ringfeed COMMAND [FLAG]... [SOURCE]...\n\n"
-                            "Loads many small files fast, and lexes Dart.\n\nCommands:\n");
+                            "Loads many small files fast, and lexes source code.\n\nCommands:\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         const char *summary = commands[i]->summary;
         buffer_printf(out, "  %-8s  %.*s\n", commands[i]->name, (int)strcspn(summary, "\n"),

@@ -50,6 +50,7 @@ static void report(struct profile *profile, const struct lexing *lexing) {
     profile->failed = counts->failed;
     profile->skipped = counts->skipped;
     profile->tokens = lexing->tokens;
+    profile->languages = invocation_value(invocation, "language") ? lexing->languages : NULL;
     profile->stored_bytes = stored_size(invocation, lexing->page_bytes);
     profile_measure_host(&profile->host);
     profile_analyse(profile);
@@ -70,9 +71,6 @@ static int measure(struct profile *profile, const struct invocation *invocation)
     uint64_t disk_bytes = disk_bytes_so_far();
     if (!reading_open(reading, invocation)) {
         return EXIT_TROUBLE;
-    }
-    if (!invocation_value(invocation, "ext") && !invocation_value(invocation, "all")) {
-        rf_feed_set(reading->feed, "ext", "dart");
     }
     feed_profile(reading->feed, &profile->threads);
     bool ran = lexing_run(&lexing);
@@ -95,6 +93,9 @@ static int run_profile(const struct invocation *invocation) {
                                      daemon_flags[i]);
         }
     }
+    if (invocation_value(invocation, "all") && invocation_value(invocation, "language")) {
+        return invocation_refuse(invocation, "--all and --language do not go together");
+    }
     unsetenv("RINGFEED_SOCKET");
 
     struct profile profile = {0};
@@ -109,9 +110,10 @@ const struct command profile_command = {
     .summary = "Load and lex as lex does, and show where the time goes and what would be faster.",
     .flags =
         (const struct flag[]){
+            {"language", 0, "LIST", LEXING_LANGUAGE_HELP},
             {"all", 0, NULL, "every file, and not only *.dart"},
             {"json", 0, NULL, "print one JSON object"},
-            {"lexer", 0, "NAME", "auto, neon, avx2 or c"},
+            {"lexer", 0, "NAME", LEXING_LEXER_HELP},
             {0},
         },
     .reads_sources = true,

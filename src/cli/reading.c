@@ -22,6 +22,7 @@ static bool set(struct reading *reading, const char *option, const char *value) 
         invocation_refuse(reading->invocation, "%s", rf_feed_error(reading->feed));
         return false;
     }
+    reading->has_cursor |= strcmp(option, "since") == 0;
     return true;
 }
 
@@ -122,27 +123,25 @@ static void show_progress(struct reading *reading) {
                     (double)reading->counts.bytes / 1e6, (double)(now - reading->started_ns) / 1e9);
 }
 
-void reading_count(const rf_batch *batch, struct entry_counts *counts, struct buffer *complaints) {
-    const struct rf_entry *entry = NULL;
-    for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
-        switch (entry->kind) {
-        case RF_FILE:
-            counts->files++;
-            counts->bytes += entry->size;
-            break;
-        case RF_SKIPPED:
-            counts->skipped++;
-            break;
-        case RF_REMOVED:
-            counts->removed++;
-            break;
-        case RF_WARNING:
-            output_add_complaint(complaints, "%s: warning: %s", entry->path, entry->message);
-            break;
-        default:
-            counts->failed++;
-            output_add_complaint(complaints, "%s: %s", entry->path, entry->message);
-        }
+void reading_count(const struct rf_entry *entry, struct entry_counts *counts,
+                   struct buffer *complaints) {
+    switch (entry->kind) {
+    case RF_FILE:
+        counts->files++;
+        counts->bytes += entry->size;
+        break;
+    case RF_SKIPPED:
+        counts->skipped++;
+        break;
+    case RF_REMOVED:
+        counts->removed++;
+        break;
+    case RF_WARNING:
+        output_add_complaint(complaints, "%s: warning: %s", entry->path, entry->message);
+        break;
+    default:
+        counts->failed++;
+        output_add_complaint(complaints, "%s: %s", entry->path, entry->message);
     }
 }
 
@@ -185,7 +184,9 @@ rf_batch *reading_next(struct reading *reading) {
     }
     struct entry_counts counts = {0};
     struct buffer complaints = {0};
-    reading_count(batch, &counts, &complaints);
+    for (size_t i = 0; i < rf_batch_count(batch); i++) {
+        reading_count(rf_batch_entry(batch, i), &counts, &complaints);
+    }
     reading_report(reading, &counts, &complaints);
     buffer_free(&complaints);
     return batch;

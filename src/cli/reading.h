@@ -17,8 +17,9 @@ struct entry_counts {
 struct reading {
     rf_feed *feed;
     struct entry_counts counts;
-    bool ended;  // The feed reached its verified end.
-    bool broken; // The feed ended early, and that has been reported.
+    bool ended;      // The feed reached its verified end.
+    bool broken;     // The feed ended early, and that has been reported.
+    bool has_cursor; // It asked only for what has changed.
     int64_t started_ns;
     int64_t next_progress_ns;
     const struct invocation *invocation;
@@ -27,9 +28,10 @@ struct reading {
 // Makes the feed; the caller may set more options on it. Returns false after saying why not.
 bool reading_open(struct reading *reading, const struct invocation *invocation);
 
-// Adds a batch to `counts`, and a line for each of its failures and warnings to `complaints`. Any
-// thread may call this.
-void reading_count(const rf_batch *batch, struct entry_counts *counts, struct buffer *complaints);
+// Adds an entry to `counts`, and a line for a failure or a warning to `complaints`. Any thread may
+// call this.
+void reading_count(const struct rf_entry *entry, struct entry_counts *counts,
+                   struct buffer *complaints);
 
 // Takes in what reading_count() found: prints the complaints, and shows progress. Call it for each
 // batch in order, from one thread at a time.

@@ -9,7 +9,7 @@ import os
 import re
 
 # Words that have been changed on purpose since the release, and what they are now.
-REWORDED = {}
+REWORDED = {b"avx2 or c, not": b"avx2 or c (or avx512), not"}
 
 # Of these keys' values, only the type is compared.
 MEASURED = re.compile(

@@ -1,4 +1,5 @@
 #include "base/json.h"
+#include "cli/lexing.h"
 #include "cli/profile/report.h"
 
 static void print_stage(struct buffer *out, const char *name, const struct stage_summary *stage) {
@@ -38,6 +39,9 @@ static void print_totals(struct buffer *out, const struct profile *profile) {
     json_decimal(out, "seconds", profile_seconds(profile->wall_ns), 9);
     json_text(out, "engine", profile->engine);
     json_text(out, "lexer", profile->lexer);
+    if (profile->languages) {
+        lexing_put_languages(out, profile->languages);
+    }
     json_unsigned(out, "cores", profile->host.cores);
     json_unsigned(out, "disk_bytes", profile->disk_bytes);
     if (profile->cached < 0) {

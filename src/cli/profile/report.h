@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/stopwatch.h"
+#include "cli/lex_file.h"
 
 #define PROFILE_MAX_MITIGATIONS 64
 
@@ -32,6 +33,7 @@ struct profile {
     struct profile_host host;
     struct stopwatches threads;
     char engine[16], lexer[16];
+    const struct language_total *languages; // LANGUAGE_LIMIT of them, or NULL without --language.
     uint64_t files, bytes, tokens, failed, skipped;
     int64_t wall_ns;
     uint64_t stored_bytes; // What the source takes up in the page cache; 0 if that is unknown.

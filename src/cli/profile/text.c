@@ -88,12 +88,25 @@ static void print_host(struct buffer *out, const struct profile_host *host) {
     buffer_append_text(out, "\n");
 }
 
+static void print_languages(struct buffer *out, const struct profile *profile) {
+    const char *before = "Files by language:";
+    for (unsigned i = 0; profile->languages && i < LANGUAGE_LIMIT; i++) {
+        if (profile->languages[i].files > 0) {
+            buffer_printf(out, "%s %s %" PRIu64, before, rf_language_name(i),
+                          profile->languages[i].files);
+            before = ",";
+        }
+    }
+    buffer_append_text(out, *before == ',' ? "\n" : "");
+}
+
 void profile_print_text(struct buffer *out, const struct profile *profile) {
     buffer_printf(out,
                   "%" PRIu64 " files, %" PRIu64 " bytes, %" PRIu64
                   " tokens in %s (engine %s, lexer %s, cores %u)\n",
                   profile->files, profile->bytes, profile->tokens, duration(profile->wall_ns).text,
                   profile->engine, profile->lexer, profile->host.cores);
+    print_languages(out, profile);
     print_stages(out, profile);
     print_threads(out, profile);
     if (profile->cached < 0) {
