@@ -57,7 +57,9 @@ def command_page(command: Help, others: list[Help], version: str) -> str:
 
 def library_page(headers: dict[str, str], version: str) -> str:
     """The headers document each call, so the page is made of them."""
-    lines = opening("libringfeed", 3, "read many small files from memory, and lex source code", version)
+    lines = opening(
+        "libringfeed", 3, "read many small files from memory, and lex source code", version
+    )
     lines += [".SH SYNOPSIS", escape("cc program.c $(pkg-config --cflags --libs ringfeed)")]
     lines.append(".SH DESCRIPTION")
     for name, text in headers.items():
