@@ -54,6 +54,31 @@ def test_file_lists(connect):
     assert_same(*clients, "lex", "--json", "-0", "-T", "-", input=Path("nuls").read_bytes())
 
 
+@pytest.mark.parametrize("watched", [False, True])
+def test_languages_are_chosen_through_any_daemon(released, ringfeed, serve, tmp_path, watched):
+    files = {"a.go": b"func", "b.rs": b"fn", "run": b"#!/bin/python\n", "c.png": b"\0" * 100}
+    tree = write_tree(tmp_path / "tree", files)
+    (tree / "link.png").symlink_to("c.png")
+    listed = write_tree(tmp_path / "listed", {"notes.txt": b"a"}) / "notes.txt"
+    watch = ["--watch", tree] if watched else []
+    routes = [[], *(["--socket", serve(daemon, *watch)] for daemon in (released, ringfeed))]
+    for languages, counts in ("go", {"go": 2}), ("go,py", {"go": 1, "python": 1}):
+        for route in routes:
+            flags = ["--json", "--max-file-size=99", "--language", languages, "-T", "-", *route]
+            result = ringfeed("lex", *flags, tree, input=bytes(listed))
+            totals = json.loads(result.stdout)
+            assert (totals["languages"], totals["files"], totals["skipped"]) == (counts, 2, 0)
+            assert (b"notes.txt: warning" in result.stderr) == (languages != "go")
+
+
+def test_no_change_to_dart_is_no_reason_to_suggest_other_languages(connect, tmp_path):
+    tree = write_tree(tmp_path / "tree", {"a.dart": b"var a;"})
+    _, client = connect("--watch", tree)
+    cursor = json.loads(client("lex", "--json", tree).stdout)["cursor"]
+    write_tree(tree, {"b.go": b"func"})
+    assert client("lex", "--since", cursor, tree).stderr == b""
+
+
 def test_archives(connect):
     clients = connect()
     for archive in ARCHIVES:
