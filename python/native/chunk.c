@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "base/escape.h"
+#include "feed/internal.h"
 
 static bool is_ascii(const char *text, size_t size) {
     uint8_t bits = 0;
@@ -124,19 +125,24 @@ static int start_tokens(struct chunk *chunk, const rf_batch *batch) {
 
 // Sorts the entries into files and notices, and returns the number of files or -ENOMEM. Lexing
 // happens here, since it can refuse a file.
-static ssize_t take_entries(struct chunk *chunk, const rf_batch *batch, rf_lexer *lexer,
-                            const struct rf_entry **files) {
+static ssize_t take_entries(struct chunk *chunk, const rf_feed *feed, const rf_batch *batch,
+                            rf_lexer *lexer, const struct rf_entry **files) {
     bool lexing = columns_have(&chunk->columns, COLUMN_TOKENS);
     int error = lexing ? start_tokens(chunk, batch) : 0;
     ssize_t rows = 0;
     const struct rf_entry *entry;
     for (size_t i = 0; !error && (entry = rf_batch_entry(batch, i)); i++) {
-        if (entry->kind != RF_FILE) {
-            error = add_notice(chunk, batch, entry);
+        struct rf_entry chosen = *entry;
+        enum rf_language language = RF_LANGUAGE_NONE;
+        if (!feed_choose_language(feed, &chosen, &language)) {
+            continue;
+        }
+        if (chosen.kind != RF_FILE) {
+            error = add_notice(chunk, batch, &chosen);
             continue;
         }
         if (lexing) {
-            error = tokens_append(&chunk->tokens, lexer, entry->data, entry->size);
+            error = tokens_append(&chunk->tokens, lexer, language, entry->data, entry->size);
             chunk->offsets[COLUMN_TOKENS][rows + 1] = chunk->tokens.count;
         }
         if (error == -EFBIG) {
@@ -162,7 +168,8 @@ bool columns_have(const struct columns *columns, enum column column) {
     return false;
 }
 
-struct chunk *chunk_new(const rf_batch *batch, const struct columns *columns, rf_lexer *lexer) {
+struct chunk *chunk_new(const rf_feed *feed, const rf_batch *batch, const struct columns *columns,
+                        rf_lexer *lexer) {
     struct chunk *chunk = calloc(1, sizeof(*chunk));
     if (!chunk) {
         return NULL;
@@ -171,7 +178,7 @@ struct chunk *chunk_new(const rf_batch *batch, const struct columns *columns, rf
     chunk->columns = *columns;
 
     const struct rf_entry **files = malloc(rf_batch_count(batch) * sizeof(*files));
-    ssize_t rows = files ? take_entries(chunk, batch, lexer, files) : -ENOMEM;
+    ssize_t rows = files ? take_entries(chunk, feed, batch, lexer, files) : -ENOMEM;
     int error = rows < 0 ? (int)rows : 0;
     chunk->rows = rows;
     for (size_t i = 0; !error && i < columns->count; i++) {

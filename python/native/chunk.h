@@ -51,7 +51,8 @@ struct chunk {
 bool columns_have(const struct columns *columns, enum column column);
 
 // `lexer` serves the tokens column. Returns a chunk with one reference, or NULL without memory.
-struct chunk *chunk_new(const rf_batch *batch, const struct columns *columns, rf_lexer *lexer);
+struct chunk *chunk_new(const rf_feed *feed, const rf_batch *batch, const struct columns *columns,
+                        rf_lexer *lexer);
 
 // Both may be called from any thread, without the GIL.
 struct chunk *chunk_retain(struct chunk *chunk);

@@ -17,13 +17,19 @@ enum {
     LONG_COPY = 4 << 20, // Worth dropping the GIL for.
 };
 
+// What the pool's threads read. It stays as it is while stop() waits for them.
+struct chunk_maker {
+    const rf_feed *feed;
+    struct columns columns;
+};
+
 struct feed {
     PyObject base;
     rf_feed *feed;
     rf_batch *batch;
     size_t next_entry;
-    struct columns columns;
-    struct batch_pool *pool; // Turns batches into chunks of those columns.
+    struct chunk_maker maker;
+    struct batch_pool *pool; // Turns batches into chunks.
     unsigned generation;
     bool busy;
     bool closed;
@@ -173,9 +179,10 @@ static PyObject *make_notices(const struct chunk *chunk) {
     return list;
 }
 
-static void *make_chunk(void *columns, struct pool_worker *worker, const rf_batch *batch,
+static void *make_chunk(void *context, struct pool_worker *worker, const rf_batch *batch,
                         size_t *size) {
-    struct chunk *chunk = chunk_new(batch, columns, worker->lexer);
+    const struct chunk_maker *maker = context;
+    struct chunk *chunk = chunk_new(maker->feed, batch, &maker->columns, worker->lexer);
     *size = chunk ? chunk->size : 0;
     return chunk;
 }
@@ -185,12 +192,12 @@ static void discard_chunk(void *chunk) {
 }
 
 static int open_pool(struct feed *self, const struct columns *columns, unsigned threads) {
-    self->columns = *columns;
+    self->maker = (struct chunk_maker){self->feed, *columns};
     struct batch_pool_config config = {
         .feed = self->feed,
         .threads = threads < MAX_THREADS ? threads : MAX_THREADS,
         .max_ahead = MAX_CHUNKS_AHEAD,
-        .context = &self->columns,
+        .context = &self->maker,
         .work = make_chunk,
         .discard = discard_chunk,
     };

@@ -1,6 +1,7 @@
 // ringfeed._native, which has libringfeed linked in, and uses only Python's stable ABI.
 //
 //   feed.c       the Feed type: waits without the GIL, and knows of signals and fork()
+//   lexer.c      lexing one source, and the names of languages and kinds
 //   chunk.c      one batch in Arrow's layout, with its hashes and tokens
 //   arrow.c      chunks through Arrow's C data interface
 //   stream.c     the capsules that Arrow libraries take
@@ -50,56 +51,7 @@ int module_parse_columns(PyObject *names, void *result) {
     return count >= 0;
 }
 
-static PyObject *lex(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *source = NULL;
-    const char *name = NULL;
-    if (!PyArg_ParseTuple(arguments, "Ss:lex", &source, &name)) {
-        return NULL;
-    }
-    rf_lexer *lexer = NULL;
-    int error = rf_lexer_new(&lexer, name);
-    if (error == -EINVAL) {
-        return PyErr_Format(PyExc_ValueError, "lexer takes auto, neon, avx2 or c, not '%s'", name);
-    }
-    if (error) {
-        return module_raise(error, "that lexer cannot run on this processor");
-    }
-
-    const char *text = PyBytes_AsString(source);
-    size_t size = PyBytes_Size(source);
-    struct tokens tokens = {0};
-    // A small source takes less time to lex than the GIL takes to win back from a busy thread.
-    PyThreadState *thread = size >= 4096 ? PyEval_SaveThread() : NULL;
-    error = tokens_append(&tokens, lexer, text, size);
-    rf_lexer_free(lexer);
-    if (thread) {
-        PyEval_RestoreThread(thread);
-    }
-
-    Py_ssize_t count = tokens.count;
-    Py_ssize_t wide = count * sizeof(uint32_t);
-    PyObject *result = error ? module_raise(error, "too large to lex")
-                             : Py_BuildValue("y#y#y#", tokens.start, wide, tokens.length, wide,
-                                             tokens.kind, count);
-    tokens_free(&tokens);
-    return result;
-}
-
-static PyObject *token_name(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    uint8_t kind = 0;
-    return PyArg_ParseTuple(arguments, "b", &kind) ? Py_BuildValue("z", rf_token_name(kind)) : NULL;
-}
-
-static PyObject *token_error(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    uint8_t kind = 0;
-    return PyArg_ParseTuple(arguments, "b", &kind) ? Py_BuildValue("z", rf_token_error(kind))
-                                                   : NULL;
-}
-
 static PyMethodDef functions[] = {
-    {"lex", lex, METH_VARARGS, NULL},
-    {"token_name", token_name, METH_VARARGS, NULL},
-    {"token_error", token_error, METH_VARARGS, NULL},
     {"export_schema", stream_export_schema, METH_VARARGS, NULL},
     {"export_stream", stream_export, METH_VARARGS, NULL},
     {0},
@@ -114,7 +66,7 @@ static struct PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && (feed_add_type(module) < 0 ||
+    if (module && (feed_add_type(module) < 0 || lexer_add_functions(module) < 0 ||
                    PyModule_AddStringConstant(module, "VERSION", rf_version()) < 0 ||
                    PyModule_AddIntMacro(module, RF_TOKEN_FIRST_ERROR) < 0 ||
                    PyModule_AddIntMacro(module, RF_FAILED) < 0 ||

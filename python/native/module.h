@@ -17,6 +17,9 @@ int module_parse_columns(PyObject *names, void *result);
 // feed.c
 int feed_add_type(PyObject *module);
 
+// lexer.c
+int lexer_add_functions(PyObject *module);
+
 // stream.c. Wrapping takes over the caller's reference to the chunk, even if it fails.
 PyObject *stream_wrap_chunk(struct chunk *chunk);
 PyObject *stream_export_schema(PyObject *module, PyObject *arguments);

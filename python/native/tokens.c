@@ -30,8 +30,9 @@ int tokens_expect(struct tokens *tokens, size_t size) {
     return make_room(tokens, size / BYTES_PER_TOKEN + 2 * LEAST_ROOM);
 }
 
-int tokens_append(struct tokens *tokens, rf_lexer *lexer, const void *source, size_t size) {
-    int error = rf_lexer_reset(lexer, source, size);
+int tokens_append(struct tokens *tokens, rf_lexer *lexer, enum rf_language language,
+                  const void *source, size_t size) {
+    int error = rf_lexer_reset_as(lexer, language, source, size);
     while (!error && !(error = make_room(tokens, LEAST_ROOM))) {
         size_t at = tokens->count;
         ssize_t count = rf_lexer_next(lexer, tokens->start + at, tokens->length + at,

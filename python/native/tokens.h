@@ -12,10 +12,11 @@ struct tokens {
     size_t capacity;
 };
 
-// Makes room for about as many more tokens as `size` bytes of Dart hold. Returns 0 or -ENOMEM.
+// Makes room for about as many more tokens as `size` bytes of source hold. Returns 0 or -ENOMEM.
 int tokens_expect(struct tokens *tokens, size_t size);
 
 // Appends all the tokens of a source. Returns 0, -ENOMEM, or -EFBIG with nothing appended.
-int tokens_append(struct tokens *tokens, rf_lexer *lexer, const void *source, size_t size);
+int tokens_append(struct tokens *tokens, rf_lexer *lexer, enum rf_language language,
+                  const void *source, size_t size);
 
 void tokens_free(struct tokens *tokens);

@@ -45,6 +45,12 @@ def test_columns_and_filters_apply_with_more_shards_than_files(examples):
     assert sorted((row["path"], len(row["tokens"])) for row in dataset.take_all()) == expected
 
 
+def test_a_language_reaches_every_shard(tmp_path, write):
+    write(tmp_path, {"a.py": b"a // b", "b.go": b"a // b", "c.rs": b"c"})
+    dataset = ringfeed.ray.read(tmp_path, columns=["tokens"], language=iter(["go", "python"]))
+    assert sorted(len(row["tokens"]) for row in dataset.take_all()) == [2, 3]
+
+
 def test_no_files_make_an_empty_dataset(tmp_path):
     assert ringfeed.ray.read(tmp_path).count() == 0
 

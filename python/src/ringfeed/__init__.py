@@ -1,15 +1,28 @@
-"""Loads many small files fast, as bytes or as Arrow tables, and lexes Dart."""
+"""Loads many small files fast, as bytes or as Arrow tables, and lexes source code."""
 
+from ringfeed import kinds
 from ringfeed._arrow import Batch, BatchReader, Column, batches
-from ringfeed._lexer import FIRST_ERROR_KIND, Tokens, lex, token_error, token_name
+from ringfeed._lexer import (
+    FIRST_ERROR_KIND,
+    LANGUAGES,
+    Tokens,
+    detect_language,
+    lex,
+    token_class,
+    token_error,
+    token_name,
+    token_texts,
+)
 from ringfeed._native import VERSION
 from ringfeed._option_table import Options
 from ringfeed._reader import FeedWarning, FileReader, TaintedError, read
+from ringfeed.kinds import TokenClass
 
 __version__ = VERSION
 
 __all__ = [
     "FIRST_ERROR_KIND",
+    "LANGUAGES",
     "Batch",
     "BatchReader",
     "Column",
@@ -17,10 +30,15 @@ __all__ = [
     "FileReader",
     "Options",
     "TaintedError",
+    "TokenClass",
     "Tokens",
     "batches",
+    "detect_language",
+    "kinds",
     "lex",
     "read",
+    "token_class",
     "token_error",
     "token_name",
+    "token_texts",
 ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from ringfeed import _native
 from ringfeed._option_table import Options
-from ringfeed._options import Sources
+from ringfeed._options import Sources, join_languages, set_language
 from ringfeed._reader import Reader
 
 if TYPE_CHECKING:
@@ -51,12 +51,20 @@ class BatchReader(Reader):
     """An iterator of `Batch`, made by `batches`. It is also one Arrow stream of all the files."""
 
     def __init__(
-        self, source: Sources, options: Options, columns: tuple[str, ...], batch_bytes: int
+        self,
+        source: Sources,
+        options: Options,
+        columns: tuple[str, ...],
+        batch_bytes: int,
+        language: str | None = None,
     ) -> None:
         computed = "hash" in columns or "tokens" in columns
-        content = computed or "content" in columns
+        # A script's language is in its first line.
+        content = computed or "content" in columns or language is not None
         stat = "mtime" in columns or "mode" in columns or ("size" in columns and not content)
         super().__init__(source, options, content=content, stat=stat)
+        if language is not None:
+            set_language(self._feed, language)
         processors = len(os.sched_getaffinity(0))
         # A mere copy is fastest in the thread that will use it.
         self._threads = min(int(options.get("jobs") or processors), processors) if computed else 0
@@ -122,13 +130,18 @@ def batches(
     *,
     columns: Iterable[Column] = DEFAULT_COLUMNS,
     batch_bytes: int = 1 << 20,
+    language: str | Iterable[str] | None = None,
     **options: Unpack[Options],
 ) -> BatchReader:
     """Iterates over the files that `read` would give, as Arrow tables of about `batch_bytes`.
 
     pyarrow, Polars and DuckDB take each table, or the whole reader as one stream. Hashes and
     tokens are computed in parallel, and content is read only if a column needs it.
+
+    `language` chooses files, and how each is lexed, as the command's `--language` does. Without
+    it, every file has a row, and is lexed as Dart.
     """
     if batch_bytes < 1:
         raise ValueError(f"batch_bytes must be positive, not {batch_bytes}")
-    return BatchReader(source, options, check_columns(columns), batch_bytes)
+    names = check_columns(columns)
+    return BatchReader(source, options, names, batch_bytes, join_languages(language))

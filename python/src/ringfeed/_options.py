@@ -54,6 +54,15 @@ def _values(name: str, value: object) -> list[object]:
     return values
 
 
+def join_languages(language: str | Iterable[str] | None) -> str | None:
+    """Returns what the command's --language would be given."""
+    return language if language is None or isinstance(language, str) else ",".join(language)
+
+
+def set_language(feed: _native.Feed, language: str) -> None:
+    _set(feed, "language", language)
+
+
 def make_feed(
     source: Sources, options: Mapping[str, object], content: bool, stat: bool
 ) -> _native.Feed:

@@ -19,7 +19,7 @@ except ModuleNotFoundError as error:
 
 from ringfeed._arrow import DEFAULT_COLUMNS, Column, batches, check_columns
 from ringfeed._option_table import Options
-from ringfeed._options import Sources, list_sources
+from ringfeed._options import Sources, join_languages, list_sources
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,9 +28,9 @@ __all__ = ["RingfeedDatasource", "read"]
 
 
 def _read_shard(
-    sources: list[bytes], columns: tuple[Column, ...], options: Options
+    sources: list[bytes], columns: tuple[Column, ...], language: str | None, options: Options
 ) -> Iterator[pyarrow.Table]:
-    with batches(sources, columns=columns, **options) as reader:
+    with batches(sources, columns=columns, language=language, **options) as reader:
         for batch in reader:
             yield pyarrow.table(batch)
 
@@ -46,11 +46,13 @@ class RingfeedDatasource(Datasource):  # type: ignore[misc, unused-ignore]
         source: Sources,
         *,
         columns: Iterable[Column] = DEFAULT_COLUMNS,
+        language: str | Iterable[str] | None = None,
         **options: Unpack[Options],
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
         self._sources = list_sources(source)
         self._columns = check_columns(columns)
+        self._language = join_languages(language)
         for name in ("shard", "since"):
             if options.get(name) is not None:
                 raise ValueError(f"the Ray source does not take {name}")
@@ -72,7 +74,8 @@ class RingfeedDatasource(Datasource):  # type: ignore[misc, unused-ignore]
             {name: list(v) if isinstance(v, Iterator) else v for name, v in options.items()},
         )
         # Bad options fail here, and not later on every worker.
-        with batches([], columns=self._columns, **_without_paths(self._options)) as reader:
+        local = _without_paths(self._options)
+        with batches([], columns=self._columns, language=self._language, **local) as reader:
             self._schema = pyarrow.schema(reader)
 
     def estimate_inmemory_data_size(self) -> int | None:
@@ -88,6 +91,7 @@ class RingfeedDatasource(Datasource):  # type: ignore[misc, unused-ignore]
                     _read_shard,
                     self._sources,
                     self._columns,
+                    self._language,
                     {**self._options, "shard": (index, parallelism)},
                 ),
                 unknown,
@@ -108,6 +112,7 @@ def read(
     *,
     columns: Iterable[Column] = DEFAULT_COLUMNS,
     shards: int | None = None,
+    language: str | Iterable[str] | None = None,
     **options: Unpack[Options],
 ) -> Dataset:
     """Returns a dataset with a row for each file, read by `shards` tasks: by default, one a CPU.
@@ -116,7 +121,7 @@ def read(
     """
     if shards is not None and shards < 1:
         raise ValueError(f"shards must be positive, not {shards}")
-    datasource = RingfeedDatasource(source, columns=columns, **options)
+    datasource = RingfeedDatasource(source, columns=columns, language=language, **options)
     if shards is None:
         if not ray.is_initialized():
             ray.init()
