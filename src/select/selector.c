@@ -83,15 +83,11 @@ static bool has_wanted_extension(const struct selector *selector, const char *pa
     return count == 0;
 }
 
-// With one language, extensions that were given say which files are in it. An archive in a list is
-// left to the rules for archives.
-static bool may_be_in_language(const struct selector *selector,
-                               const struct selector_candidate *candidate) {
-    const struct options *options = selector->options;
+// With one language, extensions that were given say which files are in it.
+static bool may_be_in_language(const struct options *options, const char *path) {
     return !options->languages ||
            (options->extensions.count && language_only(options->languages)) ||
-           (candidate->listed && archive_name_of(basename(candidate->path)) == ARCHIVE_NAME_NONE) ||
-           language_may_be_among(candidate->path, options->languages);
+           language_may_be_among(path, options->languages);
 }
 
 static bool is_excluded(const struct selector *selector, const char *path, size_t size,
@@ -175,10 +171,8 @@ static enum selection choose_directory(const struct selector *selector, const ch
                                                                       : SELECT_NOTHING;
 }
 
-static bool passes_filters(struct selector *selector, const struct selector_candidate *candidate,
-                           size_t size) {
-    const char *path = candidate->path;
-    if (has_wanted_extension(selector, path, size) && may_be_in_language(selector, candidate)) {
+static bool passes_filters(struct selector *selector, const char *path, size_t size) {
+    if (has_wanted_extension(selector, path, size) && may_be_in_language(selector->options, path)) {
         return passes_globs(selector, path, size, false);
     }
     enum rf_language language = language_family(language_by_extension(path));
@@ -190,16 +184,15 @@ static bool passes_filters(struct selector *selector, const struct selector_cand
 }
 
 // Extensions, languages and globs do not keep an archive shut: they are for its members.
-static enum selection choose_file(struct selector *selector,
-                                  const struct selector_candidate *candidate, unsigned depth) {
-    const char *path = candidate->path;
+static enum selection choose_file(struct selector *selector, const char *path, unsigned depth,
+                                  bool may_be_archive) {
     size_t size = strlen(path);
     if (depth > selector->options->max_depth || is_excluded(selector, path, size, false)) {
         return SELECT_NOTHING;
     }
-    bool wanted = passes_filters(selector, candidate, size);
+    bool wanted = passes_filters(selector, path, size);
     bool opens_archives = selector->options->archives == ARCHIVES_ALL;
-    if (candidate->type != CANDIDATE_FILE || (wanted && !opens_archives) ||
+    if (!may_be_archive || (wanted && !opens_archives) ||
         archive_name_of(basename(path)) == ARCHIVE_NAME_NONE) {
         return wanted ? SELECT_READ : SELECT_NOTHING;
     }
@@ -229,7 +222,7 @@ enum selection selector_choose(struct selector *selector,
     if (!candidate->any_shard && !selector_in_shard(selector, path)) {
         return SELECT_NOTHING;
     }
-    enum selection as_file = choose_file(selector, candidate, depth);
+    enum selection as_file = choose_file(selector, path, depth, candidate->type == CANDIDATE_FILE);
     return as_file == SELECT_NOTHING && candidate->type == CANDIDATE_UNKNOWN
                ? choose_directory(selector, path, depth)
                : as_file;

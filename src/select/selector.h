@@ -33,7 +33,6 @@ struct selector_candidate {
     const struct ignore_rules *rules;
 
     bool any_shard; // The source shares its work out by something else, as a pack does by frames.
-    bool listed;    // The user named it in a list, so its name does not rule out a language.
 };
 
 enum selection {

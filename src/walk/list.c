@@ -131,7 +131,7 @@ static void select_path(struct list_source *list, struct file_job *files, char *
     while (below[0] == '/' || (below[0] == '.' && below[1] == '/')) {
         below++;
     }
-    struct selector_candidate candidate = {.path = below, .type = CANDIDATE_FILE, .listed = true};
+    struct selector_candidate candidate = {.path = below, .type = CANDIDATE_FILE};
     enum selection selection = selector_choose(list->walk->selector, &candidate);
     if (selection != SELECT_NOTHING) {
         add_path(list, files, path, selection);

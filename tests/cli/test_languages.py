@@ -145,7 +145,7 @@ def test_with_one_language_a_file_named_outright_is_lexed_as_that(each_way):
     Path("list").write_text("t/notes.txt\nt/g.py\n")
     expected = {"notes.txt": ["keyword", "identifier"], "g.py": ["identifier", "comment"]}
     assert classes(each_way, "go t/notes.txt t/g.py") == expected
-    assert classes(each_way, "go -T list") == expected
+    assert classes(each_way, "go --ext txt,py -T list") == expected
     assert classes(each_way, "go --ext txt,py t") == expected
     assert languages(each_way, "go -", input=b"func") == {"go": 1}
 
@@ -157,11 +157,10 @@ def test_a_member_named_outright_is_lexed_and_the_rest_are_chosen(each_way):
     assert list(classes(each_way, "python --archives -T list")) == ["g.py", "script"]
 
 
-@pytest.mark.parametrize("source", ["t", "t/", "./t//"])
-def test_a_list_does_not_make_the_files_of_a_tree_named(each_way, source):
-    Path("other").write_text("pass")
-    found = classes(each_way, f"python -T {write('list', b'other')} {source}")
-    assert sorted(found) == ["g.py", "other", "script"]
+def test_the_files_of_a_list_are_chosen_as_those_of_a_tree(each_way):
+    listed = write("list", b"t/notes.txt\nt/g.py\nt/f.rs\nt/script\n")
+    assert sorted(classes(each_way, f"python -T {listed}")) == ["g.py", "script"]
+    assert list(classes(each_way, f"go,rust -T {listed}")) == ["f.rs"]
 
 
 def test_tsx_keeps_its_jsx_under_typescript(ringfeed):
@@ -170,10 +169,8 @@ def test_tsx_keeps_its_jsx_under_typescript(ringfeed):
     assert found["i.ts"] == ["operator", "identifier", "operator", "identifier"]
 
 
-@pytest.mark.parametrize("listed", [False, True])
-def test_with_several_languages_a_file_named_outright_gets_a_warning(each_way, listed):
-    names = ["t/notes.txt", "t/g.py", "t/f.rs"]
-    sources = ["-T", write("list", "\n".join(names).encode())] if listed else names
+def test_with_several_languages_a_file_named_outright_gets_a_warning(each_way):
+    sources = ["t/notes.txt", "t/g.py", "t/f.rs"]
     result = each_way("lex", "--json", "--language", "go,rust", *sources)
     assert json.loads(result.stdout)["files"] == 1
     unknown, not_chosen = result.stderr.decode().splitlines()

@@ -59,13 +59,13 @@ def test_languages_are_chosen_through_any_daemon(released, ringfeed, serve, tmp_
     files = {"a.go": b"func", "b.rs": b"fn", "run": b"#!/bin/python\n", "c.png": b"\0" * 100}
     tree = write_tree(tmp_path / "tree", files)
     (tree / "link.png").symlink_to("c.png")
-    listed = write_tree(tmp_path / "listed", {"notes.txt": b"a"}) / "notes.txt"
+    named = write_tree(tmp_path / "named", {"notes.txt": b"a"}) / "notes.txt"
     watch = ["--watch", tree] if watched else []
     routes = [[], *(["--socket", serve(daemon, *watch)] for daemon in (released, ringfeed))]
     for languages, counts in ("go", {"go": 2}), ("go,py", {"go": 1, "python": 1}):
         for route in routes:
-            flags = ["--json", "--max-file-size=99", "--language", languages, "-T", "-", *route]
-            result = ringfeed("lex", *flags, tree, input=bytes(listed))
+            flags = ["--json", "--max-file-size=99", "--language", languages, *route]
+            result = ringfeed("lex", *flags, tree, named)
             totals = json.loads(result.stdout)
             assert (totals["languages"], totals["files"], totals["skipped"]) == (counts, 2, 0)
             assert (b"notes.txt: warning" in result.stderr) == (languages != "go")
