@@ -6,6 +6,8 @@ root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 tools=${RINGFEED_TOOLS:-$root/build-tools}
 # The official scanner is $oracle/dart-scan, and the SDK's own sources are $oracle/sdk/lib.
 oracle=${RINGFEED_ORACLE:-$tools/oracle}
+# The other languages' official lexers are $references/scan-LANGUAGE.
+references=$tools/references
 
 library_packages=(liburing-dev libzstd-dev libarchive-dev libisal-dev libsqlite3-dev libxxhash-dev
     zlib1g-dev liblz4-dev liblzma-dev libbz2-dev nettle-dev)
@@ -13,6 +15,7 @@ build_packages=(gcc libc6-dev cmake ninja-build pkg-config "${library_packages[@
 test_packages=(libcmocka-dev python3 python3-pytest git strace zstd lz4 xz-utils bzip2 zip
     libarchive-tools sqlite3 e2fsprogs)
 bench_packages=(g++ libbenchmark-dev re2c python3)
+clang_lexer_packages=(g++ libclang-19-dev libclang-cpp19 llvm-19-dev)
 
 say() {
     echo "${0##*/}: $*" >&2
@@ -86,6 +89,13 @@ need_oracle() {
     mkdir -p "$oracle"
     [[ -z ${DART_SDK:-} ]] || ln -sfn "$(realpath "$DART_SDK")" "$oracle/sdk"
     "$root/tests/oracle/build" "$oracle" >&2
+}
+
+# Builds the other languages' official lexers, unless they are up to date. Fails without micromamba.
+need_references() {
+    mkdir -p "$references"
+    # Two steps of CI may ask at once.
+    flock "$references" "$root/tests/oracle/references/build"
 }
 
 # quietly COMMAND...: shows the command's output only if it fails.
