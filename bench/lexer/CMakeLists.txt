@@ -17,8 +17,10 @@ add_custom_command(OUTPUT dart.c
   DEPENDS dart.re rules.re)
 
 # Compiled twice to the same name, which is how GCC finds the profile of the first for the second.
-set(compile ${PEER_COMPILER} -O3 -march=native -fPIE -I${CMAKE_CURRENT_SOURCE_DIR} -c dart.c -o dart.o)
+set(compile ${PEER_COMPILER} -O3 -march=native -fPIE -I${CMAKE_CURRENT_SOURCE_DIR}
+    -I${PROJECT_SOURCE_DIR}/include -c dart.c -o dart.o)
 add_library(re2c_train STATIC re2c_train.c)
+target_link_libraries(re2c_train PRIVATE lexer_peers)
 add_custom_command(OUTPUT dart.o
   COMMAND ${CMAKE_COMMAND} -E rm -f dart.gcda
   COMMAND ${compile} -fprofile-generate

@@ -20,7 +20,12 @@ static void add_source(struct corpus *corpus, const char *path, size_t size) {
         size_t room = 2 * corpus->count + 1;
         corpus->sources = checked(reallocarray(corpus->sources, room, sizeof(struct source)));
     }
-    corpus->sources[corpus->count++] = (struct source){.path = checked(strdup(path)), .size = size};
+    enum rf_language language = rf_language_detect(path, NULL, 0);
+    corpus->sources[corpus->count++] = (struct source){
+        .path = checked(strdup(path)),
+        .size = size,
+        .language = language == RF_LANGUAGE_NONE ? RF_LANGUAGE_DART : language,
+    };
     corpus->bytes += size;
     if (size > corpus->largest) {
         corpus->largest = size;
@@ -49,7 +54,7 @@ struct corpus corpus_load(char *const *paths) {
     struct corpus corpus = {0};
     list_sources(&corpus, paths);
     if (corpus.bytes == 0) {
-        errx(2, "found no Dart source");
+        errx(2, "found no source");
     }
     qsort(corpus.sources, corpus.count, sizeof(struct source), compare_paths);
 

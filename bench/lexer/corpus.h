@@ -1,8 +1,9 @@
-// Dart files held in memory, so that a benchmark times lexing alone.
+// Source files held in memory, so that a benchmark times lexing alone.
 
 #ifndef BENCH_CORPUS_H
 #define BENCH_CORPUS_H
 
+#include <ringfeed/lexer.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,7 @@ struct source {
     char *path;
     const uint8_t *data; // A NUL follows the last byte: the re2c lexer needs a sentinel.
     size_t size;
+    enum rf_language language; // By its extension; Dart if that says nothing.
 };
 
 // Room for all the tokens of any one source.

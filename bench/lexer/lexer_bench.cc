@@ -1,5 +1,5 @@
 // Times each of our lexers that runs here beside the two peers and memcpy, on files in memory.
-// All of them write every token of a file into the same three arrays.
+// All of them write every token of a file into the same three arrays. The peers know only Dart.
 
 #include "peer.h"
 
@@ -10,6 +10,7 @@
 #include <cstring>
 #include <err.h>
 #include <functional>
+#include <iostream>
 #include <memory>
 #include <ringfeed/lexer.h>
 #include <string>
@@ -22,7 +23,9 @@ namespace {
 constexpr const char *usage =
     "Usage: lexer_bench [--benchmark_...] PATH...  time each lexer alone, and all in turns\n"
     "       lexer_bench --check PATH...            compare each lexer's arrays with the C one's\n"
-    "       lexer_bench --tokens LEXER PATH...     print tokens as tests/oracle does\n";
+    "       lexer_bench --tokens LEXER PATH...     print tokens as tests/oracle does\n"
+    "       lexer_bench --lexers                   name our lexers that run here\n"
+    "       lexer_bench --passes                   time as tests/oracle's references do\n";
 
 constexpr size_t slice_bytes = 2'000'000;
 
@@ -35,7 +38,7 @@ struct Lexer {
 };
 
 size_t lex_all(rf_lexer *lexer, const source *file, const token_arrays *tokens) {
-    if (rf_lexer_reset(lexer, file->data, file->size) < 0) {
+    if (rf_lexer_reset_as(lexer, file->language, file->data, file->size) < 0) {
         errx(2, "%s: too large", file->path);
     }
     size_t count = 0;
@@ -49,10 +52,10 @@ size_t lex_all(rf_lexer *lexer, const source *file, const token_arrays *tokens) 
     return count;
 }
 
-// The reference comes first.
-std::vector<Lexer> all_lexers() {
+// The portable one, which the others are checked against, comes first.
+std::vector<Lexer> our_lexers() {
     std::vector<Lexer> lexers;
-    for (const char *name : {"c", "avx2", "neon"}) {
+    for (const char *name : {"c", "avx2", "avx512", "neon"}) {
         rf_lexer *made = nullptr;
         if (rf_lexer_new(&made, name) == 0) {
             std::shared_ptr<rf_lexer> lexer(made, rf_lexer_free);
@@ -61,10 +64,24 @@ std::vector<Lexer> all_lexers() {
                               }});
         }
     }
+    return lexers;
+}
+
+std::vector<Lexer> all_lexers() {
+    std::vector<Lexer> lexers = our_lexers();
     automaton_build();
     lexers.push_back({"re2c", re2c_lex});
     lexers.push_back({"table", automaton_lex});
     return lexers;
+}
+
+const Lexer &find_lexer(const std::vector<Lexer> &lexers, const char *name) {
+    for (const Lexer &lexer : lexers) {
+        if (lexer.name == name) {
+            return lexer;
+        }
+    }
+    errx(2, "no lexer named %s runs here", name);
 }
 
 bool has_error(const token_arrays &tokens, size_t count) {
@@ -190,23 +207,53 @@ int time_all(const corpus &files, std::vector<Lexer> lexers) {
     return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 2;
 }
 
+// Reads paths up to an empty line, and then for each pass the name of a lexer. The caller decides
+// the order of the passes, and so can put another program's between them.
+int time_passes(const std::vector<Lexer> &lexers) {
+    std::vector<std::string> paths;
+    std::string line;
+    while (std::getline(std::cin, line) && !line.empty()) {
+        paths.push_back(line);
+    }
+    std::vector<char *> arguments(paths.size() + 1);
+    std::transform(paths.begin(), paths.end(), arguments.begin(),
+                   [](std::string &path) { return path.data(); });
+    corpus files = corpus_load(arguments.data());
+    if (int status = check(files, lexers)) {
+        return status;
+    }
+    token_arrays tokens = corpus_token_arrays(&files);
+    while (std::getline(std::cin, line)) {
+        const Lexer &lexer = find_lexer(lexers, line.c_str());
+        auto began = std::chrono::steady_clock::now();
+        lex_slice(lexer, {files.sources, files.sources + files.count}, tokens);
+        std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
+        std::cout << files.bytes << '\t' << spent.count() << '\n' << std::flush;
+    }
+    return 0;
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
     benchmark::Initialize(&argc, argv);
     argv[argc] = nullptr;
     std::string_view mode = argc > 1 ? argv[1] : "-";
+    if (mode == "--lexers") {
+        for (const Lexer &lexer : our_lexers()) {
+            puts(lexer.name.c_str());
+        }
+        return 0;
+    }
+    if (mode == "--passes") {
+        return time_passes(our_lexers());
+    }
     std::vector<Lexer> lexers = all_lexers();
     if (mode == "--check" && argc > 2) {
         return check(corpus_load(argv + 2), lexers);
     }
     if (mode == "--tokens" && argc > 3) {
-        for (const Lexer &lexer : lexers) {
-            if (lexer.name == argv[2]) {
-                return print_tokens(corpus_load(argv + 3), lexer);
-            }
-        }
-        errx(2, "no lexer named %s runs here", argv[2]);
+        return print_tokens(corpus_load(argv + 3), find_lexer(lexers, argv[2]));
     }
     if (mode.substr(0, 1) == "-") {
         fputs(usage, stderr);

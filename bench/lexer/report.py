@@ -1,20 +1,32 @@
-"""Times every lexer on one core and prints a Markdown table. scripts/bench builds and runs it."""
+"""Times every lexer on one core and prints Markdown tables. scripts/bench builds and runs it."""
 
 import argparse
+import contextlib
 import json
 import os
 import platform
+import signal
 import statistics
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from languages import by_language, files_under, link_by_number
 
 ROUNDS = 11
 OFFICIAL_ROUNDS = 5  # Its driver's own choice.
 QUICK_BYTES = 40_000_000
 QUICK_FILES = 4_000  # They must fit on a command line.
+# For the table of languages. The slowest references take seconds for each pass over a sample.
+LANGUAGE_BYTES = 16_000_000
+QUICK_LANGUAGE_BYTES = 2_000_000
+LANGUAGE_ROUNDS = 7
+WARM_ROUNDS = 4  # These do not count: Java and Node.js compile as they run.
 LABELS = {
+    "avx512": "ringfeed, AVX-512",
     "avx2": "ringfeed, AVX2",
     "neon": "ringfeed, NEON",
     "c": "ringfeed, portable C",
@@ -50,11 +62,16 @@ def paths_without(path: Path, left_out: set[Path]) -> list[Path]:
     ]
 
 
-def sample(paths: list[Path]) -> list[Path]:
+def dart_files(paths: list[Path]) -> list[Path]:
+    found = (file for path in paths for file in (files_under(path) if path.is_dir() else [path]))
+    return [file for file in found if file.suffix == ".dart"]
+
+
+def sample(paths: list[Path], most_bytes: int, most_files: int = sys.maxsize) -> list[Path]:
     """Evenly spaced files in order of size, so that the sample keeps the corpus's shape."""
-    found = (file for path in paths for file in (path.rglob("*.dart") if path.is_dir() else [path]))
-    files = sorted((f.stat().st_size, f) for f in found if f.is_file() and not f.is_symlink())
-    step = 1 + max(sum(size for size, _ in files) // QUICK_BYTES, len(files) // QUICK_FILES)
+    files = sorted((path.stat().st_size, path) for path in paths)
+    step = 1 + max(sum(size for size, _ in files) // most_bytes, len(files) // most_files)
+    step = min(step, len(files)) or 1
     return [file for _, file in files[step // 2 :: step]]
 
 
@@ -119,6 +136,116 @@ def print_table(rows: list[list[str]]) -> None:
         print(f"| {' | '.join(padded)} |", flush=True)
 
 
+def measure_dart(
+    parts: dict[str, list[Path]], program: Path, scanner: Path | None, quick: bool
+) -> None:
+    print(f"Median and range of {ROUNDS} rounds, or {OFFICIAL_ROUNDS} for the official scanner.")
+    for title, paths in parts.items():
+        if quick:
+            files = sample(dart_files(paths), QUICK_BYTES, QUICK_FILES)
+            measure(f"{title}, sampled", files, program, scanner)
+        else:
+            measure(title, paths, program, scanner)
+
+
+@dataclass
+class Timer:
+    """A process that holds files in memory, and times a pass over them whenever it is asked."""
+
+    process: subprocess.Popen[str]
+    name: str
+    size: int
+
+    def speed(self, lexer: str) -> float:
+        assert self.process.stdin and self.process.stdout
+        self.process.send_signal(signal.SIGCONT)
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self.process.stdin.fileno(), f"{lexer}\n".encode())
+        size, _, seconds = self.process.stdout.readline().partition("\t")
+        # Or else its compiler and garbage collector would run on in the next one's time.
+        self.process.send_signal(signal.SIGSTOP)
+        if not seconds:
+            sys.exit(f"bench: {self.name} failed")
+        if int(size) != self.size:
+            sys.exit(f"bench: {self.name} read {size} bytes, not {self.size}")
+        return self.size / float(seconds) / 1e6
+
+
+@contextlib.contextmanager
+def timer(command: Sequence[str | Path], language: str, files: list[Path]) -> Iterator[Timer]:
+    pipe = subprocess.PIPE
+    with (
+        tempfile.TemporaryDirectory() as directory,
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=directory) as process,
+    ):
+        assert process.stdin
+        names = link_by_number(files, language, Path(directory))
+        print(*names, "", sep="\n", file=process.stdin, flush=True)
+        try:
+            yield Timer(process, f"{command[0]}, for {language},", size_of(files))
+        finally:
+            process.send_signal(signal.SIGCONT)
+
+
+def size_of(files: list[Path]) -> int:
+    return sum(file.stat().st_size for file in files)
+
+
+# For each language and lexer: in each round its MB/s, and that divided by Dart's and by the
+# reference's, or 0 where it has no such ratio.
+Rounds = dict[tuple[str, str], list[tuple[float, float, float]]]
+
+
+def time_languages(
+    samples: dict[str, list[Path]], dart_sample: list[Path], program: Path, references: Path
+) -> Rounds:
+    """A shared host's speed drifts, so each ratio is of passes that ran close together."""
+    lexers = output_of(program, "--lexers").split()
+    passes = (program, "--passes")
+    rounds: Rounds = {}
+    with contextlib.ExitStack() as stack:
+        dart = stack.enter_context(timer(passes, "dart", dart_sample))
+        timers = {
+            language: [
+                stack.enter_context(timer(command, language, files))
+                for command in (passes, (references / f"scan-{language}", "bench"))
+            ]
+            for language, files in samples.items()
+        }
+        for number in range(WARM_ROUNDS + LANGUAGE_ROUNDS):
+            if number == WARM_ROUNDS:
+                rounds.clear()
+            for language, (ours, theirs) in timers.items():
+                reference = theirs.speed("reference")
+                for lexer in lexers:
+                    # A processor with AVX-512 lexes Dart with AVX2.
+                    beside = dart.speed("avx2" if lexer == "avx512" else lexer)
+                    speed = ours.speed(lexer)
+                    figures = (speed, speed / beside, speed / reference)
+                    rounds.setdefault((language, lexer), []).append(figures)
+                    if lexer != "avx512":
+                        rounds.setdefault(("dart", lexer), []).append((beside, 0, 0))
+                rounds.setdefault((language, "reference"), []).append((reference, 0, 0))
+    return rounds
+
+
+def measure_languages(
+    samples: dict[str, list[Path]], dart_sample: list[Path], program: Path, references: Path
+) -> None:
+    print(f"\nEach language: median and range of {LANGUAGE_ROUNDS} rounds\n", flush=True)
+    rounds = time_languages(samples, dart_sample, program, references)
+    rows = [["Language", "Files", "MB", "Lexer", "MB/s", "Times Dart", "Times reference"]]
+    for language, files in {"dart": dart_sample, **samples}.items():
+        heading = [language, f"{len(files):,}", f"{size_of(files) / 1e6:.1f}"]
+        for lexer in [*LABELS, "reference"]:
+            if figures := rounds.get((language, lexer)):
+                speed, *ratios = (spread_of(list(column)) for column in zip(*figures, strict=True))
+                cells = [shown(ratio, ".2f") if ratio.median else "" for ratio in ratios]
+                rows.append([*heading, lexer, shown(speed, ",.1f"), *cells])
+                heading = [""] * len(heading)
+    print_table(rows)
+
+
 def processor() -> str:
     for line in output_of("env", "LC_ALL=C", "lscpu").splitlines():
         if line.startswith("Model name:"):
@@ -132,6 +259,9 @@ def main() -> None:
     parser.add_argument("--scanner", type=Path)
     parser.add_argument("--quick", action="store_true")
     parser.add_argument("--without", action="append", default=[])
+    parser.add_argument("--languages", type=Path)
+    parser.add_argument("--references", type=Path)
+    parser.add_argument("--only-languages", action="store_true")
     parser.add_argument("corpus", type=Path)
     arguments = parser.parse_args()
 
@@ -141,14 +271,22 @@ def main() -> None:
         left_out = {corpus / name for name in arguments.without}
         parts[f"Without {', '.join(arguments.without)}"] = paths_without(corpus, left_out)
 
+    samples = {}
+    most_bytes = QUICK_LANGUAGE_BYTES if arguments.quick else LANGUAGE_BYTES
+    if arguments.languages:
+        found = by_language(files_under(arguments.languages))
+        samples = {name: sample(files, most_bytes) for name, files in found.items()}
+        samples = {name: files for name, files in samples.items() if size_of(files)}
+        if not samples:
+            sys.exit(f"bench: {arguments.languages}: no source in a language other than Dart")
+
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     print(f"One core of {processor()} ({platform.machine()}).")
-    print(f"Median and range of {ROUNDS} rounds, or {OFFICIAL_ROUNDS} for the official scanner.")
-    for title, paths in parts.items():
-        if arguments.quick:
-            measure(f"{title}, sampled", sample(paths), arguments.program, arguments.scanner)
-        else:
-            measure(title, paths, arguments.program, arguments.scanner)
+    if not arguments.only_languages:
+        measure_dart(parts, arguments.program, arguments.scanner, arguments.quick)
+    if samples:
+        dart_sample = sample(dart_files(list(parts.values())[-1]), most_bytes)
+        measure_languages(samples, dart_sample, arguments.program, arguments.references.resolve())
 
 
 if __name__ == "__main__":
