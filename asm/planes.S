@@ -35,8 +35,9 @@ routine planes_of_step
     add     planes, planes, #8 * PLANE_SIZE
     subs    steps, steps, #1
     b.ne    planes_of_step
+end planes_of_step
+
 1:  ret
     .cfi_endproc
-end planes_of_step
 
 elf_notes

@@ -1,7 +1,7 @@
-// Usage: lex_files LEXER <LIST
-// Lexes each file of a list of NUL-terminated paths, in the language of its extension, and prints
-// the total of bytes and of tokens. The LEXER "none" only reads them, which gives
-// scripts/arm64-count the cost to subtract.
+// Usage: lex_files LEXER LANGUAGE <LIST
+// Lexes the files of a list of NUL-terminated paths that are in LANGUAGE, by their extensions, and
+// prints the total of bytes and of tokens.
+// The LEXER "none" only reads them, which gives scripts/arm64-count the cost to subtract.
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "ringfeed/lexer.h"
+#include "lexer/language.h"
 
 enum {
     CAPACITY = 4096,
@@ -52,15 +52,20 @@ static size_t count_tokens(rf_lexer *lexer, enum rf_language language, const cha
 
 int main(int argc, char **argv) {
     rf_lexer *lexer = NULL;
-    if (argc != 2 || (strcmp(argv[1], "none") != 0 && rf_lexer_new(&lexer, argv[1]) < 0)) {
-        (void)fputs("usage: lex_files neon|c|none <LIST\n", stderr);
+    if (argc != 3 || (strcmp(argv[1], "none") != 0 && rf_lexer_new(&lexer, argv[1]) < 0)) {
+        (void)fputs("usage: lex_files neon|c|none LANGUAGE <LIST\n", stderr);
         return 2;
     }
+    enum rf_language wanted = rf_language_find(argv[2]);
     int status = 0;
     size_t bytes = 0;
     size_t tokens = 0;
     char *path = NULL;
     for (size_t room = 0; getdelim(&path, &room, '\0', stdin) > 0;) {
+        enum rf_language language = language_by_extension(path);
+        if (language_family(language) != wanted) {
+            continue;
+        }
         size_t size = 0;
         char *content = read_file(path, &size);
         if (!content) {
@@ -69,7 +74,6 @@ int main(int argc, char **argv) {
             break;
         }
         bytes += size;
-        enum rf_language language = rf_language_detect(path, NULL, 0);
         tokens += lexer ? count_tokens(lexer, language, content, size) : 0;
         free(content);
     }

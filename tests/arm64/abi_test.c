@@ -13,6 +13,7 @@
 
 #include <cmocka.h>
 
+#include "lexer/kernels.h"
 #include "lexer/state.h"
 
 // So that the linters can read this file on other architectures.
@@ -27,8 +28,8 @@ enum {
     MORE_THAN_THE_LEXERS_CODE = 16384,
 };
 
-size_t checked_lexer_call(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8_t *kind,
-                          size_t capacity, uint64_t *damage);
+size_t checked_call(const void *a, uintptr_t b, const void *c, uintptr_t d, uintptr_t e,
+                    const void *f, void (*function)(void), uint64_t *damage);
 
 static const char every_rule[] = "/// Doc\nclass $A { /* a /* b */ */ var c = [0x1_f, .5e-3, 1_, 2]"
                                  " >>>= r'\\' + '''$d ${{e: \"\\\"\"}} $''' === \x01; 'open\n}\n"
@@ -61,11 +62,27 @@ static void callee_saved_registers_survive_at_any_capacity(void **state) {
         size_t total = 0;
         for (size_t count = 1; count > 0; total += count) {
             uint64_t damage = UINT64_MAX;
-            count = checked_lexer_call(*state, start, length, kind, capacity, &damage);
+            count = checked_call(*state, (uintptr_t)start, length, (uintptr_t)kind, capacity, NULL,
+                                 (void (*)(void))lexer_neon_next, &damage);
             assert_int_equal(damage, 0);
         }
         assert_true(total > CAPACITY);
     }
+}
+
+static void callee_saved_registers_survive_the_naming_kernel(void **state) {
+    (void)state;
+    static const char text[64] = "if fallthrough x";
+    const struct token_window window = {1 | 1 << 3 | 1 << 15, 1 << 2 | 1 << 14 | 1 << 16, 0};
+    const struct token_arrays out = {start, length, kind};
+    for (uintptr_t windows = 0; windows <= 1; windows++) {
+        uint64_t damage = UINT64_MAX;
+        checked_call(&window, windows, text, 0, (uintptr_t)&go_tables, &out,
+                     (void (*)(void))lexer_neon_name_tokens, &damage);
+        assert_int_equal(damage, 0);
+    }
+    const uint8_t expected[] = {RF_GO_IF, RF_GO_FALLTHROUGH, RF_KIND_IDENTIFIER};
+    assert_memory_equal(kind, expected, sizeof expected);
 }
 
 // Calls `offset` bytes into the lexer, through a pointer, in a child that enforces BTI on its
@@ -112,6 +129,7 @@ static void bti_stops_a_call_past_the_landing_pad(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(callee_saved_registers_survive_at_any_capacity),
+        cmocka_unit_test(callee_saved_registers_survive_the_naming_kernel),
         cmocka_unit_test(the_lexer_runs_where_bti_is_enforced),
         cmocka_unit_test(bti_stops_a_call_past_the_landing_pad),
     };

@@ -1,6 +1,6 @@
-// size_t checked_lexer_call(the five arguments of lexer_neon_next, uint64_t *damage)
+// size_t checked_call(six arguments, void (*function)(void), uint64_t *damage)
 //
-// Calls lexer_neon_next with a known value in each register that it must preserve. `damage` gets
+// Calls the function with a known value in each register that it must preserve. `damage` gets
 // a bit for each that changed: bit n for xn, and bit 32 + n for dn.
 
 #include "macros.inc"
@@ -21,10 +21,10 @@
 .endm
 
     .text
-function checked_lexer_call
+function checked_call
     enter   FRAME_SIZE
     callee_saved save
-    str     x5, [sp, #FRAME_DAMAGE]
+    str     x7, [sp, #FRAME_DAMAGE]
 .irp n, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
     pattern x\n, \n
 .endr
@@ -33,7 +33,7 @@ function checked_lexer_call
     fmov    d\n, x9
 .endr
 
-    bl      lexer_neon_next
+    blr     x6
 
     mov     x11, #0
 .irp n, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29
@@ -48,6 +48,6 @@ function checked_lexer_call
     callee_saved restore
     leave   FRAME_SIZE
     .cfi_endproc
-end checked_lexer_call
+end checked_call
 
     elf_notes
