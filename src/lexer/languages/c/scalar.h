@@ -79,6 +79,10 @@ SCALAR void c_skip_word(struct scan_state *c) {
     } while ((peek(c, 0) == '\\' || peek(c, 0) >= 0x80) && c_take_word_character(c));
 }
 
+SCALAR bool c_is_number_byte(uint32_t byte) {
+    return is_of_class(&c_tables, byte, BYTE_WORD) && byte != '$';
+}
+
 // A preprocessing number, which takes in any letters. `last` is its first character, and is passed.
 static inline uint8_t c_scan_number(struct scan_state *c, uint32_t last, bool cpp) {
     bool binary_exponent = !cpp || (last == '0' && (look(c, c_next) | 0x20) == 'x');
@@ -89,7 +93,7 @@ static inline uint8_t c_scan_number(struct scan_state *c, uint32_t last, bool cp
         last = byte;
         if (byte == '\'') {
             byte = c_next(&ahead);
-            if (!is_of_class(&c_tables, byte, BYTE_WORD) || byte == '$') {
+            if (!c_is_number_byte(byte)) {
                 return RF_KIND_NUMBER;
             }
         } else if (byte == '\\' || byte >= 0x80) {
@@ -97,7 +101,7 @@ static inline uint8_t c_scan_number(struct scan_state *c, uint32_t last, bool cp
             if (!c_take_word_character(&ahead)) {
                 return RF_KIND_NUMBER;
             }
-        } else if (!is_of_class(&c_tables, byte, BYTE_WORD) && byte != '.' &&
+        } else if (!c_is_number_byte(byte) && byte != '.' &&
                    !(after_exponent && (byte == '+' || byte == '-'))) {
             return RF_KIND_NUMBER;
         }
