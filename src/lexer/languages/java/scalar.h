@@ -29,7 +29,15 @@ static inline uint32_t java_next(struct scan_state *c) {
     return *c->at == '\\' ? java_take_escape(c) : *c->at++;
 }
 
-// Java lets a word hold the control characters that are not white space, and ignores them.
+// Java lets a word hold format characters, and the control characters that are not white space, and
+// ignores them. Those of scripts other than Latin are left out, since this only finds keywords.
+static inline bool java_is_ignorable(uint32_t point) {
+    return point < '\t' || (point > '\r' && point < 0x1c) || (point >= 0x7f && point < 0xa0) ||
+           point == 0xad || (point >= 0x200b && point <= 0x200f) ||
+           (point >= 0x202a && point <= 0x202e) || (point >= 0x2060 && point <= 0x206f) ||
+           point == 0xfeff;
+}
+
 static inline bool java_is_letter(uint32_t point) {
     return may_be_letter(point) || point == 0x85 || point == 0x180e;
 }
@@ -41,31 +49,45 @@ static inline bool java_take_word_character(struct scan_state *c) {
     }
     struct scan_state ahead = *c;
     uint32_t unit = java_next(&ahead);
-    bool ignorable = unit < '\t' || (unit > '\r' && unit < 0x1c) || unit == 0x7f;
-    bool taken =
-        unit >= 0x80 ? java_is_letter(unit) : java_tables.classes[unit] & BYTE_WORD || ignorable;
+    bool taken = unit >= 0x80 ? java_is_letter(unit)
+                              : java_tables.classes[unit] & BYTE_WORD || java_is_ignorable(unit);
     c->at = taken ? ahead.at : c->at;
     return taken;
 }
 
+// As word_kind(), for a word that holds an escape or a character that may be ignored.
+static inline uint8_t java_odd_word_kind(struct scan_state word) {
+    uint8_t text[LONGEST_SPELLING] = {0};
+    size_t length = 0;
+    while (word.at < word.end) {
+        struct character wide = wide_character(&word);
+        word.at += wide.size;
+        uint32_t point = wide.size ? wide.point : java_next(&word);
+        if (java_is_ignorable(point)) {
+            continue;
+        }
+        if (point >= 0x80 || length == LONGEST_SPELLING) {
+            return RF_KIND_IDENTIFIER;
+        }
+        text[length++] = (uint8_t)point;
+    }
+    uint8_t kind = length ? spelling_kind(&java_tables, text, length, text + sizeof text) : 0;
+    return kind ? kind : RF_KIND_IDENTIFIER;
+}
+
 // Starts after its first character.
 SCALAR uint8_t java_scan_word(struct scan_state *c) {
-    bool escaped = *c->token == '\\';
+    bool odd = *c->token == '\\';
     for (;;) {
         skip(c, &java_tables, BYTE_WORD);
         uint8_t byte = peek(c, 0);
         if ((byte >= ' ' && byte < 0x7f && byte != '\\') || !java_take_word_character(c)) {
             break;
         }
-        escaped |= byte == '\\';
+        odd = true;
     }
-    if (!escaped) {
-        return word_kind(c, &java_tables);
-    }
-    uint8_t text[LONGEST_SPELLING] = {0};
-    size_t length = translate_token(c, java_next, text);
-    uint8_t kind = length ? spelling_kind(&java_tables, text, length, text + sizeof text) : 0;
-    return kind ? kind : RF_KIND_IDENTIFIER;
+    return odd ? java_odd_word_kind((struct scan_state){.at = c->token, .end = c->at})
+               : word_kind(c, &java_tables);
 }
 
 SCALAR bool java_take(struct scan_state *c, uint8_t wanted) {
@@ -181,8 +203,7 @@ SCALAR uint8_t java_scan(struct scan_state *c) {
             return take_wide(c, java_is_letter) ? java_scan_word(c) : scan_wide_error(c);
         }
         first = java_next(c);
-        // A file may end with the Ctrl-Z of MS-DOS.
-    } while (is_of_class(&java_tables, first, BYTE_SPACE) || (first == 0x1a && c->at == c->end));
+    } while (is_of_class(&java_tables, first, BYTE_SPACE));
 
     if (first >= 0x80 ? java_is_letter(first) : java_tables.classes[first] & BYTE_LETTER) {
         return java_scan_word(c);
@@ -198,6 +219,10 @@ SCALAR uint8_t java_scan(struct scan_state *c) {
     }
     if (is_of_class(&java_tables, first == '.' ? look(c, java_next) : first, BYTE_DIGIT)) {
         return java_scan_number(c, first);
+    }
+    if (first == 0x1a) { // The Ctrl-Z of MS-DOS ends the file, whatever follows.
+        c->at = c->end;
+        return 0;
     }
     return scan_translated_operator(c, &java_tables, java_next, first);
 }
