@@ -1,9 +1,9 @@
 // Made by scripts/generate from the token lists in src/lexer/languages. Do not edit.
 //
-// The kinds of token in every language but Dart, whose kinds are in tokens.h. A number never
-// changes, but later releases may add kinds. RF_KIND_ numbers mean the same in all of these
-// languages, and the others are a language's own operators and keywords. TypeScript's are
-// JavaScript's. An operator of one byte is that byte.
+// The kinds of token in every language but Dart, whose kinds are in tokens.h. A number never changes,
+// but later releases may add kinds. RF_KIND_ numbers mean the same in all of these languages, and the
+// others are a language's own operators and keywords. TypeScript's are JavaScript's. An operator of
+// one byte is that byte.
 
 #ifndef RINGFEED_KINDS_H
 #define RINGFEED_KINDS_H
@@ -626,7 +626,6 @@ enum rf_python_kind {
     RF_PYTHON_SLASH_SLASH = 86,
     RF_PYTHON_SLASH_SLASH_EQ = 87,
     RF_PYTHON_DOT_DOT_DOT = 88,
-    RF_PYTHON_LT_GT = 89,
     RF_PYTHON_FALSE = 128,
     RF_PYTHON_NONE = 129,
     RF_PYTHON_TRUE = 130,

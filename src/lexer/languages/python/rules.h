@@ -6,7 +6,7 @@ VECTOR struct rule_masks python_rules(const struct planes *p) {
     mask word = words(p);
     mask dots = twice(is(p, '.'));
     mask pairs = compound_equals(p) | (after(is(p, ':') | is(p, '@')) & is(p, '=')) |
-                 (after(is(p, '-') | is(p, '<') | is(p, '>')) & is(p, '>')) | twice(is(p, '<')) |
+                 (after(is(p, '-') | is(p, '>')) & is(p, '>')) | twice(is(p, '<')) |
                  twice(is(p, '*')) | twice(is(p, '/')) | dots;
     struct rule_masks rules = common_rules(p, word, pairs);
     rules.comments = is(p, '#');
