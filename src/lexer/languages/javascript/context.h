@@ -6,7 +6,7 @@
 
 #pragma once
 
-#include "lexer/unicode.h"
+#include "lexer/languages/javascript/literals.h"
 
 enum {
     JS_LOOK_BYTES = 512, // No look, back or ahead, goes further than this,
@@ -17,18 +17,41 @@ SCALAR bool js_is_word_byte(uint8_t byte) {
     return javascript_tables.classes[byte] & BYTE_WORD || byte >= 0x80;
 }
 
+// Whether the character that ends at `end`, with a byte beyond ASCII, is white space.
+static inline bool js_wide_space_before(const uint8_t *source, const uint8_t *end) {
+    struct scan_state last = {.at = end - 1, .end = end};
+    while (last.at > source && end - last.at < 3 && *last.at < 0xc0) {
+        last.at--;
+    }
+    return take_wide(&last, js_is_space) && last.at == end;
+}
+
 // The keyword that ends at `end`, or 0. After a `.` or a `#`, one is only a property's name.
 static inline uint8_t js_keyword_before(const struct scan_state *c, const uint8_t *end) {
     const uint8_t *source = c->lexer->source;
     const uint8_t *word = end;
-    while (word > source && end - word <= LONGEST_SPELLING && js_is_word_byte(word[-1])) {
+    while (word > source && end - word <= LONGEST_SPELLING &&
+           javascript_tables.classes[word[-1]] & BYTE_WORD) {
         word--;
+    }
+    if (word > source && word[-1] >= 0x80 && !js_wide_space_before(source, word)) {
+        return 0;
     }
     bool after_dot = word > source && word[-1] == '.' && (word - source < 2 || word[-2] != '.');
     if (word == end || after_dot || (word > source && word[-1] == '#')) {
         return 0;
     }
     return spelling_kind(&javascript_tables, word, (size_t)(end - word), c->end);
+}
+
+// Moves back from `at` over white space.
+static inline const uint8_t *js_before_spaces(const struct scan_state *c, const uint8_t *at) {
+    const uint8_t *source = c->lexer->source;
+    const uint8_t *least = at - source > JS_LOOK_BYTES ? at - JS_LOOK_BYTES : source;
+    while (at > least && javascript_tables.classes[at[-1]] & BYTE_SPACE) {
+        at--;
+    }
+    return at;
 }
 
 // Whether the `)` at `close` is that of `if (...)` or a loop, after which a statement starts.
@@ -43,10 +66,11 @@ static inline bool js_closes_condition(const struct scan_state *c, const uint8_t
         at--;
         depth += (*at == ')') - (*at == '(');
     }
-    while (at > least && javascript_tables.classes[at[-1]] & BYTE_SPACE) {
-        at--;
-    }
+    at = js_before_spaces(c, at);
     uint8_t keyword = js_keyword_before(c, at);
+    if (keyword == RF_JS_AWAIT) {
+        return js_keyword_before(c, js_before_spaces(c, at - strlen("await"))) == RF_JS_FOR;
+    }
     return keyword == RF_JS_IF || keyword == RF_JS_WHILE || keyword == RF_JS_FOR ||
            keyword == RF_JS_WITH;
 }
@@ -54,17 +78,30 @@ static inline bool js_closes_condition(const struct scan_state *c, const uint8_t
 static inline bool js_word_precedes_operand(const struct scan_state *c, const uint8_t *end) {
     switch (js_keyword_before(c, end)) {
     case 0:
-        return end - c->lexer->source > 3 && memcmp(end - 3, " of", 3) == 0 && peek(c, 1) != ' ';
-    case RF_JS_THIS:
-    case RF_JS_SUPER:
-    case RF_JS_NULL:
-    case RF_JS_TRUE:
-    case RF_JS_FALSE:
-    case RF_JS_CLASS:
-    case RF_JS_FUNCTION:
-        return false;
-    default:
+        return end - c->lexer->source > 3 && memcmp(end - 2, "of", 2) == 0 &&
+               (end[-3] == ' ' || end[-3] == ']' || end[-3] == '}') && peek(c, 1) != ' ';
+    case RF_JS_DELETE: // Before a `<`, these name a generic method or a constructor's type.
+    case RF_JS_NEW:
+        return *c->at == '/';
+    case RF_JS_AWAIT:
+    case RF_JS_BREAK:
+    case RF_JS_CASE:
+    case RF_JS_CONTINUE:
+    case RF_JS_DEBUGGER:
+    case RF_JS_DEFAULT:
+    case RF_JS_DO:
+    case RF_JS_ELSE:
+    case RF_JS_EXTENDS:
+    case RF_JS_IN:
+    case RF_JS_INSTANCEOF:
+    case RF_JS_RETURN:
+    case RF_JS_THROW:
+    case RF_JS_TYPEOF:
+    case RF_JS_VOID:
+    case RF_JS_YIELD:
         return true;
+    default:
+        return false;
     }
 }
 
@@ -87,7 +124,9 @@ static inline bool js_expects_operand(const struct scan_state *c) {
     case ')':
         return js_closes_condition(c, end - 1);
     case '}': // A block is far likelier than an object or a function that is divided or compared.
-        return peek(c, 1) != ' ' && peek(c, 1) != '=';
+        return (peek(c, 1) != ' ' && peek(c, 1) != '=') || memchr(end, '\n', (size_t)(c->at - end));
+    case '*': // function* <T>
+        return js_keyword_before(c, js_before_spaces(c, end - 1)) != RF_JS_FUNCTION;
     case ']':
     case '"':
     case '\'':
@@ -104,8 +143,9 @@ static inline bool js_expects_operand(const struct scan_state *c) {
 }
 
 // Starts at the `(` after `<T>`: whether this is a function's type, as in `<T>(x: T) => T`, and not
-// the text of an element.
-static inline bool js_starts_signature(struct scan_state c) {
+// the text of an element. Text holds no `=>`, but may hold `(a: b):`, so that counts only after a
+// name that is `capitalized`.
+static inline bool js_starts_signature(struct scan_state c, bool capitalized) {
     bool typed = peek(&c, 1) == ')';
     c.at++;
     for (unsigned depth = 1; depth > 0; c.at++) {
@@ -116,7 +156,7 @@ static inline bool js_starts_signature(struct scan_state c) {
         depth += (*c.at == '(') - (*c.at == ')');
     }
     skip(&c, &javascript_tables, BYTE_SPACE);
-    return take_text(&c, "=>") || (typed && peek(&c, 0) == ':');
+    return take_text(&c, "=>") || (capitalized && typed && peek(&c, 0) == ':');
 }
 
 // Starts at a `<` where an operand may: whether that opens an element, and not type parameters.
@@ -138,9 +178,12 @@ static inline bool js_starts_element(struct scan_state c) {
         skip(&c, tables, BYTE_SPACE);
         return peek(&c, 0) == '=' || peek(&c, 0) == '>' || peek(&c, 0) == '/';
     }
-    if (peek(&c, 0) == ',' || (peek(&c, 0) == '=' && tables->classes[c.at[-1]] & BYTE_SPACE)) {
+    if (peek(&c, 0) == ',' || peek(&c, 0) == '=') {
         return false;
     }
-    bool may_be_type = first >= 'A' && first <= 'Z' && take_byte(&c, '>') && peek(&c, 0) == '(';
-    return !may_be_type || !js_starts_signature(c);
+    if (!take_byte(&c, '>')) {
+        return true;
+    }
+    skip(&c, tables, BYTE_SPACE);
+    return peek(&c, 0) != '(' || !js_starts_signature(c, first >= 'A' && first <= 'Z');
 }
