@@ -16,3 +16,14 @@ if(RINGFEED_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL "Debug")
 else()
   target_compile_definitions(test_lexer_limits PRIVATE HUGE_MEGABYTES=100)
 endif()
+
+# Slow builds take one in THINNING of the sweeps over the languages other than Dart, and shorter
+# huge inputs. It is a prime, so that a sweep does not fall in step with a list.
+if(RINGFEED_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL "Debug" OR CMAKE_CROSSCOMPILING)
+  set(thinning 23)
+else()
+  set(thinning 1)
+endif()
+foreach(test IN ITEMS test_lexer_variants test_lexer_limits)
+  target_compile_definitions(${test} PRIVATE THINNING=${thinning})
+endforeach()

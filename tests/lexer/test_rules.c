@@ -4,7 +4,6 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -16,23 +15,10 @@ enum {
     PADDING = 300,
 };
 
-// Writes a token that is named by its text as that text, and any other as KIND<text>. A NUL is `0`.
 static void describe(char *out, rf_lexer *lexer, const char *source, size_t size) {
     static struct tokens tokens;
     tokens_read(&tokens, lexer, source, size, LARGEST_CAPACITY, true);
-    *out = '\0';
-    for (size_t i = 0; i < tokens.count; i++) {
-        struct token token = tokens.at[i];
-        const char *name = rf_token_name((uint8_t)token.kind);
-        char text[ROOM] = "";
-        for (size_t j = 0; j < token.length; j++) {
-            text[j] = (char)(source[token.start + j] ? source[token.start + j] : '0');
-        }
-        out += sprintf(out, "%s%s", i ? " " : "", name);
-        if (strcmp(name, text) != 0) {
-            out += sprintf(out, "<%s>", text);
-        }
-    }
+    tokens_describe(out, RF_LANGUAGE_DART, tokens.at, tokens.count, source);
 }
 
 // Lines after the source make a vector lexer take it on its fast path.

@@ -19,15 +19,8 @@ enum {
 
 static char source[LARGEST_SOURCE];
 
-// Makes about `size` bytes, in which one fragment in `odds` is odd, or none for 0.
 static size_t make_source(uint64_t *seed, size_t size, size_t odds) {
-    char *end = source;
-    while (end < source + size) {
-        end = stpcpy(end, odds && tokens_random(seed, odds) == 0
-                              ? odd_fragments[tokens_random(seed, ODD_FRAGMENTS)]
-                              : plain_fragments[tokens_random(seed, PLAIN_FRAGMENTS)]);
-    }
-    return (size_t)(end - source);
+    return fragments_draw(source, RF_LANGUAGE_DART, seed, size, odds);
 }
 
 static size_t any_capacity(uint64_t *seed) {
@@ -36,13 +29,17 @@ static size_t any_capacity(uint64_t *seed) {
 }
 
 // Lexes `text` after `indent` spaces, with enough after it to keep a vector lexer at work.
-static void compare_at(size_t indent, const void *text, size_t size) {
+static void compare_at_as(enum rf_language language, size_t indent, const void *text, size_t size) {
     static const char rest[] =
         " a\n'b' // c\n                                                   d\n"
         "                                                                 ";
     memset(source, ' ', indent);
     char *end = mempcpy(mempcpy(source + indent, text, size), rest, sizeof rest - 1);
-    assert_true(tokens_agree(source, (size_t)(end - source), LARGEST_CAPACITY, true));
+    assert_true(tokens_agree_as(language, source, (size_t)(end - source), LARGEST_CAPACITY, true));
+}
+
+static void compare_at(size_t indent, const void *text, size_t size) {
+    compare_at_as(RF_LANGUAGE_DART, indent, text, size);
 }
 
 static void random_fragments_give_the_same_tokens(void **state) {
@@ -246,6 +243,93 @@ static void long_stretches_of_one_thing_give_the_same_tokens(void **state) {
     }
 }
 
+static void random_fragments_of_each_language_give_the_same_tokens(void **state) {
+    (void)state;
+    uint64_t seed = 8;
+    for (EACH_LANGUAGE_FROM(RF_LANGUAGE_C, language)) {
+        for (size_t round = 0; round < 2000 / THINNING; round++) {
+            size_t most = round % 25 ? 1500 : 40000; // The longer ones cross chunks.
+            size_t size = fragments_draw(source, language, &seed, 1 + tokens_random(&seed, most),
+                                         (size_t)1 << round % 9);
+            if (round % 2) {
+                source[tokens_random(&seed, size)] = (char)tokens_random(&seed, 256);
+            }
+            assert_true(tokens_agree_as(language, source, size, any_capacity(&seed),
+                                        tokens_random(&seed, 4)));
+        }
+    }
+}
+
+static void a_source_of_each_language_can_start_and_end_at_an_unmapped_page(void **state) {
+    (void)state;
+    uint64_t seed = 9;
+    for (EACH_LANGUAGE_FROM(RF_LANGUAGE_C, language)) {
+        fragments_draw(source, language, &seed, (size_t)2 * SWEEP, 0);
+        for (size_t size = 0; size < (size_t)2 * SWEEP; size++) {
+            assert_true(tokens_agree_as(language, source, size, LARGEST_CAPACITY, size % 5));
+        }
+        const struct fragments *from = &language_fragments[language];
+        for (size_t pair = 0; pair < from->odd_count * from->odd_count; pair += THINNING) {
+            char *end = stpcpy(source, from->odd[pair / from->odd_count]);
+            size_t size = (size_t)(stpcpy(end, from->odd[pair % from->odd_count]) - source);
+            assert_true(tokens_agree_as(language, source, size, LARGEST_CAPACITY, true));
+            assert_true(tokens_agree_as(language, source, size, LARGEST_CAPACITY, false));
+        }
+    }
+}
+
+// Every text of `count` pieces, each after `before` and at an offset of its own.
+static void compare_sequences(enum rf_language language, const char *before,
+                              const char *const *pieces, size_t choices, size_t count) {
+    for (size_t number = 0;; number += THINNING) {
+        char text[256];
+        char *end = stpcpy(text, before);
+        size_t rest = number;
+        for (size_t i = 0; i < count; i++, rest /= choices) {
+            end = stpcpy(end, pieces[rest % choices]);
+        }
+        if (rest > 0) {
+            return;
+        }
+        compare_at_as(language, 8 + number % 67, text, (size_t)(end - text));
+    }
+}
+
+static void any_two_odd_fragments_of_each_language_are_cut_alike(void **state) {
+    (void)state;
+    for (EACH_LANGUAGE_FROM(RF_LANGUAGE_C, language)) {
+        const struct fragments *from = &language_fragments[language];
+        compare_sequences(language, "; ", from->odd, from->odd_count, 2);
+        compare_sequences(language, "; a", from->odd, from->odd_count, 2);
+        compare_sequences(language, "; \"", from->odd, from->odd_count, 2);
+        compare_sequences(language, language == RF_LANGUAGE_PYTHON ? "; #" : "; //", from->odd,
+                          from->odd_count, 2);
+    }
+}
+
+static void short_runs_of_operator_bytes_are_cut_alike_in_each_language(void **state) {
+    (void)state;
+    static const char *const marks[] = {"=", "<", ">", ".", "-", "*", "&", "?", "!", ":", "/",
+                                        "+", "|", "^", "%", "#", "@", "~", "$", "1", "a", " "};
+    for (EACH_LANGUAGE_FROM(RF_LANGUAGE_C, language)) {
+        compare_sequences(language, "; a ", marks, COUNT_OF(marks), 3);
+        compare_sequences(language, "; a ", marks, 16, 4);
+        compare_sequences(language, "; a ", marks, 5, 6);
+    }
+}
+
+static void every_capacity_gives_the_same_tokens_in_each_language(void **state) {
+    (void)state;
+    uint64_t seed = 10;
+    for (EACH_LANGUAGE_FROM(RF_LANGUAGE_C, language)) {
+        for (size_t capacity = 1; capacity <= CHUNK_TOKENS + 100; capacity += THINNING) {
+            size_t size = fragments_draw(source, language, &seed, 600 + capacity, 200);
+            memset(source + size, ';', capacity);
+            assert_true(tokens_agree_as(language, source, size + capacity, capacity, true));
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_fragments_give_the_same_tokens),
@@ -263,6 +347,11 @@ int main(void) {
         cmocka_unit_test(a_reset_forgets_a_source_that_was_read_in_part),
         cmocka_unit_test(offsets_can_take_all_32_bits),
         cmocka_unit_test(long_stretches_of_one_thing_give_the_same_tokens),
+        cmocka_unit_test(random_fragments_of_each_language_give_the_same_tokens),
+        cmocka_unit_test(a_source_of_each_language_can_start_and_end_at_an_unmapped_page),
+        cmocka_unit_test(any_two_odd_fragments_of_each_language_are_cut_alike),
+        cmocka_unit_test(short_runs_of_operator_bytes_are_cut_alike_in_each_language),
+        cmocka_unit_test(every_capacity_gives_the_same_tokens_in_each_language),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     return failed || tokens_lexers()[1] ? failed : SKIPPED;
