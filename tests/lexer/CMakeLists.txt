@@ -1,6 +1,10 @@
 ringfeed_test(test_lexer_rules test_rules.c tokens.c)
 ringfeed_test(test_lexer_variants test_variants.c tokens.c)
 ringfeed_test(test_lexer_limits test_limits.c tokens.c)
+ringfeed_test(test_lexer_language_rules test_language_rules.c examples.c tokens.c)
+ringfeed_test(test_lexer_bad_input test_bad_input.c examples.c tokens.c)
+ringfeed_test(test_lexer_spellings test_spellings.c tokens.c)
+ringfeed_test(test_lexer_languages test_languages.c tokens.c)
 ringfeed_fuzzer(fuzz_lexer fuzz_lexer.c tokens.c)
 if(RINGFEED_FUZZ)
   # The comparison's own branches would guide the fuzzer nowhere, and tracing them is slow.
