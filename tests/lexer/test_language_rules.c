@@ -87,6 +87,9 @@ static void in_cpp_literals_take_suffixes_but_not_macros(void **state) {
                 "IDENTIFIER<mins> STRING<\"a\"\303\251>"),
         EXAMPLE("LR\"0123456789abcdef(a)0123456789abcdef\"",
                 "STRING<LR\"0123456789abcdef(a)0123456789abcdef\">"),
+        EXAMPLE("\"a\"_b$c \"a\"$ \"a\"s$ \"a\"_\\\nb",
+                "STRING<\"a\"_b> IDENTIFIER<$c> STRING<\"a\"> IDENTIFIER<$> STRING<\"a\"s> "
+                "IDENTIFIER<$> STRING<\"a\"_\\\nb>"),
         EXAMPLE("R\"(a\\\n)\" 1p+2 0x1p+2",
                 "STRING<R\"(a\\\n)\"> NUMBER<1p> + NUMBER<2> NUMBER<0x1p+2>"),
         EXAMPLE("a<=>b ->* .* ...* a<::b>> <=>=",

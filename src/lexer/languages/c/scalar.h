@@ -79,7 +79,8 @@ SCALAR void c_skip_word(struct scan_state *c) {
     } while ((peek(c, 0) == '\\' || peek(c, 0) >= 0x80) && c_take_word_character(c));
 }
 
-SCALAR bool c_is_number_byte(uint32_t byte) {
+// A `$` can stand in a word, but not in a number or a suffix.
+SCALAR bool c_is_plain_word_byte(uint32_t byte) {
     return is_of_class(&c_tables, byte, BYTE_WORD) && byte != '$';
 }
 
@@ -93,7 +94,7 @@ static inline uint8_t c_scan_number(struct scan_state *c, uint32_t last, bool cp
         last = byte;
         if (byte == '\'') {
             byte = c_next(&ahead);
-            if (!c_is_number_byte(byte)) {
+            if (!c_is_plain_word_byte(byte)) {
                 return RF_KIND_NUMBER;
             }
         } else if (byte == '\\' || byte >= 0x80) {
@@ -101,11 +102,16 @@ static inline uint8_t c_scan_number(struct scan_state *c, uint32_t last, bool cp
             if (!c_take_word_character(&ahead)) {
                 return RF_KIND_NUMBER;
             }
-        } else if (!c_is_number_byte(byte) && byte != '.' &&
+        } else if (!c_is_plain_word_byte(byte) && byte != '.' &&
                    !(after_exponent && (byte == '+' || byte == '-'))) {
             return RF_KIND_NUMBER;
         }
         c->at = ahead.at;
+    }
+}
+
+static inline void cpp_skip_suffix(struct scan_state *c) {
+    while (look(c, c_next) != '$' && c_take_word_character(c)) {
     }
 }
 
@@ -116,7 +122,7 @@ static inline void cpp_take_suffix(struct scan_state *c, bool is_string) {
                                        "ns", "d",  "y", "i",   "il", "if"};
     uint32_t first = look(c, c_next);
     if (first == '_' || first == '\\' || first >= 0x80) {
-        c_skip_word(c);
+        cpp_skip_suffix(c);
         return;
     }
     if (!is_string || !is_of_class(&c_tables, first, BYTE_LETTER)) {
@@ -124,13 +130,12 @@ static inline void cpp_take_suffix(struct scan_state *c, bool is_string) {
     }
     struct scan_state word = *c;
     char text[sizeof *standard + 1] = "";
-    for (size_t i = 0;
-         i < sizeof *standard && is_of_class(&c_tables, look(&word, c_next), BYTE_WORD); i++) {
+    for (size_t i = 0; i < sizeof *standard && c_is_plain_word_byte(look(&word, c_next)); i++) {
         text[i] = (char)c_next(&word);
     }
     for (size_t i = 0; i < sizeof standard / sizeof *standard; i++) {
         if (strcmp(text, standard[i]) == 0) {
-            c_skip_word(c);
+            cpp_skip_suffix(c);
         }
     }
 }
