@@ -1,9 +1,9 @@
 // Made by scripts/generate from the token lists in src/lexer/languages. Do not edit.
 //
-// The kinds of token in every language but Dart, whose kinds are in tokens.h. A number never changes,
-// but later releases may add kinds. RF_KIND_ numbers mean the same in all of these languages, and the
-// others are a language's own operators and keywords. TypeScript's are JavaScript's. An operator of
-// one byte is that byte.
+// The kinds of token in every language but Dart, whose kinds are in tokens.h. A number never
+// changes, but later releases may add kinds. RF_KIND_ numbers mean the same in all of these
+// languages, and the others are a language's own operators and keywords. TypeScript's are
+// JavaScript's. An operator of one byte is that byte.
 
 #ifndef RINGFEED_KINDS_H
 #define RINGFEED_KINDS_H

@@ -315,6 +315,8 @@ static void in_javascript_a_slash_after_an_operand_divides(void **state) {
         EXAMPLE("a.if(b) / c / d; await (a) / b / c",
                 "IDENTIFIER<a> . if ( IDENTIFIER<b> ) / IDENTIFIER<c> / IDENTIFIER<d> ; await ( "
                 "IDENTIFIER<a> ) / IDENTIFIER<b> / IDENTIFIER<c>"),
+        EXAMPLE("a?b:{}/2", "IDENTIFIER<a> ? IDENTIFIER<b> : { } / NUMBER<2>"),
+        EXAMPLE("a = {}\n/ 2\n/b", "IDENTIFIER<a> = { } / NUMBER<2> / IDENTIFIER<b>"),
         EXAMPLE("a = {} / b / c; a /= b / c; of / b / c",
                 "IDENTIFIER<a> = { } / IDENTIFIER<b> / IDENTIFIER<c> ; IDENTIFIER<a> /= "
                 "IDENTIFIER<b> / IDENTIFIER<c> ; IDENTIFIER<of> / IDENTIFIER<b> / IDENTIFIER<c>"),

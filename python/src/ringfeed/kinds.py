@@ -903,7 +903,6 @@ class Python(IntEnum):
     SLASH_SLASH = 86
     SLASH_SLASH_EQ = 87
     DOT_DOT_DOT = 88
-    LT_GT = 89
     FALSE = 128
     NONE = 129
     TRUE = 130

@@ -88,6 +88,9 @@ SCALAR bool c_is_plain_word_byte(uint32_t byte) {
 static inline uint8_t c_scan_number(struct scan_state *c, uint32_t last, bool cpp) {
     bool binary_exponent = !cpp || (last == '0' && (look(c, c_next) | 0x20) == 'x');
     for (;;) {
+        while (c_is_plain_word_byte(peek(c, 0))) {
+            last = *c->at++;
+        }
         struct scan_state ahead = *c;
         uint32_t byte = c_next(&ahead);
         bool after_exponent = (last | 0x20) == 'e' || ((last | 0x20) == 'p' && binary_exponent);

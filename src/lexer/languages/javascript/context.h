@@ -105,6 +105,17 @@ static inline bool js_word_precedes_operand(const struct scan_state *c, const ui
     }
 }
 
+// Starts at a `/`: whether its line ends with no other, so that it cannot open a regular
+// expression.
+static inline bool js_is_last_slash(struct scan_state c) {
+    static const byte_set stops = {MEMBER('/'), MEMBER('\n')};
+    bool is_near_end = c.end - c.at <= JS_LOOK_BYTES;
+    c.end = is_near_end ? c.end : c.at + JS_LOOK_BYTES;
+    c.at++;
+    uint8_t stop = skip_to(&c, stops);
+    return stop ? stop == '\n' : is_near_end;
+}
+
 // Whether an operand starts where it stands, and not an operator.
 static inline bool js_expects_operand(const struct scan_state *c) {
     const uint8_t *source = c->lexer->source;
@@ -124,6 +135,9 @@ static inline bool js_expects_operand(const struct scan_state *c) {
     case ')':
         return js_closes_condition(c, end - 1);
     case '}': // A block is far likelier than an object or a function that is divided or compared.
+        if (*c->at == '/' && js_is_last_slash(*c)) {
+            return false;
+        }
         return (peek(c, 1) != ' ' && peek(c, 1) != '=') || memchr(end, '\n', (size_t)(c->at - end));
     case '*': // function* <T>
         return js_keyword_before(c, js_before_spaces(c, end - 1)) != RF_JS_FUNCTION;
