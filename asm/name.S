@@ -72,16 +72,16 @@ function lexer_neon_name_tokens
     mov     ends, #FRAME_ENDS
     add     ends, sp, ends
     mov     heads, ends                     // Kept here, while `ends` moves.
+    mov     t3, #WINDOW_SIZE - WINDOW_OFFSET
     cbz     left, name_done
 end lexer_neon_name_tokens
 
 // Windows to two lists of offsets.
 routine list_window
-    ldr     t3, [window, #WINDOW_OFFSET]
-    ldp     t1, t2, [window], #WINDOW_SIZE
+    ldp     t1, t2, [window], #WINDOW_OFFSET
+    ld1r    {v31.8h}, [window], t3
     orr     t0, t1, t2
     cbz     t0, 1f
-    dup     v31.8h, w_t3
 .irp byte, 0, 1, 2, 3, 4, 5, 6, 7
     list_byte starts, t1, \byte, 0
     list_byte ends, t2, \byte, 1
