@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
+
+#include "base/path.h"
 
 static int compare_names(const void *left, const void *right) {
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
+    return path_compare_tidy(*(const char *const *)left, *(const char *const *)right);
 }
 
 int language_choice_init(struct language_choice *choice, const struct feed_config *config) {
@@ -28,7 +29,8 @@ void language_choice_destroy(struct language_choice *choice) {
     buffer_free(&choice->sources);
 }
 
-// An entry does not say where it came from, but a file that is itself a source has that name.
+// An entry does not say where it came from, but a file that is itself a source has that name. A
+// member's may differ in "//" and "/./", since the archive spells it.
 static bool is_named(const struct language_choice *choice, const struct rf_entry *entry) {
     const struct buffer *sources = &choice->sources;
     return sources->size > 0 &&

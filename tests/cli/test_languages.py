@@ -157,6 +157,13 @@ def test_a_member_named_outright_is_lexed_and_the_rest_are_chosen(each_way):
     assert list(classes(each_way, "python --archives -T list")) == ["g.py", "script"]
 
 
+def test_a_member_is_named_outright_however_its_path_is_spelled(each_way):
+    shutil.make_archive("t", "tar", "t")  # It holds ./notes.txt, as `tar -t` shows.
+    for source in "t.tar/./notes.txt", "t.tar//notes.txt":
+        assert list(classes(each_way, f"go {source}")) == ["notes.txt"]
+        assert b"passed over" in each_way("lex", "--language", "auto", source).stderr
+
+
 def test_the_files_of_a_list_are_chosen_as_those_of_a_tree(each_way):
     listed = write("list", b"t/notes.txt\nt/g.py\nt/f.rs\nt/script\n")
     assert sorted(classes(each_way, f"python -T {listed}")) == ["g.py", "script"]
