@@ -3,6 +3,12 @@
 #include "lexer/languages/javascript/literals.h"
 #include "lexer/languages/rust/scalar.h"
 
+// Starts at a quote: whether a NUL follows the next one, and so stands outside that string.
+static bool nul_follows_string(const struct scan_state *c) {
+    const uint8_t *closing = memchr(c->at + 1, *c->at, (size_t)(c->end - c->at - 1));
+    return closing && closing[-1] == 0 && c->end - closing > 1 && closing[1] == 0;
+}
+
 // Whether the source starts, in units of `width` bytes, with a byte order mark or with two ASCII
 // characters. Read as UTF-8 that is always an error, unless a quote makes the NULs a string's text.
 static bool has_wide_units(const struct scan_state *c, ptrdiff_t width, bool big_endian) {
@@ -19,7 +25,11 @@ static bool has_wide_units(const struct scan_state *c, ptrdiff_t width, bool big
             return false;
         }
     }
-    return units > 0 && *c->at != '"' && *c->at != '\'';
+    if (units == 0 || (*c->at != '"' && *c->at != '\'')) {
+        return units > 0;
+    }
+    // Docstrings and "use strict" start many files. No Dart file starts with a string.
+    return c->lexer->language != RF_LANGUAGE_DART && nul_follows_string(c);
 }
 
 // Starts at a `#!`. Returns whether that is a script's line, and then passes it.

@@ -120,6 +120,9 @@ static void a_wide_encoding_is_one_error_that_names_it(void **state) {
         EXAMPLE_ALONE("\376\377\0#\0\n", "ERROR_UTF16<\376\3770#0\n>"),
         EXAMPLE_ALONE("i\0f\0", "ERROR_UTF16<i0f0>"),
         EXAMPLE_ALONE("\0i\0f", "ERROR_UTF16<0i0f>"),
+        EXAMPLE_ALONE("'\0u\0'\0;\0", "ERROR_UTF16<'0u0'0;0>"),
+        EXAMPLE_ALONE("\"\0\"\0\"\0", "ERROR_UTF16<\"0\"0\"0>"),
+        EXAMPLE_ALONE("\"\0u\0\"", "STRING<\"0u0\">"),
         EXAMPLE_ALONE("\0\0\0i\0\0\0f", "ERROR_UTF32<000i000f>"),
     };
     for (EACH_LANGUAGE_FROM(RF_LANGUAGE_C, language)) {
