@@ -227,14 +227,12 @@ def avx2_source(tokens: list[Token]) -> str:
         "string_stop": member_table(STRING_STOPS),
         **keyword_filter(tokens),
     }
-    places = ([bit for bit in range(8) if byte >> bit & 1] for byte in range(256))
     lanes = (["~0ULL" if n >> i & 1 else 0 for i in range(4)] for n in range(16))
     parts = [
         NOTICE,
         '#include "lexer/languages/dart/avx2/avx2.h"\n',
         "// clang-format off\n",
         "const struct avx2_tables lexer_avx2_tables = {\n"
-        + field("places", (braces(row or [0]) for row in places), 4)
         + field("lanes", map(braces, lanes), 2)
         + "".join(field(name, 2 * table) for name, table in nibbles.items())
         + "};\n",

@@ -4,8 +4,7 @@
 
 #include <immintrin.h>
 
-#include "lexer/isa/avx2/transpose.h"
-#include "lexer/isa/spelled.h"
+#include "lexer/isa/avx2/heads.h"
 #include "lexer/languages/dart/tables.h"
 
 // Marking takes a step of four lanes at a time. A lane is 64 bytes, the first two of which are the
@@ -19,7 +18,6 @@ enum {
 };
 
 enum {
-    GROUP = 32,        // Tokens that are named at a time.
     READ_AHEAD = 8,    // Bytes that naming reads from a token's start, however short it is.
     RUN_TOKENS = 2048, // A run ends at either of these.
     RUN_BYTES = 16384,
@@ -36,26 +34,20 @@ struct marks {
     size_t stop; // Nothing from this offset on is marked.
 };
 
-struct token_span {
-    uint16_t start;
-    uint16_t end;
-};
-
 // Plain code, cut into tokens that have no kinds yet. Offsets count from `text`.
 struct token_run {
     const uint8_t *text;
     size_t count;
     size_t resume; // The tokens before this offset are all there, and right.
     size_t hard;   // The masks are of no use again until past this offset.
-    _Alignas(32) struct token_span tokens[RUN_ROOM];
+    _Alignas(32) struct token_extent tokens[RUN_ROOM];
 };
 
 // Sixteen entries for VPSHUFB, once for each half of a vector.
 typedef uint8_t nibble_table[32];
 
 struct avx2_tables {
-    _Alignas(32) uint16_t places[256][8]; // Of the bits that are set in the index.
-    uint64_t lanes[16][4];                // All ones where the index has a bit.
+    _Alignas(32) uint64_t lanes[16][4]; // All ones where the index has a bit.
 
     // A byte's class is low[byte & 15] & high[byte >> 4]: not 0 in a word, and 0x80 for a digit.
     nibble_table word_low, word_high;
@@ -86,14 +78,6 @@ void lexer_avx2_name(struct token_run *run, uint32_t base, uint32_t *start, uint
 
 VECTOR __m256i load(const void *from) {
     return _mm256_loadu_si256(from);
-}
-
-VECTOR __m256i splat(uint8_t byte) {
-    return _mm256_set1_epi8((char)byte);
-}
-
-VECTOR __m128i load_half(const void *from) {
-    return _mm_loadu_si128(from);
 }
 
 // For a few whole vectors. GCC would make that memset a REP STOS, which is slow to start.

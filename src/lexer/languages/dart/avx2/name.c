@@ -7,11 +7,6 @@
 
 #include "lexer/languages/dart/avx2/avx2.h"
 
-// The first four bytes of 32 tokens: byte i of at[n] is byte n of token i.
-struct heads {
-    __m256i at[4];
-};
-
 VECTOR __m256i high_nibbles(__m256i bytes) {
     return _mm256_srli_epi16(bytes, 4) & splat(15);
 }
@@ -26,64 +21,13 @@ VECTOR __m256i word_classes(__m256i bytes, __m256i high) {
     return look_up(lexer_avx2_tables.word_low, bytes) & look_up(lexer_avx2_tables.word_high, high);
 }
 
-VECTOR int32_t head_of(const uint8_t *token) {
-    int32_t head;
-    memcpy(&head, token, sizeof head);
-    return head;
-}
-
-VECTOR __m128i gather_four(const uint8_t *text, const struct token_span *tokens) {
-    __m128i heads = _mm_cvtsi32_si128(head_of(text + tokens[0].start));
-    heads = _mm_insert_epi32(heads, head_of(text + tokens[1].start), 1);
-    heads = _mm_insert_epi32(heads, head_of(text + tokens[2].start), 2);
-    return _mm_insert_epi32(heads, head_of(text + tokens[3].start), 3);
-}
-
-// Tokens 0 to 3 in the low half and 16 to 19 in the high, each half transposed.
-VECTOR __m256i gather_eight(const uint8_t *text, const struct token_span *tokens) {
-    __m256i heads = _mm256_set_m128i(gather_four(text, tokens + 16), gather_four(text, tokens));
-    __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-    return _mm256_shuffle_epi8(heads, _mm256_broadcastsi128_si256(order));
-}
-
-VECTOR struct heads gather_heads(const uint8_t *text, const struct token_span *tokens) {
-    __m256i a = gather_eight(text, tokens);
-    __m256i b = gather_eight(text, tokens + 4);
-    __m256i c = gather_eight(text, tokens + 8);
-    __m256i d = gather_eight(text, tokens + 12);
-    __m256i ab01 = _mm256_unpacklo_epi32(a, b);
-    __m256i ab23 = _mm256_unpackhi_epi32(a, b);
-    __m256i cd01 = _mm256_unpacklo_epi32(c, d);
-    __m256i cd23 = _mm256_unpackhi_epi32(c, d);
-    return (struct heads){{_mm256_unpacklo_epi64(ab01, cd01), _mm256_unpackhi_epi64(ab01, cd01),
-                           _mm256_unpacklo_epi64(ab23, cd23), _mm256_unpackhi_epi64(ab23, cd23)}};
-}
-
-// Writes a group's starts and lengths. Returns the lengths as bytes, 15 at most.
-VECTOR __m256i write_extents(const struct token_span *tokens, __m256i base, uint32_t *start,
-                             uint32_t *length) {
-    __m256i lengths[GROUP / 8];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < GROUP / 8; i++) {
-        __m256i extents = load(tokens + 8 * i);
-        __m256i starts = extents & _mm256_set1_epi32(UINT16_MAX);
-        lengths[i] = _mm256_madd_epi16(extents, _mm256_set1_epi32(0x0001ffff)); // end - start
-        _mm256_storeu_si256((__m256i *)start + i, _mm256_add_epi32(starts, base));
-        _mm256_storeu_si256((__m256i *)length + i, lengths[i]);
-    }
-    __m256i packed = _mm256_packus_epi16(_mm256_packus_epi32(lengths[0], lengths[1]),
-                                         _mm256_packus_epi32(lengths[2], lengths[3]));
-    packed = _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-    return _mm256_min_epu8(packed, splat(15));
-}
-
 // Takes `kind` where the top bit of `where` is set.
 VECTOR __m256i choose(__m256i kinds, __m256i where, __m256i kind) {
     return _mm256_blendv_epi8(kinds, kind, where);
 }
 
 // A double that is not hard has its point within its head.
-VECTOR __m256i number_kinds(const struct heads *heads, __m256i lengths) {
+VECTOR __m256i number_kinds(const struct token_heads *heads, __m256i lengths) {
     _Static_assert(RF_TOKEN_DOUBLE == RF_TOKEN_INT + 1, "");
     __m256i point = equal(heads->at[1], splat('.'));
     point |= equal(heads->at[2], splat('.')) & _mm256_cmpgt_epi8(lengths, splat(2));
@@ -91,7 +35,7 @@ VECTOR __m256i number_kinds(const struct heads *heads, __m256i lengths) {
     return _mm256_sub_epi8(splat(RF_TOKEN_INT), point);
 }
 
-VECTOR __m256i first_guess(const struct heads *heads, __m256i lengths) {
+VECTOR __m256i first_guess(const struct token_heads *heads, __m256i lengths) {
     __m256i first = heads->at[0];
     __m256i word = word_classes(first, high_nibbles(first));
     __m256i comment = equal(first, splat('/')) & equal(heads->at[1], splat('/'));
@@ -106,7 +50,7 @@ VECTOR __m256i first_guess(const struct heads *heads, __m256i lengths) {
 }
 
 // A bit for each token that may be a keyword or an operator of two bytes.
-VECTOR uint32_t filter(const struct heads *heads, __m256i lengths, __m256i kinds) {
+VECTOR uint32_t filter(const struct token_heads *heads, __m256i lengths, __m256i kinds) {
     const struct avx2_tables *t = &lexer_avx2_tables;
     __m256i keyword = look_up(t->keyword_length, lengths) &
                       look_up(t->keyword_high, high_nibbles(heads->at[0])) &
@@ -134,13 +78,12 @@ void lexer_avx2_name(struct token_run *run, uint32_t base, uint32_t *start, uint
                      uint8_t *kind) {
     const uint8_t *text = run->text;
     size_t count = run->count;
-    // Empty tokens fill the last group: they are safe to read, and pass no filter.
-    clear(run->tokens + count, GROUP * sizeof *run->tokens);
+    pad_tokens(run->tokens + count);
 
     uint32_t passed[RUN_TOKENS / GROUP + 1];
     __m256i bases = _mm256_set1_epi32((int)base);
     for (size_t i = 0; i < count; i += GROUP) {
-        struct heads heads = gather_heads(text, run->tokens + i);
+        struct token_heads heads = gather_heads(text, run->tokens + i);
         __m256i lengths = write_extents(run->tokens + i, bases, start + i, length + i);
         __m256i kinds = first_guess(&heads, lengths);
         _mm256_storeu_si256((__m256i *)(kind + i), kinds);
