@@ -50,6 +50,7 @@ static bool scan(const std::string &source, std::ostream *out) {
     const char *begin = source.c_str();
     clang::Lexer lexer({}, options, begin, begin, begin + source.size());
     lexer.SetCommentRetentionState(true);
+    const char *passed = begin;
     for (clang::Token token; lexer.LexFromRawLexer(token), token.isNot(clang::tok::eof);) {
         if (!out) {
             continue;
@@ -64,8 +65,10 @@ static bool scan(const std::string &source, std::ostream *out) {
             return false;
         }
         *out << text.data() - begin << '\t' << text.size() << '\t' << name << '\n';
+        passed = lexer.getBufferLocation();
     }
-    return true;
+    // Clang drops a comment that the file ends in. Only white space may follow the last token.
+    return !out || std::string_view(passed, begin + source.size()).find('/') == std::string_view::npos;
 }
 
 static std::string read_file(const std::string &path) {

@@ -14,7 +14,7 @@ const JOINED: &str =
 fn class(kind: K, text: &str) -> Option<&'static str> {
     Some(match kind {
         K::LineComment { .. } | K::BlockComment { terminated: true, .. } => "comment",
-        K::Ident if KEYWORDS.split(' ').any(|word| word == text) => "keyword",
+        K::Ident | K::UnknownPrefix if KEYWORDS.split(' ').any(|word| word == text) => "keyword",
         K::Ident
         | K::RawIdent
         | K::RawLifetime
