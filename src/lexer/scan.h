@@ -16,7 +16,7 @@
 // An instruction set may bring faster ways towards what skip_to() and skip_to_comment_end() look
 // for. They may stop early.
 #ifndef VECTOR_SKIP_TO
-#define VECTOR_SKIP_TO(at, end, set) (at)
+#define VECTOR_SKIP_TO(at, end, set) ((void)(set), (at))
 #define VECTOR_SKIP_TO_COMMENT_END(at, end) (at)
 #endif
 
@@ -136,10 +136,13 @@ SCALAR uint8_t scan_nested_comment(struct scan_state *c) {
     return RF_KIND_ERROR_OPEN_COMMENT;
 }
 
-// To the next LF or CR.
+// To the next LF or CR. Two comparisons are faster than the look-up of skip_to().
 SCALAR void skip_line(struct scan_state *c) {
     static const byte_set stops = {MEMBER('\n'), MEMBER('\r')};
-    skip_to(c, stops);
+    c->at = VECTOR_SKIP_TO(c->at, c->end, stops);
+    while (c->at < c->end && *c->at != '\n' && *c->at != '\r') {
+        c->at++;
+    }
 }
 
 // For a language in which a CR alone ends no line. Starts after a byte of the token.
