@@ -68,7 +68,8 @@ static bool scan(const std::string &source, std::ostream *out) {
         passed = lexer.getBufferLocation();
     }
     // Clang drops a comment that the file ends in. Only white space may follow the last token.
-    return !out || std::string_view(passed, begin + source.size()).find('/') == std::string_view::npos;
+    return !out ||
+           std::string_view(passed, begin + source.size()).find('/') == std::string_view::npos;
 }
 
 static std::string read_file(const std::string &path) {

@@ -2,7 +2,7 @@
 
 #include "lexer/languages/dart/avx2/avx2.h"
 
-_Static_assert((int)RUN_ROOM <= LISTED_TOKENS, "a run's bounds fit in a list");
+_Static_assert(LISTED_TOKENS - RUN_ROOM >= 0, "a run's bounds fit in a list");
 
 void lexer_avx2_list(struct token_run *run, const struct marks *marks, size_t most) {
     struct bound_list bounds;
