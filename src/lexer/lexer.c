@@ -98,7 +98,6 @@ int rf_lexer_reset_as(rf_lexer *lexer, enum rf_language language, const void *so
         variant++;
     }
     lexer->variant = variant;
-    lexer->next = variant->functions[lexer->language];
     lexer->size = error ? 0 : (uint32_t)size;
     lexer->source = lexer->size > 0 ? source : "";
     lexer->position = 0;
@@ -127,7 +126,7 @@ ssize_t rf_lexer_next(rf_lexer *lexer, uint32_t *start, uint32_t *length, uint8_
             return 1;
         }
     }
-    size_t count = lexer->next(lexer, start, length, kind, capacity);
+    size_t count = lexer->variant->functions[lexer->language](lexer, start, length, kind, capacity);
     if (lexer->in_header) {
         opening_mark_language_versions(lexer, start, length, kind, count);
     }

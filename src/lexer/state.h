@@ -58,7 +58,6 @@ struct rf_lexer {
 
     // Only lexer.c uses these.
     enum rf_language language;
-    lexer_next_function *next;
     bool at_start;
     bool in_header; // Only comments and a script tag have come so far.
     bool is_auto;

@@ -69,11 +69,15 @@ VECTOR __m256i write_extents(const struct token_extent *tokens, __m256i base, ui
     return _mm256_min_epu8(packed, splat(15));
 }
 
-// Fills the last group with empty tokens: they are safe to read, and pass no filter. GCC would make
-// a memset a REP STOS, which is slow to start.
-VECTOR void pad_tokens(struct token_extent *end) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < GROUP; i += 8) {
-        _mm256_storeu_si256((__m256i *)(end + i), _mm256_setzero_si256());
+// For a few whole vectors. GCC would make that memset a REP STOS, which is slow to start.
+VECTOR void clear(void *bytes, size_t size) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < size / sizeof(__m256i); i++) {
+        _mm256_storeu_si256((__m256i *)bytes + i, _mm256_setzero_si256());
     }
+}
+
+// Fills the last group with empty tokens: they are safe to read, and pass no filter.
+VECTOR void pad_tokens(struct token_extent *end) {
+    clear(end, GROUP * sizeof *end);
 }

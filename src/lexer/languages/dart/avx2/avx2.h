@@ -76,25 +76,13 @@ void lexer_avx2_name(struct token_run *run, uint32_t base, uint32_t *start, uint
 
 #pragma GCC visibility pop
 
-VECTOR __m256i load(const void *from) {
-    return _mm256_loadu_si256(from);
-}
-
-// For a few whole vectors. GCC would make that memset a REP STOS, which is slow to start.
-VECTOR void clear(void *bytes, size_t size) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < size / sizeof(__m256i); i++) {
-        _mm256_storeu_si256((__m256i *)bytes + i, _mm256_setzero_si256());
-    }
-}
-
 VECTOR __m256i equal(__m256i a, __m256i b) {
     return _mm256_cmpeq_epi8(a, b);
 }
 
 // By low nibble; 0 for a byte that is not ASCII.
 VECTOR __m256i look_up(const nibble_table table, __m256i bytes) {
-    return _mm256_shuffle_epi8(load(table), bytes);
+    return _mm256_shuffle_epi8(avx2_load(table), bytes);
 }
 
 VECTOR __m256i is_member(const nibble_table table, __m256i bytes) {

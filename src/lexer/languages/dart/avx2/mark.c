@@ -85,7 +85,7 @@ VECTOR unsigned lane_tops(mask bytes) {
 }
 
 VECTOR mask whole_lanes(unsigned lanes) {
-    return (mask)load(lexer_avx2_tables.lanes[lanes % (1 << LANES)]);
+    return (mask)avx2_load(lexer_avx2_tables.lanes[lanes % (1 << LANES)]);
 }
 
 // The lanes that start in a comment. An addition carries through those that have no line end.
