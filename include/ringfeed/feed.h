@@ -40,20 +40,22 @@ enum rf_kind {
     RF_WARNING = 3, // Something odd that lost nothing.
     RF_REMOVED = 4, // With "since": a file that is gone.
     RF_TAINTED = 5, // Earlier entries under this path came from data that failed a checksum.
+    RF_DROPPED = 6, // A file that a filter such as "dedup" left out. `message` is the reason.
 };
 
 // Later releases may add fields at the end: reach an entry only through rf_batch_entry(). An entry
 // and all that it points to stay valid and unchanged until its batch is released.
 struct rf_entry {
-    const char *path;    // Any bytes, then a NUL.
-    const char *message; // The cause, for an entry that is no file; otherwise "".
-    const uint8_t *data; // With "content", an RF_FILE's bytes: read-only, with no NUL added.
-    uint64_t size;       // With "content" or "stat".
-    int64_t mtime_ns;    // With "stat": nanoseconds since 1970.
-    uint32_t kind;       // An rf_kind.
-    uint32_t mode;       // With "stat": as st_mode.
-    int32_t error;       // A negative errno value for RF_FAILED and RF_TAINTED; otherwise 0.
-    uint32_t path_size;  // strlen(path).
+    const char *path;         // Any bytes, then a NUL.
+    const char *message;      // The cause, for an entry that is no file; otherwise "".
+    const uint8_t *data;      // With "content", an RF_FILE's bytes: read-only, with no NUL added.
+    uint64_t size;            // With "content" or "stat".
+    int64_t mtime_ns;         // With "stat": nanoseconds since 1970.
+    uint32_t kind;            // An rf_kind.
+    uint32_t mode;            // With "stat": as st_mode.
+    int32_t error;            // A negative errno value for RF_FAILED and RF_TAINTED; otherwise 0.
+    uint32_t path_size;       // strlen(path).
+    const char *duplicate_of; // For an RF_DROPPED duplicate, the kept file's path; otherwise NULL.
 };
 
 // How many batches a consumer may hold at once.

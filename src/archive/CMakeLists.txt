@@ -6,7 +6,7 @@ find_library(BZIP2_LIBRARY bz2 REQUIRED)
 target_link_libraries(ringfeed_dependencies INTERFACE PkgConfig::LIBARCHIVE PkgConfig::CODECS
                       ${BZIP2_LIBRARY})
 target_sources(ringfeed_objects PRIVATE
-  archive.c context.c format.c member_list.c pipeline.c
+  archive.c context.c format.c member_list.c
   stream/buffered_reader.c stream/codec.c stream/decoder.c stream/input.c stream/spool.c
   tar/header.c tar/links.c tar/reader.c tar/tar.c tar/writer.c
   zip/directory.c zip/zip.c

@@ -1,2 +1,2 @@
 target_sources(ringfeed_objects PRIVATE
-  buffer.c escape.c hash_list.c json.c number.c path.c stopwatch.c system.c)
+  buffer.c escape.c hash_list.c json.c number.c path.c pipeline.c stopwatch.c system.c)

@@ -24,6 +24,20 @@ size_t escape_utf8_length(const char *text, size_t size) {
     return point >= least[length] && point <= 0x10ffff && !surrogate ? length : 0;
 }
 
+void escape_to_utf8(struct buffer *out, const char *text, size_t size) {
+    size_t copied = 0;
+    for (size_t at = 0; at < size;) {
+        size_t length = escape_utf8_length(text + at, size - at);
+        if (length == 0) {
+            buffer_append(out, text + copied, at - copied);
+            buffer_printf(out, "\\x%02x", (unsigned char)text[at]);
+            copied = ++at;
+        }
+        at += length;
+    }
+    buffer_append(out, text + copied, size - copied);
+}
+
 // The code point of a C0 or C1 control character or DEL; otherwise 0.
 static unsigned control_code(const char *character) {
     const unsigned char *bytes = (const unsigned char *)character;

@@ -1,13 +1,12 @@
 #include "base/json.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/escape.h"
 #include "base/number.h"
 
-static void begin_value(struct buffer *out, const char *key) {
+void json_begin_value(struct buffer *out, const char *key) {
     if (out->size > 0 && !strchr("{[\n", out->data[out->size - 1])) {
         buffer_append(out, ",", 1);
     }
@@ -18,7 +17,7 @@ static void begin_value(struct buffer *out, const char *key) {
 }
 
 static void write_word(struct buffer *out, const char *key, const char *word) {
-    begin_value(out, key);
+    json_begin_value(out, key);
     buffer_append_text(out, word);
 }
 
@@ -43,12 +42,12 @@ void json_end_line(struct buffer *out) {
 }
 
 void json_text(struct buffer *out, const char *key, const char *text) {
-    begin_value(out, key);
+    json_begin_value(out, key);
     escape_for_json(out, text);
 }
 
 void json_path(struct buffer *out, const char *path) {
-    begin_value(out, "path");
+    json_begin_value(out, "path");
     if (!escape_for_json(out, path)) {
         write_word(out, "path_hex", "\"");
         for (; *path; path++) {
@@ -60,13 +59,15 @@ void json_path(struct buffer *out, const char *path) {
 
 void json_unsigned(struct buffer *out, const char *key, uint64_t value) {
     char digits[NUMBER_MAX_DIGITS];
-    begin_value(out, key);
+    json_begin_value(out, key);
     buffer_append(out, digits, (size_t)(number_write(digits, value) - digits));
 }
 
 void json_signed(struct buffer *out, const char *key, int64_t value) {
-    begin_value(out, key);
-    buffer_printf(out, "%" PRId64, value);
+    char text[1 + NUMBER_MAX_DIGITS] = "-";
+    char *end = value < 0 ? number_write(text + 1, -(uint64_t)value) : number_write(text, value);
+    json_begin_value(out, key);
+    buffer_append(out, text, (size_t)(end - text));
 }
 
 void json_decimal(struct buffer *out, const char *key, double value, int digits) {
@@ -74,7 +75,7 @@ void json_decimal(struct buffer *out, const char *key, double value, int digits)
         json_null(out, key);
         return;
     }
-    begin_value(out, key);
+    json_begin_value(out, key);
     buffer_printf(out, "%.*f", digits, value);
 }
 

@@ -11,6 +11,9 @@
 
 #include "base/buffer.h"
 
+// For a value that the caller then appends itself.
+void json_begin_value(struct buffer *out, const char *key);
+
 void json_begin_object(struct buffer *out, const char *key);
 void json_end_object(struct buffer *out);
 void json_begin_array(struct buffer *out, const char *key);

@@ -102,7 +102,7 @@ bool command_change_directory(const char *path) {
 }
 
 int invocation_refuse(const struct invocation *invocation, const char *format, ...) {
-    char text[1024];
+    char text[4096];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);

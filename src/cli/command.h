@@ -37,6 +37,7 @@ struct command {
 };
 
 // Each is in the file of its name.
+extern const struct command ingest_command, count_command;
 extern const struct command lex_command, ls_command, cat_command, pack_command, verify_command;
 extern const struct command serve_command, status_command, profile_command;
 

@@ -123,7 +123,7 @@ static int run_lex(const struct invocation *invocation) {
         .detail = detail_of(invocation),
         .escape_paths = tokens && isatty(STDOUT_FILENO),
     };
-    if (!reading_open(&lex.reading, invocation)) {
+    if (!lexing_open(&lex, invocation)) {
         return EXIT_TROUBLE;
     }
     if (!lexing_run(&lex)) {

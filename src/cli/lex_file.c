@@ -7,35 +7,12 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "cli/output.h"
+#include "lexer/position.h"
 
 enum {
     MAX_TOKEN_LINE = 2 * NUMBER_MAX_DIGITS + 64,
     SPILL_BYTES = 8 << 20,
 };
-
-// How far into a file its lines have been counted. Errors come in order, so each byte is read once.
-struct text_position {
-    uint32_t offset, line, column;
-};
-
-// A line ends at LF, CR or both. A column counts characters, and a BOM is none.
-static void advance(struct text_position *place, const struct rf_entry *file, uint32_t offset) {
-    const uint8_t *text = file->data;
-    if (place->offset == 0 && offset >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
-        place->offset = 3;
-    }
-    for (; place->offset < offset; place->offset++) {
-        uint8_t byte = text[place->offset];
-        bool crlf =
-            byte == '\r' && place->offset + 1 < file->size && text[place->offset + 1] == '\n';
-        if (byte == '\n' || (byte == '\r' && !crlf)) {
-            place->line++;
-            place->column = 1;
-        } else {
-            place->column += (byte & 0xc0) != 0x80;
-        }
-    }
-}
 
 static ssize_t next_tokens(struct lex_tools *tools) {
     return rf_lexer_next(tools->lexer, tools->start, tools->length, tools->kind,
@@ -81,7 +58,7 @@ static void print_error(struct lex_tools *tools, const char *path,
 // Counts the tokens, writes a line for each error, and returns how many errors there were.
 static uint64_t check(struct lex_tools *tools, const struct rf_entry *file,
                       enum rf_language language) {
-    struct text_position place = {0, 1, 1};
+    struct text_position place = TEXT_POSITION_START;
     uint64_t most_shown = tools->detail == LEX_COUNTS ? 0
                           : lists_errors(tools)       ? UINT64_MAX
                                                       : LEX_MAX_ERRORS_SHOWN;
@@ -93,7 +70,7 @@ static uint64_t check(struct lex_tools *tools, const struct rf_entry *file,
         }
         for (ssize_t i = 0; i < count; i++) {
             if (tools->kind[i] >= RF_TOKEN_FIRST_ERROR && errors++ < most_shown) {
-                advance(&place, file, tools->start[i]);
+                text_position_advance(&place, file->data, file->size, tools->start[i]);
                 print_error(tools, file->path, &place, rf_kind_error(language, tools->kind[i]));
             }
         }

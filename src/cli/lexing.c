@@ -2,17 +2,16 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/json.h"
-#include "base/number.h"
 #include "base/system.h"
 #include "cli/output.h"
 #include "feed/batch_pool.h"
 #include "feed/internal.h"
 
 enum {
-    DEFAULT_MAX_THREADS = 16,
     MAX_BATCHES_AHEAD = 1024, // So that one huge file does not leave the other threads idle.
 };
 
@@ -80,7 +79,7 @@ static void free_lexed(void *result) {
     free(lexed);
 }
 
-static void report_lexed(void *context, void *result) {
+static int report_lexed(void *context, void *result) {
     struct lexing *lexing = context;
     struct lexed_batch *lexed = result;
     output_flush(&lexed->output.out);
@@ -96,14 +95,7 @@ static void report_lexed(void *context, void *result) {
         total->lexer = more->lexer ? more->lexer : total->lexer;
     }
     free_lexed(lexed);
-}
-
-// The feed has already refused a --jobs that is not a number from 1 up.
-static unsigned thread_count(const struct invocation *invocation) {
-    const char *jobs = invocation_value(invocation, "jobs");
-    uint64_t count = 0;
-    return jobs && number_parse(jobs, &count) ? (unsigned)count
-                                              : at_most(system_cpu_count(), DEFAULT_MAX_THREADS);
+    return 0;
 }
 
 static void refuse_lexer(const struct invocation *invocation, const char *name, int error) {
@@ -137,6 +129,21 @@ static void suggest_languages(const struct reading *reading) {
     }
 }
 
+bool lexing_open(struct lexing *lexing, const struct invocation *invocation) {
+    for (const struct given_flag *flag = invocation->flags;
+         flag < invocation->flags + invocation->flag_count; flag++) {
+        // The feed also knows languages that have no lexer.
+        if (strcmp(flag->name, "language") == 0 && !language_parse_list(flag->value)) {
+            invocation_refuse(invocation,
+                              "language takes auto, or some of dart, c, cpp, java, go, rust, "
+                              "python, javascript and typescript, not '%s'",
+                              flag->value);
+            return false;
+        }
+    }
+    return reading_open(&lexing->reading, invocation);
+}
+
 bool lexing_run(struct lexing *lexing) {
     const struct invocation *invocation = lexing->reading.invocation;
     bool only_dart = !invocation_value(invocation, "language") &&
@@ -147,7 +154,7 @@ bool lexing_run(struct lexing *lexing) {
     struct batch_pool_config config = {
         .feed = lexing->reading.feed,
         .lexer = invocation_value(invocation, "lexer"),
-        .threads = thread_count(invocation) - 1,
+        .threads = batch_pool_thread_count(invocation_value(invocation, "jobs")) - 1,
         .max_ahead = MAX_BATCHES_AHEAD,
         .stopwatches = lexing->stopwatches,
         .context = lexing,

@@ -12,7 +12,7 @@
 
 struct lexing {
     // Set by the caller, in a zeroed struct.
-    struct reading reading; // Open.
+    struct reading reading; // By lexing_open().
     enum lex_detail detail;
     bool escape_paths;               // In the lists of tokens.
     struct stopwatches *stopwatches; // NULL unless profiling.
@@ -26,6 +26,9 @@ struct lexing {
 // What --help says of the flags that both commands have.
 #define LEXING_LANGUAGE_HELP "auto, dart, c, cpp, java, go, rust, python, javascript or typescript"
 #define LEXING_LEXER_HELP "auto, neon, avx512, avx2 or c"
+
+// reading_open(), which also refuses a --language that has no lexer.
+bool lexing_open(struct lexing *lexing, const struct invocation *invocation);
 
 // Obeys --lexer and --jobs, and reads the feed to its end. Unless a flag chose other files, it
 // reads those named *.dart. Returns false, after saying why, if there is no such lexer here.

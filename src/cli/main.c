@@ -6,12 +6,14 @@
 //   daemon    the socket, its clients, systemd and the log
 //   resident  trees held in memory, and kept up to date
 //   protocol  the messages between a client and a daemon
+//   dataset   finds duplicates, and writes JSON Lines
 //   loader    the workers that join sources and engines to a queue
 //   walk      trees, file lists and git revisions as sources
 //   archive   archives and packs as sources, and their writers
 //   engine    reads plain files, by io_uring or by system calls
 //   queue     shared memory, batches, and their order
-//   select    the options, the selector, and git's ignore rules
+//   column    what is computed from a file's bytes, and the filters that go by it
+//   select    the options, the selector, and git's ignore rules and attributes
 //   lexer     the lexers, which know nothing of I/O; the ARM64 one is in asm/
 //   fs        directories, the traits of file systems, and mounts
 //   base      buffers, numbers, escapes, JSON, clocks
@@ -26,8 +28,8 @@
 #include "cli/output.h"
 
 static const struct command *const commands[] = {
-    &lex_command,    &ls_command,    &cat_command,    &pack_command,
-    &verify_command, &serve_command, &status_command, &profile_command,
+    &ingest_command, &count_command,  &lex_command,   &ls_command,     &cat_command,
+    &pack_command,   &verify_command, &serve_command, &status_command, &profile_command,
 };
 
 enum {
@@ -35,8 +37,10 @@ enum {
 };
 
 static void write_help(struct buffer *out) {
-    buffer_append_text(out, "Usage: ringfeed COMMAND [FLAG]... [SOURCE]...\n\n"
-                            "Loads many small files fast, and lexes source code.\n\nCommands:\n");
+    buffer_append_text(
+        out,
+        "Usage: ringfeed COMMAND [FLAG]... [SOURCE]...\n\n"
+        "Loads many small files fast, lexes source code, and makes datasets of it.\n\nCommands:\n");
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         const char *summary = commands[i]->summary;
         buffer_printf(out, "  %-8s  %.*s\n", commands[i]->name, (int)strcspn(summary, "\n"),

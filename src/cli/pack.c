@@ -1,6 +1,7 @@
 // ringfeed pack: writes the files of any sources as one archive.
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
@@ -171,7 +172,7 @@ static bool open_output(struct packing *packing, const struct invocation *invoca
     }
     for (size_t i = 0; i < invocation->operand_count; i++) {
         packing->reads_stdin |= strcmp(invocation->operands[i], "-") == 0;
-        if (staged_file_covers(&packing->file, invocation->operands[i])) {
+        if (staged_file_covers(&packing->file, AT_FDCWD, invocation->operands[i])) {
             output_complain("%s: the output cannot also be a source", invocation->operands[i]);
             return false;
         }
@@ -181,7 +182,7 @@ static bool open_output(struct packing *packing, const struct invocation *invoca
 
 static int pack_entry(struct packing *packing, struct writer *writer,
                       const struct rf_entry *entry) {
-    if (!packing->reads_stdin && staged_file_covers(&packing->file, entry->path)) {
+    if (!packing->reads_stdin && staged_file_covers(&packing->file, AT_FDCWD, entry->path)) {
         packing->own_failures += entry->kind == RF_FAILED || entry->kind == RF_TAINTED;
         packing->met_itself = true;
         return 0;

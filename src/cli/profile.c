@@ -69,7 +69,7 @@ static int measure(struct profile *profile, const struct invocation *invocation)
     struct lexing lexing = {.detail = LEX_COUNTS, .stopwatches = &profile->threads};
     struct reading *reading = &lexing.reading;
     uint64_t disk_bytes = disk_bytes_so_far();
-    if (!reading_open(reading, invocation)) {
+    if (!lexing_open(&lexing, invocation)) {
         return EXIT_TROUBLE;
     }
     feed_profile(reading->feed, &profile->threads);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -79,6 +80,11 @@ static bool fill_feed(struct reading *reading) {
         invocation_refuse(invocation, "no source given");
         return false;
     }
+    const char *dedup = invocation_value(invocation, "dedup");
+    if (invocation_value(invocation, "similarity") && (!dedup || strcasecmp(dedup, "near") != 0)) {
+        invocation_refuse(invocation, "--similarity needs --dedup near");
+        return false;
+    }
     const char *socket = getenv("RINGFEED_SOCKET");
     bool ok = !socket || !*socket || set(reading, "socket", socket);
     for (size_t i = 0; ok && i < invocation->operand_count; i++) {
@@ -119,7 +125,11 @@ static void show_progress(struct reading *reading) {
         return;
     }
     reading->next_progress_ns = now + PROGRESS_PERIOD_MS * NS_PER_MS;
-    output_progress("%" PRIu64 " files, %.0f MB, %.0f s", reading->counts.files,
+    char dropped[48] = "";
+    if (reading->counts.dropped > 0) {
+        snprintf(dropped, sizeof(dropped), "%" PRIu64 " more dropped, ", reading->counts.dropped);
+    }
+    output_progress("%" PRIu64 " files, %s%.0f MB, %.0f s", reading->counts.files, dropped,
                     (double)reading->counts.bytes / 1e6, (double)(now - reading->started_ns) / 1e9);
 }
 
@@ -135,6 +145,9 @@ void reading_count(const struct rf_entry *entry, struct entry_counts *counts,
         break;
     case RF_REMOVED:
         counts->removed++;
+        break;
+    case RF_DROPPED:
+        counts->dropped++;
         break;
     case RF_WARNING:
         output_add_complaint(complaints, "%s: warning: %s", entry->path, entry->message);
@@ -152,6 +165,7 @@ void reading_report(struct reading *reading, const struct entry_counts *counts,
     reading->counts.failed += counts->failed;
     reading->counts.skipped += counts->skipped;
     reading->counts.removed += counts->removed;
+    reading->counts.dropped += counts->dropped;
     output_diagnostics(complaints);
     show_progress(reading);
 }
@@ -163,6 +177,11 @@ void reading_end(struct reading *reading, int result) {
         reading->broken = true;
         const char *why = rf_feed_error(reading->feed);
         output_complain("%s", *why ? why : system_error_text(result));
+    }
+    const char *attributes = rf_feed_get(reading->feed, "attributes-error");
+    if (attributes) {
+        reading->lacks_attributes = true;
+        output_complain("%s; files were judged without these attributes", attributes);
     }
     const char *reset = rf_feed_get(reading->feed, "cursor-reset");
     if (reset) {
@@ -194,7 +213,7 @@ rf_batch *reading_next(struct reading *reading) {
 
 int reading_close(struct reading *reading) {
     output_clear_progress();
-    bool ok = !reading->broken && reading->counts.failed == 0;
+    bool ok = !reading->broken && !reading->lacks_attributes && reading->counts.failed == 0;
     // After a failure the old cursor stays, so that the next run tries those files again.
     const char *cursor_file = invocation_value(reading->invocation, "cursor-file");
     if (ok && reading->ended && cursor_file) {

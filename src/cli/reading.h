@@ -11,19 +11,32 @@
 #include "ringfeed/feed.h"
 
 struct entry_counts {
-    uint64_t files, bytes, failed, skipped, removed;
+    uint64_t files, bytes, failed, skipped, removed, dropped;
 };
 
 struct reading {
     rf_feed *feed;
     struct entry_counts counts;
-    bool ended;      // The feed reached its verified end.
-    bool broken;     // The feed ended early, and that has been reported.
-    bool has_cursor; // It asked only for what has changed.
+    bool ended;            // The feed reached its verified end.
+    bool broken;           // The feed ended early, and that has been reported.
+    bool lacks_attributes; // A file of git's could not be read, and that has been reported.
+    bool has_cursor;       // It asked only for what has changed.
     int64_t started_ns;
     int64_t next_progress_ns;
     const struct invocation *invocation;
 };
+
+// The flags of the filters, for a command's own list.
+// clang-format off
+#define READING_FILTER_FLAGS \
+    {"language", 0, "LIST", "keep only these languages, such as go,rust,markdown"}, \
+    {"text-only", 0, NULL, "drop files that hold a NUL or are not UTF-8"}, \
+    {"skip-larger", 0, "SIZE", "drop larger files, unread"}, \
+    {"no-generated", 0, NULL, "drop files that a program wrote"}, \
+    {"no-vendored", 0, NULL, "drop copies of other projects"}, \
+    {"dedup", 0, "MODE", "drop duplicates of earlier files: exact, or near ones too"}, \
+    {"similarity", 0, "FRACTION", "what counts as near, from 0.1 to 1 (default 0.7)"}
+// clang-format on
 
 // Makes the feed; the caller may set more options on it. Returns false after saying why not.
 bool reading_open(struct reading *reading, const struct invocation *invocation);

@@ -206,7 +206,7 @@ static void print_prometheus(struct buffer *out, struct status_section daemon) {
 static int fetch(const char *socket, struct buffer *pairs, struct buffer *why) {
     struct connection connection;
     struct message message = {.header.type = MESSAGE_ASK_STATUS};
-    int error = connection_open(&connection, socket, why);
+    int error = connection_open(&connection, socket, NULL, why);
     if (!error) {
         error =
             connection_check_send(&connection, message_send(connection.socket, &message, 0), why);

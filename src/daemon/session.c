@@ -209,6 +209,7 @@ void session_run(struct session_host *host, int socket, pid_t client, unsigned d
     inbox_init(&session->inbox);
     session->config = (struct loader_config){
         .options = &session->request.options,
+        .plan = &session->request.plan,
         .cwd = -1,
         .top = -1,
         .descriptors = descriptors,

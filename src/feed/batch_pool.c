@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
+#include "base/number.h"
 #include "base/system.h"
 
 enum {
-    STOP_POLL_MS = 50,
+    DEFAULT_MAX_THREADS = 16,
     BATCHES_ALONE = 2,
 };
 
@@ -30,17 +30,15 @@ struct pool_place {
 
 struct batch_pool {
     struct batch_pool_config config;
-    void (*collect)(void *context, void *result);       // NULL under batch_pool_next().
+    int (*collect)(void *context, void *result);
     struct pool_thread threads[BATCH_POOL_MAX_THREADS]; // The first is the caller's.
     unsigned thread_count;
 
     pthread_mutex_t mutex;   // Guards all that follows.
     pthread_cond_t advanced; // `taken` has grown, or the pool is stopping.
-    pthread_cond_t ready;    // The earliest result is there, or a thread has ended.
     bool stopping;           // No more batches are begun.
-    unsigned running;
     int error;
-    uint64_t first_gap; // The earliest batch that gave no result, or UINT64_MAX.
+    uint64_t first_gap; // The earliest batch that failed, or UINT64_MAX.
     uint64_t claimed, taken;
     size_t waiting_bytes;
     struct pool_place window[]; // By batch number.
@@ -50,27 +48,30 @@ static struct pool_place *place_of(struct batch_pool *pool, uint64_t number) {
     return &pool->window[number % pool->config.max_ahead];
 }
 
-// With the mutex locked. Returns the earliest result, or NULL if it is not there.
-static void *take_earliest(struct batch_pool *pool) {
-    struct pool_place *place = place_of(pool, pool->taken);
-    void *result = place->result;
-    pool->waiting_bytes -= place->size;
-    *place = (struct pool_place){0};
-    return result;
-}
-
-static void advance(struct batch_pool *pool) {
-    pool->taken++;
+// With the mutex locked. Keeps the first error.
+static void stop(struct batch_pool *pool, int error) {
+    pool->stopping = true;
+    pool->error = pool->error ? pool->error : error;
     pthread_cond_broadcast(&pool->advanced);
 }
 
 // Called, and returns, with the mutex locked. While one thread collects, the earliest place stays
-// empty, which keeps the others out.
+// empty, which keeps the others out. After an error it stays empty for good.
 static void collect_in_order(struct batch_pool *pool) {
-    for (void *result; (result = take_earliest(pool)); advance(pool)) {
+    for (struct pool_place *place; (place = place_of(pool, pool->taken))->result;) {
+        void *result = place->result;
+        pool->waiting_bytes -= place->size;
+        *place = (struct pool_place){0};
         pthread_mutex_unlock(&pool->mutex);
-        pool->collect(pool->config.context, result);
+        int error = pool->collect(pool->config.context, result);
         pthread_mutex_lock(&pool->mutex);
+        if (error) {
+            pool->first_gap = pool->taken;
+            stop(pool, error);
+            return;
+        }
+        pool->taken++;
+        pthread_cond_broadcast(&pool->advanced);
     }
 }
 
@@ -86,26 +87,8 @@ static bool claim_place(struct batch_pool *pool) {
     return claimed;
 }
 
-// With the mutex locked. Keeps the first error.
-static void stop(struct batch_pool *pool, int error) {
-    pool->stopping = true;
-    pool->error = pool->error ? pool->error : error;
-    pthread_cond_broadcast(&pool->advanced);
-}
-
-static void fill_place(struct batch_pool *pool, uint64_t number, struct pool_place filled) {
-    *place_of(pool, number) = filled;
-    pool->waiting_bytes += filled.size;
-    if (pool->collect) {
-        collect_in_order(pool);
-    } else if (number == pool->taken) {
-        pthread_cond_signal(&pool->ready);
-    }
-}
-
-// Does one batch, if one comes in time. Returns false, having done nothing, once the pool is
-// stopping.
-static bool work_once(struct pool_thread *thread, int timeout_ms) {
+// Does one batch. Returns false, having done nothing, once the pool is stopping.
+static bool work_once(struct pool_thread *thread) {
     struct batch_pool *pool = thread->pool;
     struct stopwatch *watch = thread->worker.watch;
     stopwatch_enter(watch, STAGE_QUEUE_WAIT, 0);
@@ -114,7 +97,7 @@ static bool work_once(struct pool_thread *thread, int timeout_ms) {
     }
     rf_batch *batch = NULL;
     struct pool_place filled = {0};
-    int status = rf_feed_next(pool->config.feed, &batch, timeout_ms);
+    int status = rf_feed_next(pool->config.feed, &batch, -1);
     if (status > 0) {
         stopwatch_set_files(watch, rf_batch_count(batch));
         stopwatch_enter(watch, STAGE_OTHER, 0);
@@ -126,9 +109,9 @@ static bool work_once(struct pool_thread *thread, int timeout_ms) {
 
     pthread_mutex_lock(&pool->mutex);
     if (filled.result) {
-        fill_place(pool, thread->number, filled);
-    } else if (status == -ETIMEDOUT) {
-        pool->claimed--;
+        *place_of(pool, thread->number) = filled;
+        pool->waiting_bytes += filled.size;
+        collect_in_order(pool);
     } else if (status > 0) {
         pool->first_gap = MIN(pool->first_gap, thread->number);
         stop(pool, -ENOMEM);
@@ -143,15 +126,9 @@ static void *work_until_stopped(void *argument) {
     struct pool_thread *thread = argument;
     struct batch_pool *pool = thread->pool;
     thread->worker.watch = stopwatches_add(pool->config.stopwatches, "lexer");
-    // Nothing interrupts a wait for the feed, and only batch_pool_run() is sure to reach its end.
-    while (work_once(thread, pool->collect ? -1 : STOP_POLL_MS)) {
+    while (work_once(thread)) {
     }
     stopwatch_stop(thread->worker.watch);
-
-    pthread_mutex_lock(&pool->mutex);
-    pool->running--;
-    pthread_cond_signal(&pool->ready);
-    pthread_mutex_unlock(&pool->mutex);
     return NULL;
 }
 
@@ -160,12 +137,11 @@ static int init_thread(struct batch_pool *pool, struct pool_thread *thread) {
     return rf_lexer_new(&thread->worker.lexer, pool->config.lexer);
 }
 
-// Starts as many as it can, and tries only once.
+// Starts as many as it can.
 static void start_threads(struct batch_pool *pool) {
     unsigned wanted = at_most(pool->config.threads, BATCH_POOL_MAX_THREADS - 1);
-    pool->config.threads = 0;
     pthread_mutex_lock(&pool->mutex);
-    for (; !pool->stopping && pool->thread_count <= wanted; pool->thread_count++, pool->running++) {
+    for (; !pool->stopping && pool->thread_count <= wanted; pool->thread_count++) {
         struct pool_thread *thread = &pool->threads[pool->thread_count];
         if (init_thread(pool, thread) != 0 ||
             system_start_thread(&thread->thread, work_until_stopped, thread) != 0) {
@@ -199,7 +175,6 @@ int batch_pool_new(struct batch_pool **made, const struct batch_pool_config *con
     pool->first_gap = UINT64_MAX;
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->advanced, NULL);
-    system_init_condition(&pool->ready);
     *made = pool;
     return 0;
 }
@@ -208,31 +183,33 @@ void batch_pool_free(struct batch_pool *pool) {
     if (!pool) {
         return;
     }
-    pthread_mutex_lock(&pool->mutex);
-    stop(pool, 0);
-    pthread_mutex_unlock(&pool->mutex);
-    join_threads(pool);
     for (unsigned i = 0; i < pool->config.max_ahead; i++) {
         if (pool->window[i].result) {
             pool->config.discard(pool->window[i].result);
         }
     }
     rf_lexer_free(pool->threads[0].worker.lexer);
-    pthread_cond_destroy(&pool->ready);
     pthread_cond_destroy(&pool->advanced);
     pthread_mutex_destroy(&pool->mutex);
     free(pool);
+}
+
+// The feed refuses a --jobs that is not a number from 1 up.
+unsigned batch_pool_thread_count(const char *jobs) {
+    uint64_t count = 0;
+    return jobs && number_parse(jobs, &count) ? (unsigned)count
+                                              : at_most(system_cpu_count(), DEFAULT_MAX_THREADS);
 }
 
 const char *batch_pool_lexer_name(const struct batch_pool *pool) {
     return rf_lexer_name(pool->threads[0].worker.lexer);
 }
 
-int batch_pool_run(struct batch_pool *pool, void (*collect)(void *context, void *result)) {
+int batch_pool_run(struct batch_pool *pool, int (*collect)(void *context, void *result)) {
     struct pool_thread *caller = &pool->threads[0];
     pool->collect = collect;
     caller->worker.watch = stopwatches_add(pool->config.stopwatches, "lexer");
-    for (uint64_t batches = 1; work_once(caller, -1); batches++) {
+    for (uint64_t batches = 1; work_once(caller); batches++) {
         if (batches == BATCHES_ALONE) {
             start_threads(pool);
         }
@@ -252,25 +229,4 @@ bool batch_pool_await_turn(struct pool_worker *worker) {
     bool has_turn = pool->taken == thread->number;
     pthread_mutex_unlock(&pool->mutex);
     return has_turn;
-}
-
-int batch_pool_next(struct batch_pool *pool, void **result, int timeout_ms) {
-    int64_t deadline = clock_deadline(timeout_ms);
-    if (pool->config.threads > 0) {
-        start_threads(pool);
-    }
-    if (pool->thread_count == 1) {
-        work_once(&pool->threads[0], timeout_ms);
-    }
-    pthread_mutex_lock(&pool->mutex);
-    while (!place_of(pool, pool->taken)->result && pool->running > 0 &&
-           system_wait(&pool->ready, &pool->mutex, deadline)) {
-    }
-    int status = pool->stopping && pool->running == 0 ? pool->error : -ETIMEDOUT;
-    if ((*result = take_earliest(pool))) {
-        advance(pool);
-        status = 1;
-    }
-    pthread_mutex_unlock(&pool->mutex);
-    return status;
 }

@@ -1,6 +1,5 @@
 // Threads that take batches from one feed, each with a lexer of its own, and turn every batch into
-// a result. The results come back in the feed's order, in one of two ways: batch_pool_run() passes
-// each to a function, and batch_pool_next() returns them one at a time.
+// a result. The results are collected in the feed's order.
 
 #pragma once
 
@@ -28,7 +27,7 @@ struct batch_pool_config {
     rf_feed *feed;                   // Outlives the pool, and nobody else takes its batches.
     const char *lexer;               // As for rf_lexer_new().
     unsigned threads;                // Beside the caller's. If fewer start, it is only slower.
-    unsigned max_ahead;              // At most this many batches are begun and not yet given back.
+    unsigned max_ahead;              // At most this many batches are begun and not yet collected.
     struct stopwatches *stopwatches; // NULL unless profiling.
     void *context;
 
@@ -36,29 +35,29 @@ struct batch_pool_config {
     // `*size` to about how much memory that holds. Returns NULL when memory runs out.
     void *(*work)(void *context, struct pool_worker *worker, const rf_batch *batch, size_t *size);
 
-    // Frees a result that was never given back.
+    // Frees a result that was never collected.
     void (*discard)(void *result);
 };
 
 // Starts no thread yet. Returns 0, or an error of rf_lexer_new().
 int batch_pool_new(struct batch_pool **pool, const struct batch_pool_config *config);
 
-// Stops the threads and waits for them. Accepts NULL.
+// Accepts NULL.
 void batch_pool_free(struct batch_pool *pool);
+
+// How many threads a command should work on: `jobs` if that was given, or else by the processors.
+unsigned batch_pool_thread_count(const char *jobs);
 
 // The text outlives the pool.
 const char *batch_pool_lexer_name(const struct batch_pool *pool);
 
 // Does the whole feed. The calling thread works too, and alone for the first two batches, since a
 // small job is over sooner than a thread would start. `collect` gets each result and owns it; it is
-// called on any of the threads, one at a time. Returns 0, -ENOMEM, or the feed's error.
-int batch_pool_run(struct batch_pool *pool, void (*collect)(void *context, void *result));
+// called on any of the threads, one at a time. An error that it returns ends the run, and no later
+// result is collected. Returns 0, -ENOMEM, that error, or the feed's.
+int batch_pool_run(struct batch_pool *pool, int (*collect)(void *context, void *result));
 
-// For work() under batch_pool_run(), when a result grows too large to keep. Waits until all earlier
+// For work(), when a result grows too large to keep. Waits until all earlier
 // results have been collected, after which none is until work() returns. Returns false if that can
-// never be, because an earlier batch ran out of memory.
+// never be, because an earlier batch failed.
 bool batch_pool_await_turn(struct pool_worker *worker);
-
-// Returns as rf_feed_next() does, or -ENOMEM. The caller owns the result. The threads work ahead
-// between calls; if there are none, this does the work itself.
-int batch_pool_next(struct batch_pool *pool, void **result, int timeout_ms);

@@ -15,15 +15,23 @@ int feed_config_add(struct feed_config *config, const char *name, bool is_list) 
     return buffer_append(&config->sources, name, strlen(name) + 1) ? 0 : -ENOMEM;
 }
 
-const char *feed_config_next_name(const struct feed_config *config, size_t *place) {
+static const char *next_marked(const struct feed_config *config, size_t *place, char mark) {
     while (*place < config->sources.size) {
         const char *marked = config->sources.data + *place;
         *place += strlen(marked) + 1;
-        if (marked[0] == MARK_SOURCE) {
+        if (marked[0] == mark) {
             return marked + 1;
         }
     }
     return NULL;
+}
+
+const char *feed_config_next_name(const struct feed_config *config, size_t *place) {
+    return next_marked(config, place, MARK_SOURCE);
+}
+
+const char *feed_config_first_list(const struct feed_config *config) {
+    return next_marked(config, &(size_t){0}, MARK_LIST);
 }
 
 int feed_config_next_root(struct feed_config *config, struct root *root) {

@@ -86,6 +86,7 @@ static int start(struct embedded *embedded, struct feed_config *config) {
     }
     struct loader_config loader_config = {
         .options = &config->options,
+        .plan = &config->plan,
         .queue = embedded->queue,
         .cwd = config->cwd,
         .top = AT_FDCWD,

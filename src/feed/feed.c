@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/system.h"
+#include "feed/column_stage.h"
 #include "feed/internal.h"
 #include "feed/language_choice.h"
 #include "feed/link.h"
@@ -16,6 +17,7 @@ struct rf_feed {
     bool uses_daemon; // On the default socket.
     char *socket;
     struct buffer why;
+    struct column_stage stage;
 
     pthread_mutex_t starting;
     atomic_bool started; // Its store publishes the three fields below.
@@ -32,6 +34,8 @@ rf_feed *rf_feed_new(void) {
     rf_feed *feed = calloc(1, sizeof(*feed));
     if (feed) {
         options_init(&feed->config.options);
+        column_plan_init(&feed->config.plan);
+        column_stage_init(&feed->stage, &feed->config);
         feed->config.cwd = AT_FDCWD;
         pthread_mutex_init(&feed->starting, NULL);
     }
@@ -46,6 +50,7 @@ void rf_feed_free(rf_feed *feed) {
         feed->link->close(feed->link);
     }
     language_choice_destroy(&feed->choice);
+    column_stage_destroy(&feed->stage);
     options_free(&feed->config.options);
     buffer_free(&feed->config.settings);
     buffer_free(&feed->config.sources);
@@ -64,10 +69,12 @@ bool feed_choose_language(const rf_feed *feed, struct rf_entry *entry, enum rf_l
     return language_choice_apply(&feed->choice, entry, language);
 }
 
-static int add_languages(rf_feed *feed, const struct option_info *option, const char *list) {
-    language_set languages = list ? language_parse_list(list) : 0;
-    feed->config.options.languages |= languages;
-    return languages ? 0 : option_refuse(option, list, &feed->why);
+void feed_leave_out(rf_feed *feed, struct output_test test) {
+    feed->stage.output = test;
+}
+
+const struct column_plan *feed_plan(const rf_feed *feed) {
+    return &feed->config.plan;
 }
 
 static int set_directory(rf_feed *feed, const char *path) {
@@ -106,6 +113,9 @@ static int set_for_loader(rf_feed *feed, const char *option, const char *value) 
 
 static int set(rf_feed *feed, const char *name, const char *value) {
     const struct option_info *option = option_find(name);
+    if (option && option->reader == READ_BY_PLAN) {
+        return column_plan_set(&feed->config.plan, option, value, &feed->why);
+    }
     if (!option || option->reader != READ_BY_FEED) {
         return set_for_loader(feed, name, value);
     }
@@ -119,8 +129,6 @@ static int set(rf_feed *feed, const char *name, const char *value) {
         return set_socket(feed, value);
     case OPTION_FILES_FROM:
         return feed_config_add(&feed->config, value, true);
-    case OPTION_LANGUAGE:
-        return add_languages(feed, option, value);
     case OPTION_DAEMON:
         return options_parse_switch(value, &feed->uses_daemon)
                    ? 0
@@ -149,6 +157,7 @@ int rf_feed_add(rf_feed *feed, const char *source) {
 static int open_link(rf_feed *feed) {
     struct feed_config *config = &feed->config;
     buffer_free(&feed->why);
+    column_plan_settle(&config->plan, &config->options);
     if (config->sources.failed || config->settings.failed ||
         language_choice_init(&feed->choice, config) != 0) {
         buffer_append_text(&feed->why, system_error_text(-ENOMEM));
@@ -177,7 +186,16 @@ int rf_feed_next(rf_feed *feed, rf_batch **batch, int timeout_ms) {
         }
         pthread_mutex_unlock(&feed->starting);
     }
-    return feed->start_error ? feed->start_error : reader_next(feed->link->reader, batch, deadline);
+    if (feed->start_error) {
+        return feed->start_error;
+    }
+    int result = reader_next(feed->link->reader, batch, deadline);
+    if (result > 0 && feed->config.plan.is_active &&
+        (result = column_stage_run(&feed->stage, *batch)) < 0) {
+        rf_batch_release(*batch);
+        *batch = NULL;
+    }
+    return result;
 }
 
 static struct reader *reader_of(const rf_feed *feed) {
@@ -190,5 +208,8 @@ const char *rf_feed_error(const rf_feed *feed) {
 }
 
 const char *rf_feed_get(const rf_feed *feed, const char *fact) {
+    if (strcmp(fact, "attributes-error") == 0) {
+        return feed->stage.complaint;
+    }
     return reader_of(feed) ? reader_fact(reader_of(feed), fact) : NULL;
 }

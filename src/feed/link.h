@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/stopwatch.h"
+#include "column/plan.h"
 #include "loader/root.h"
 #include "queue/reader.h"
 #include "select/options.h"
@@ -12,6 +13,7 @@
 // What the user asked for. It outlives the link.
 struct feed_config {
     struct options options;
+    struct column_plan plan;
     struct buffer settings; // What options_set() accepted: name NUL value NUL ...
     struct buffer sources;  // For feed_config_next_root().
     size_t sources_read;
@@ -27,6 +29,9 @@ int feed_config_add(struct feed_config *config, const char *name, bool is_list);
 // Returns the name of the first source that is no list at or after `*place`, which starts at 0, and
 // moves `*place` past it. Returns NULL after the last.
 const char *feed_config_next_name(const struct feed_config *config, size_t *place);
+
+// The name of the first list, or NULL.
+const char *feed_config_first_list(const struct feed_config *config);
 
 // Opens the next source. Returns 1, 0 after the last, or -ENOMEM.
 int feed_config_next_root(struct feed_config *config, struct root *root);

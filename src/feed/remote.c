@@ -67,7 +67,8 @@ static int send_start(struct remote *remote, struct buffer *why) {
     struct message start = {
         .header = {.type = MESSAGE_START, .number = remote->config->options.languages}};
     const char *const directories[] = {".", "/"};
-    for (size_t i = 0; remote->config->has_list && i < 2; i++) {
+    bool has_paths = remote->config->has_list || remote->config->plan.is_active;
+    for (size_t i = 0; has_paths && i < 2; i++) {
         int fd = openat(remote->config->cwd, directories[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
         if (fd < 0) {
             int error = -errno;
@@ -162,6 +163,27 @@ static void remote_close(struct feed_link *link) {
     free(remote);
 }
 
+// The settings ask for all that the consumer would need to compute the columns itself, which is
+// what it does unless the daemon takes up the plan.
+static int connect_with_plan(struct remote *remote, const char *socket, struct buffer *why) {
+    struct feed_config *config = remote->config;
+    struct buffer plan = {0};
+    if (config->plan.is_active) {
+        column_plan_write(&config->plan, &plan);
+        message_add_pair(&config->settings, "content", config->options.content ? "yes" : "no");
+        message_add_pair(&config->settings, "stat", config->options.stat ? "yes" : "no");
+    }
+    int error = -ENOMEM;
+    if (plan.failed || config->settings.failed) {
+        remote->connection.socket = -1;
+        buffer_append_text(why, system_error_text(error));
+    } else {
+        error = connection_open(&remote->connection, socket, &plan, why);
+    }
+    buffer_free(&plan);
+    return error;
+}
+
 int remote_open(struct feed_link **link, struct feed_config *config, const char *socket,
                 struct buffer *why) {
     struct remote *remote = calloc(1, sizeof(*remote));
@@ -172,8 +194,8 @@ int remote_open(struct feed_link **link, struct feed_config *config, const char 
     remote->link.close = remote_close;
     remote->config = config;
     int error = 0;
-    if ((error = connection_open(&remote->connection, socket, why)) ||
-        (error = send_request(remote, why)) || (error = receive_ring(remote, why))) {
+    if ((error = connect_with_plan(remote, socket, why)) || (error = send_request(remote, why)) ||
+        (error = receive_ring(remote, why))) {
         remote_close(&remote->link);
         return error;
     }

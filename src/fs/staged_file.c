@@ -11,6 +11,8 @@
 #include "base/clock.h"
 #include "base/system.h"
 
+#define HIDDEN_PREFIX ".ringfeed-"
+
 static int open_directory(struct staged_file *file) {
     char *slash = strrchr(file->path, '/');
     file->base = slash ? slash + 1 : file->path;
@@ -25,7 +27,8 @@ static int open_directory(struct staged_file *file) {
 }
 
 static bool choose_temporary(struct staged_file *file) {
-    return buffer_printf(&file->temporary, ".ringfeed-%d-%" PRIx64 ".tmp", getpid(), clock_now());
+    return buffer_printf(&file->temporary, HIDDEN_PREFIX "%d-%" PRIx64 ".tmp", getpid(),
+                         clock_now());
 }
 
 static int create(struct staged_file *file) {
@@ -59,7 +62,7 @@ static int open_standard_output(struct staged_file *file) {
 }
 
 int staged_file_open(struct staged_file *file, const char *path) {
-    *file = (struct staged_file){.fd = -1, .directory = -1};
+    *file = STAGED_FILE_NONE;
     if (strcmp(path, "-") == 0) {
         return open_standard_output(file);
     }
@@ -99,15 +102,17 @@ static int give_name(struct staged_file *file) {
     return 0;
 }
 
+int staged_file_sync(struct staged_file *file) {
+    return file->direct || fsync(file->fd) == 0 ? 0 : -errno;
+}
+
+int staged_file_prepare(struct staged_file *file) {
+    return file->direct || file->temporary.size > 0 ? 0 : give_name(file);
+}
+
 int staged_file_commit(struct staged_file *file) {
-    if (file->direct) {
-        return 0;
-    }
-    if (fsync(file->fd) < 0) {
-        return -errno;
-    }
-    int error = file->temporary.size > 0 ? 0 : give_name(file);
-    if (error) {
+    int error = staged_file_sync(file);
+    if (error || (error = staged_file_prepare(file)) || file->direct) {
         return error;
     }
     if (renameat(file->directory, file->temporary.data, file->directory, file->base) < 0) {
@@ -134,28 +139,39 @@ void staged_file_close(struct staged_file *file) {
     free(file->path);
 }
 
-// Whether `path` passes through `name` in the file's own directory.
-static bool passes_through(const struct staged_file *file, const char *path, const char *name) {
-    size_t length = strlen(name);
-    for (const char *at = path; (at = strstr(at, name)); at++) {
-        if ((at > path && at[-1] != '/') || (at[length] && at[length] != '/')) {
-            continue;
-        }
-        char *parent = at > path ? strndup(path, (size_t)(at - path)) : strdup(".");
-        struct stat theirs;
-        struct stat ours;
-        bool same = parent && stat(parent, &theirs) == 0 && fstat(file->directory, &ours) == 0 &&
-                    theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
-        free(parent);
-        if (same) {
+static bool is_own_directory(const struct staged_file *file, int cwd, const char *path,
+                             size_t size) {
+    char *parent = size > 0 ? strndup(path, size) : strdup(".");
+    struct stat theirs;
+    struct stat ours;
+    bool same = parent && fstatat(cwd, parent, &theirs, 0) == 0 &&
+                fstat(file->directory, &ours) == 0 && theirs.st_dev == ours.st_dev &&
+                theirs.st_ino == ours.st_ino;
+    free(parent);
+    return same;
+}
+
+bool staged_file_is_beside(const struct staged_file *file, int cwd, const char *path,
+                           bool (*matches)(const void *context, const char *name, size_t size),
+                           const void *context) {
+    for (const char *name = path; file->directory >= 0 && *name;) {
+        const char *end = strchrnul(name, '/');
+        if (matches(context, name, (size_t)(end - name)) &&
+            is_own_directory(file, cwd, path, (size_t)(name - path))) {
             return true;
         }
+        name = end + (*end == '/');
     }
     return false;
 }
 
-bool staged_file_covers(const struct staged_file *file, const char *path) {
-    return file->directory >= 0 &&
-           (passes_through(file, path, file->base) ||
-            (file->temporary.size > 0 && passes_through(file, path, file->temporary.data)));
+static bool is_own_name(const void *context, const char *name, size_t size) {
+    const struct staged_file *file = context;
+    return (strncmp(name, file->base, size) == 0 && file->base[size] == '\0') ||
+           (strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0 &&
+            strtol(name + strlen(HIDDEN_PREFIX), NULL, 10) == getpid());
+}
+
+bool staged_file_covers(const struct staged_file *file, int cwd, const char *path) {
+    return staged_file_is_beside(file, cwd, path, is_own_name, file);
 }

@@ -117,33 +117,40 @@ static bool may_be_script(const char *path) {
 }
 
 // The first word that is not env or one of its flags and settings names the interpreter.
-static enum rf_language language_of_script(const char *source, size_t size) {
-    char line[256] = ""; // As much of it as Linux reads.
-    memcpy(line, source, size < sizeof line ? size : sizeof line - 1);
-    char *rest = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-    if (strncmp(rest, "#!", 2) != 0) {
-        return RF_LANGUAGE_NONE;
+size_t language_interpreter(const char *path, const void *source, size_t size,
+                            char name[LANGUAGE_SCRIPT_LINE]) {
+    size_t mark = size >= 3 && memcmp(source, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    if (size < mark + 2 || memcmp((const char *)source + mark, "#!", 2) != 0 ||
+        !may_be_script(path)) {
+        return 0;
     }
-    rest += 2;
+    char line[LANGUAGE_SCRIPT_LINE] = "";
+    memcpy(line, source, size < sizeof line ? size : sizeof line - 1);
+    char *rest = line + mark + 2;
     rest[strcspn(rest, "\r\n")] = '\0';
     for (const char *word; (word = strsep(&rest, " \t"));) {
-        const char *name = basename(word);
-        size_t length = strlen(name);
-        if (length == 0 || *word == '-' || strchr(word, '=') || strcmp(name, "env") == 0) {
+        const char *base = basename(word);
+        size_t length = strlen(base);
+        if (length == 0 || *word == '-' || strchr(word, '=') || strcmp(base, "env") == 0) {
             continue;
         }
-        while (length > 0 && strchr("0123456789.", name[length - 1])) {
+        while (length > 0 && strchr("0123456789.", base[length - 1])) {
             length--;
         }
-        return find_word(interpreters, COUNT(interpreters), pack_word(name, length));
+        memcpy(name, base, length);
+        return length;
     }
-    return RF_LANGUAGE_NONE;
+    return 0;
 }
 
 enum rf_language rf_language_detect(const char *path, const void *source, size_t size) {
     enum rf_language language = language_by_extension(path);
-    return language || !source || !may_be_script(path) ? language
-                                                       : language_of_script(source, size);
+    if (language || !source) {
+        return language;
+    }
+    char name[LANGUAGE_SCRIPT_LINE];
+    size_t length = language_interpreter(path, source, size, name);
+    return find_word(interpreters, COUNT(interpreters), pack_word(name, length));
 }
 
 enum rf_language language_detect_among(const char *path, const void *source, size_t size,
@@ -167,7 +174,7 @@ bool language_may_be_among(const char *path, language_set wanted) {
     return wanted & scripted && may_be_script(path);
 }
 
-static language_set parse_name(const char *name, size_t size) {
+language_set language_parse_name(const char *name, size_t size) {
     static const struct language_word nicknames[] = {
         {"golang", RF_LANGUAGE_GO},
         {"python3", RF_LANGUAGE_PYTHON},
@@ -190,7 +197,7 @@ language_set language_parse_list(const char *text) {
     for (language_set set = 0;; text++) {
         text += strspn(text, " ");
         size_t size = strcspn(text, ", ");
-        language_set named = parse_name(text, size);
+        language_set named = language_parse_name(text, size);
         text += size + strspn(text + size, " ");
         set |= named;
         if (!named || *text != ',') {

@@ -23,6 +23,7 @@
 #include "engine/engine.h"
 #include "engine/file_job.h"
 #include "loader/planner.h"
+#include "queue/column_work.h"
 
 enum {
     MAX_WARM_WORKERS = 16,
@@ -38,6 +39,7 @@ struct loader {
     struct planner planner;  // Belongs to the worker that is planning.
     struct job *handed_over; // Likewise: planned by the caller, and left to a worker.
     struct loader_config config;
+    struct column_work columns;
     unsigned max_workers;
 
     pthread_mutex_t mutex; // Guards all that follows.
@@ -224,6 +226,7 @@ static void run_jobs(struct loader_worker *worker) {
         }
         stopwatch_set_files(worker->watch, files);
         sink_begin(worker->sink);
+        sink_set_origin(worker->sink, &loader->planner.origin);
         end_planning(loader, !(loader->planner.opened_last && loader->source->exhausted));
 
         stopwatch_enter(worker->watch, files ? STAGE_OTHER : STAGE_DECODE, 0);
@@ -273,7 +276,9 @@ static void serve(struct loader *loader, bool is_caller) {
         .engine = {.options = loader->config.options, .watch = watch},
         .is_caller = is_caller,
     };
-    int error = worker.sink ? engine_start(&worker.engine) : -ENOMEM;
+    bool has_sink =
+        worker.sink && (!loader->columns.plan || sink_add_columns(worker.sink, &loader->columns));
+    int error = has_sink ? engine_start(&worker.engine) : -ENOMEM;
     if (!error) {
         run_jobs(&worker);
         error = -EAGAIN; // Should jobs be left with nobody to run them.
@@ -328,6 +333,13 @@ int loader_start(struct loader **made, const struct loader_config *config) {
         return -ENOMEM;
     }
     loader->config = *config;
+    loader->columns = (struct column_work){
+        .plan = config->plan && config->plan->is_active ? config->plan : NULL,
+        .cwd = config->cwd,
+        .top = config->top,
+        .queue = config->queue,
+        .helpers = wanted > 1 ? wanted : 0,
+    };
     loader->max_workers = most;
     loader->wanted_workers = MIN(wanted, most);
     loader->planner = (struct planner){
@@ -369,6 +381,7 @@ void loader_free(struct loader *loader) {
     for (unsigned i = 0; i < started; i++) {
         pthread_join(loader->threads[i], NULL);
     }
+    column_work_stop(&loader->columns);
     source_release(loader->source);
     planner_destroy(&loader->planner);
     selector_free(loader->planner.walk.selector);

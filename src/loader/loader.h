@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/stopwatch.h"
+#include "column/plan.h"
 #include "loader/root.h"
 #include "queue/queue.h"
 #include "queue/source.h"
@@ -19,8 +20,9 @@ enum {
 // All that this points to outlives the loader.
 struct loader_config {
     const struct options *options;
-    struct queue *queue; // The loader calls queue_start() and queue_end().
-    int cwd, top;        // The consumer's "." and "/", for file lists. AT_FDCWD: our own.
+    const struct column_plan *plan; // Settled with those options, or NULL.
+    struct queue *queue;            // The loader calls queue_start() and queue_end().
+    int cwd, top; // The consumer's "." and "/", for lists and attributes. AT_FDCWD: our own.
 
     // How many descriptors the loader may have open. It is fastest with 1,000.
     unsigned descriptors;

@@ -102,6 +102,18 @@ static int open_root(struct planner *planner, struct root *root, struct source *
     return root->is_list ? open_list(planner, root, source) : open_file(planner, root, source);
 }
 
+static int set_origin(struct planner *planner, const struct root *root) {
+    bool is_stdin = strcmp(root->name, "-") == 0;
+    buffer_truncate(&planner->name, 0);
+    buffer_append_text(&planner->name, root->name);
+    planner->origin = (struct file_origin){
+        .source = planner->name.data,
+        .root_size = root->is_list || is_stdin ? 0 : root->name_size,
+        .in_archive = is_stdin && !root->is_list,
+    };
+    return planner->name.failed ? -ENOMEM : 0;
+}
+
 int planner_open_next(struct planner *planner, struct source **source) {
     for (*source = NULL; !*source;) {
         struct root root;
@@ -110,7 +122,8 @@ int planner_open_next(struct planner *planner, struct source **source) {
             return result;
         }
         planner->opened_last = root.last;
-        result = open_root(planner, &root, source);
+        result = set_origin(planner, &root);
+        result = result < 0 ? result : open_root(planner, &root, source);
         root_close(&root);
         if (result < 0) {
             return result;
@@ -121,6 +134,7 @@ int planner_open_next(struct planner *planner, struct source **source) {
 
 void planner_destroy(struct planner *planner) {
     buffer_free(&planner->streams);
+    buffer_free(&planner->name);
     directory_release(planner->cwd);
     directory_release(planner->top);
 }

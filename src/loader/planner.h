@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "column/describer.h"
 #include "fs/directory.h"
 #include "loader/loader.h"
 #include "walk/walk.h"
@@ -13,6 +14,8 @@ struct planner {
     const struct loader_config *config;
     struct directory *cwd, *top; // Opened for the first file list.
     struct buffer streams;       // The device and inode of each pipe so far.
+    struct buffer name;          // The last root's,
+    struct file_origin origin;   // and what its files' columns need to know of it.
     bool opened_last;
 };
 

@@ -66,7 +66,24 @@ static int dial(struct connection *connection) {
     return 0;
 }
 
-int connection_open(struct connection *connection, const char *path, struct buffer *why) {
+static int say_hello(const struct connection *connection, const struct buffer *plan) {
+    struct buffer text = {0};
+    buffer_append_text(&text, PROTOCOL_MAGIC);
+    if (plan) {
+        buffer_append(&text, plan->data, plan->size);
+    }
+    struct message hello = {
+        .header = {.type = MESSAGE_HELLO, .number = PROTOCOL_VERSION},
+        .text = text.data,
+        .text_size = text.size,
+    };
+    int error = text.failed ? -ENOMEM : message_send(connection->socket, &hello, 0);
+    buffer_free(&text);
+    return error;
+}
+
+int connection_open(struct connection *connection, const char *path, const struct buffer *plan,
+                    struct buffer *why) {
     connection->socket = -1;
     int error = connection_address(&connection->address, path, why);
     if (error) {
@@ -84,12 +101,7 @@ int connection_open(struct connection *connection, const char *path, struct buff
                       connection->address.sun_path, peer.uid);
         return -EACCES;
     }
-    struct message hello = {
-        .header = {.type = MESSAGE_HELLO, .number = PROTOCOL_VERSION},
-        .text = PROTOCOL_MAGIC,
-        .text_size = strlen(PROTOCOL_MAGIC),
-    };
-    return connection_check_send(connection, message_send(connection->socket, &hello, 0), why);
+    return connection_check_send(connection, say_hello(connection, plan), why);
 }
 
 void connection_close(struct connection *connection) {

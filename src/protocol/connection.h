@@ -23,8 +23,10 @@ struct connection {
     struct packet packet;
 };
 
-// Connects, checks whose daemon it is, and says hello.
-int connection_open(struct connection *connection, const char *path, struct buffer *why);
+// Connects, checks whose daemon it is, and says hello. `plan` is NULL, or the settings of the
+// columns that the daemon is to compute if it can.
+int connection_open(struct connection *connection, const char *path, const struct buffer *plan,
+                    struct buffer *why);
 
 // Hangs up, even if a forked child holds the socket too. Harmless after a failed open.
 void connection_close(struct connection *connection);

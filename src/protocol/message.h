@@ -22,7 +22,7 @@ enum {
 // HELLO and REFUSED mean the same in every version.
 enum message_type {
     // From the client.
-    MESSAGE_HELLO = 1,    // number: the version. text: PROTOCOL_MAGIC.
+    MESSAGE_HELLO = 1,    // number: the version. text: PROTOCOL_MAGIC, and any column plan.
     MESSAGE_SETTINGS = 2, // text: the next piece of "name NUL value NUL ...".
     MESSAGE_START = 3,    // number: a language_set, or 0. No descriptor, or "." and "/".
     MESSAGE_ROOT = 4,     // text, number: `name`, `name_size`. A descriptor, or else an error.

@@ -1,15 +1,40 @@
 #include "protocol/request.h"
 
 #include <errno.h>
+#include <string.h>
 
 void client_request_init(struct client_request *request) {
     *request = (struct client_request){.roots_allowed = PROTOCOL_ROOT_WINDOW};
     options_init(&request->options);
+    column_plan_init(&request->plan);
 }
 
 void client_request_free(struct client_request *request) {
     buffer_free(&request->settings);
     options_free(&request->options);
+}
+
+// A later client may ask for what this daemon does not know. It then gets no columns at all, and
+// computes them itself.
+static void take_plan(struct client_request *request, const char *at, const char *end) {
+    struct column_plan plan = request->plan;
+    struct buffer why = {0};
+    const char *name = NULL;
+    const char *value = NULL;
+    bool known = at < end;
+    while (known && message_next_pair(&at, end, &name, &value)) {
+        const struct option_info *option = option_find(name);
+        if (option && option->id == OPTION_CONTENT) {
+            known = options_parse_switch(value, &request->plan_wants_content);
+        } else {
+            known = option && option->reader == READ_BY_PLAN &&
+                    column_plan_set(&plan, option, value, &why) == 0;
+        }
+    }
+    buffer_free(&why);
+    if ((request->has_plan = known && at == end)) {
+        request->plan = plan;
+    }
 }
 
 static int take_hello(struct client_request *request, const struct message *hello,
@@ -19,6 +44,7 @@ static int take_hello(struct client_request *request, const struct message *hell
                       hello->header.number, PROTOCOL_VERSION);
         return -EPROTONOSUPPORT;
     }
+    take_plan(request, hello->text + strlen(PROTOCOL_MAGIC), hello->text + hello->text_size);
     request->stage = REQUEST_GREETED;
     return 0;
 }
@@ -53,6 +79,10 @@ static int take_start(struct client_request *request, const struct message *star
     language_set languages = start->header.number;
     request->options.languages = languages & ~(language_set)EVERY_LANGUAGE ? 0 : languages;
     request->has_directories = start->fd_count > 0;
+    if (request->has_plan) {
+        request->options.content = request->plan_wants_content;
+        column_plan_settle(&request->plan, &request->options);
+    }
     request->stage = REQUEST_STARTED;
     return 0;
 }

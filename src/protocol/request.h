@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/buffer.h"
+#include "column/plan.h"
 #include "protocol/message.h"
 #include "select/options.h"
 
@@ -21,6 +22,8 @@ struct client_request {
     enum client_request_stage stage;
     struct buffer settings;
     struct options options;
+    struct column_plan plan;
+    bool has_plan, plan_wants_content;
     bool has_directories;     // START brought "." and "/".
     atomic_int roots_allowed; // Any thread adds to it, before it asks for more.
 };

@@ -1,1 +1,1 @@
-target_sources(ringfeed_objects PRIVATE arena.c queue.c reader.c segment.c sink.c source.c)
+target_sources(ringfeed_objects PRIVATE arena.c column_work.c draft.c queue.c reader.c segment.c sink.c source.c)

@@ -36,6 +36,9 @@ struct loan {
 struct turn *queue_open_turn(struct queue *queue);
 void queue_close_turn(struct queue *queue, struct turn *turn);
 
+// Once a turn is the first, it stays so until it is closed.
+bool queue_is_first(struct queue *queue, const struct turn *turn);
+
 // Waits for `size` bytes. Returns NULL if the feed has stopped or memory ran out.
 struct loan *queue_borrow(struct queue *queue, struct turn *turn, size_t size,
                           struct stopwatch *watch);

@@ -420,6 +420,13 @@ struct turn *queue_open_turn(struct queue *queue) {
     return turn;
 }
 
+bool queue_is_first(struct queue *queue, const struct turn *turn) {
+    pthread_mutex_lock(&queue->mutex);
+    bool is_first = turn == queue->first_turn;
+    pthread_mutex_unlock(&queue->mutex);
+    return is_first;
+}
+
 void queue_close_turn(struct queue *queue, struct turn *turn) {
     pthread_mutex_lock(&queue->mutex);
     turn->closed = true;

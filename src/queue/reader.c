@@ -6,14 +6,7 @@
 #include <string.h>
 
 #include "base/system.h"
-
-struct rf_batch {
-    struct reader *reader;
-    uint64_t number;
-    uint32_t ticket;
-    uint32_t count;
-    struct rf_entry entries[];
-};
+#include "queue/batch.h"
 
 struct attachment {
     struct segment segment;
@@ -61,12 +54,20 @@ static void detach(struct reader *reader, uint32_t number) {
     }
 }
 
+static void free_batch(rf_batch *batch) {
+    if (batch) {
+        free(batch->own_encoded);
+        free(batch->view);
+        free(batch);
+    }
+}
+
 void reader_free(struct reader *reader) {
     if (!reader) {
         return;
     }
     for (size_t i = 0; i < RING_TICKETS; i++) {
-        free(reader->held[i]);
+        free_batch(reader->held[i]);
     }
     for (uint32_t i = 0; i < reader->segment_capacity; i++) {
         detach(reader, i);
@@ -183,7 +184,12 @@ static bool read_table(const struct reader *reader, const struct batch_descripto
             .path_size = record->path_size,
         };
     }
-    return true;
+    uint32_t columns = descriptor->count > 0 ? ((const struct ring_record *)table)->columns : 0;
+    if (columns > 0 && columns < texts_size) {
+        batch->encoded = (const uint8_t *)texts + columns;
+        batch->encoded_size = texts_size - columns;
+    }
+    return columns < texts_size;
 }
 
 static int take_batch(struct reader *reader, const struct batch_descriptor *descriptor,
@@ -192,7 +198,10 @@ static int take_batch(struct reader *reader, const struct batch_descriptor *desc
     if (!batch) {
         return finish(reader, -ENOMEM, "out of memory");
     }
-    *batch = (rf_batch){reader, reader->batches, descriptor->ticket, descriptor->count};
+    *batch = (rf_batch){.reader = reader,
+                        .number = reader->batches,
+                        .ticket = descriptor->ticket,
+                        .count = descriptor->count};
     if (descriptor->ticket >= RING_TICKETS || reader->held[descriptor->ticket] ||
         !read_table(reader, descriptor, batch)) {
         free(batch);
@@ -285,6 +294,13 @@ int reader_next(struct reader *reader, rf_batch **batch, int64_t deadline) {
     return result;
 }
 
+int reader_break(struct reader *reader, int error, const char *why) {
+    pthread_mutex_lock(&reader->mutex);
+    error = reader->over && reader->result < 0 ? reader->result : finish(reader, error, why);
+    pthread_mutex_unlock(&reader->mutex);
+    return error;
+}
+
 const char *reader_error(struct reader *reader) {
     pthread_mutex_lock(&reader->mutex);
     const char *why = reader->why.data ? reader->why.data : "out of memory";
@@ -315,6 +331,11 @@ const struct rf_entry *rf_batch_entry(const rf_batch *batch, size_t index) {
     return index < batch->count ? &batch->entries[index] : NULL;
 }
 
+const struct rf_column *rf_batch_column(const rf_batch *batch, const char *name) {
+    enum field column = column_find(name, strlen(name));
+    return column_set_has(batch->asked, column) ? &batch->view->fields[column].column : NULL;
+}
+
 uint64_t rf_batch_number(const rf_batch *batch) {
     return batch->number;
 }
@@ -339,5 +360,5 @@ void rf_batch_release(rf_batch *batch) {
     if (wake_producer) {
         reader->link.wake(reader->link.context);
     }
-    free(batch);
+    free_batch(batch);
 }

@@ -44,6 +44,9 @@ int reader_next(struct reader *reader, rf_batch **batch, int64_t deadline);
 // The error that a feed broken by `error` gives: never one that callers take for "call again".
 int reader_fatal(int error);
 
+// Breaks the feed, unless it is broken, and returns what every later reader_next() will.
+int reader_break(struct reader *reader, int error, const char *why);
+
 // Why the feed broke, or NULL if it has not.
 const char *reader_error(struct reader *reader);
 

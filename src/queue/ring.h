@@ -34,7 +34,8 @@ enum {
 
 #define RING_NO_SEGMENT UINT32_MAX
 
-// A batch's table is `count` of these, and then their texts, each with a NUL.
+// A batch's table is `count` of these, then their texts, each with a NUL, and then any columns, as
+// column/view.h encodes them. Its last byte is a NUL.
 struct ring_record {
     uint64_t offset; // Of the content, in `segment`.
     uint64_t size;
@@ -43,7 +44,7 @@ struct ring_record {
     uint32_t path, path_size, message; // Offsets count from the first text.
     uint32_t kind, mode;
     int32_t error;
-    uint32_t unused;
+    uint32_t columns; // Only in the first record: their offset, or 0 if the batch has none.
 };
 
 struct batch_descriptor {

@@ -10,7 +10,7 @@
 
 #include "base/buffer.h"
 #include "base/system.h"
-#include "queue/loan.h"
+#include "queue/column_work.h"
 
 enum {
     BATCH_BYTES = 1 << 20,
@@ -23,11 +23,13 @@ struct sink {
     struct queue *queue;
     struct stopwatch *watch;
     struct turn *turn;
+    struct draft draft;
+    size_t room; // Where the current room starts in the draft's loan.
 
-    struct loan *loan; // NULL until the batch reserves something.
-    size_t used;       // Up to the end of the last content that an entry names.
-    size_t room;       // Where the current room starts.
-    struct buffer records, texts;
+    struct column_work *work; // These two are NULL without columns.
+    struct describer *describer;
+    bool is_stream;
+    bool has_handed_over; // Batches of this job are with the helpers.
 };
 
 struct sink *sink_new(struct queue *queue, struct stopwatch *watch) {
@@ -41,10 +43,35 @@ struct sink *sink_new(struct queue *queue, struct stopwatch *watch) {
 
 void sink_free(struct sink *sink) {
     if (sink) {
-        buffer_free(&sink->records);
-        buffer_free(&sink->texts);
+        draft_free(&sink->draft);
+        describer_free(sink->describer);
         free(sink);
     }
+}
+
+bool sink_add_columns(struct sink *sink, struct column_work *work) {
+    sink->work = work;
+    return (sink->describer = describer_new(work->plan, work->cwd, work->top));
+}
+
+void sink_set_origin(struct sink *sink, const struct file_origin *origin) {
+    if (sink->describer) {
+        sink->draft.origin = *origin;
+        buffer_truncate(&sink->draft.source, 0);
+        buffer_append_text(&sink->draft.source, origin->source);
+    }
+}
+
+void sink_set_archive(struct sink *sink, const char *name) {
+    sink_set_origin(sink, &(struct file_origin){name, sink->draft.origin.root_size, true});
+}
+
+void sink_expect_stream(struct sink *sink) {
+    sink->is_stream = sink->describer != NULL;
+}
+
+bool sink_delivers_content(const struct sink *sink) {
+    return !sink->work || sink->work->plan->delivers_content;
 }
 
 // An entry that cannot be delivered must not go missing in silence.
@@ -59,52 +86,65 @@ void sink_begin(struct sink *sink) {
     }
 }
 
+static size_t table_bytes(const struct sink *sink) {
+    return draft_table_size(&sink->draft, 0);
+}
+
+static bool write_table(struct sink *sink) {
+    struct draft *draft = &sink->draft;
+    size_t columns_size =
+        sink->describer ? draft_describe(draft, sink->describer, sink_delivers_content(sink)) : 0;
+    if (!draft->loan) {
+        draft->loan = queue_borrow(sink->queue, sink->turn, draft_table_size(draft, columns_size),
+                                   sink->watch);
+    }
+    return draft_write(draft, sink->queue, sink->describer, columns_size);
+}
+
+// Delivers the draft, after all that the helpers have.
+static void deliver(struct sink *sink) {
+    uint32_t count = draft_count(&sink->draft);
+    if (sink->has_handed_over) {
+        column_work_drain(sink->work);
+        sink->has_handed_over = false;
+    }
+    if ((count > 0 || sink->draft.records.failed) && !write_table(sink)) {
+        break_feed(sink);
+        count = 0;
+    }
+    if (sink->draft.loan) {
+        queue_submit(sink->queue, sink->turn, sink->draft.loan, count);
+    }
+    draft_clear(&sink->draft);
+}
+
+static void end_batch(struct sink *sink, bool more_follow) {
+    uint32_t count = draft_count(&sink->draft);
+    stopwatch_lap(sink->watch, STAGE_DECODE, count);
+    if (more_follow && sink->is_stream && count > 0 &&
+        column_work_hand_over(sink->work, sink->turn, &sink->draft)) {
+        sink->has_handed_over = true;
+    } else {
+        deliver(sink);
+    }
+    sink->room = 0;
+}
+
+void sink_flush(struct sink *sink) {
+    end_batch(sink, false);
+}
+
 void sink_end(struct sink *sink) {
     sink_flush(sink);
+    sink->is_stream = false;
     if (sink->turn) {
         queue_close_turn(sink->queue, sink->turn);
     }
 }
 
-static size_t table_size(const struct sink *sink) {
-    return sink->records.size + sink->texts.size;
-}
-
-static bool write_table(struct sink *sink) {
-    if (sink->records.failed || sink->texts.failed) {
-        return false;
-    }
-    if (!sink->loan) {
-        sink->loan = queue_borrow(sink->queue, sink->turn, table_size(sink), sink->watch);
-    }
-    uint8_t *table = sink->loan
-                         ? queue_place_table(sink->queue, sink->loan, sink->used, table_size(sink))
-                         : NULL;
-    if (table) {
-        table = mempcpy(table, sink->records.data, sink->records.size);
-        memcpy(table, sink->texts.data, sink->texts.size);
-    }
-    return table;
-}
-
-void sink_flush(struct sink *sink) {
-    uint32_t count = (uint32_t)(sink->records.size / sizeof(struct ring_record));
-    stopwatch_lap(sink->watch, STAGE_DECODE, count);
-    if ((count > 0 || sink->records.failed) && !write_table(sink)) {
-        break_feed(sink);
-        count = 0;
-    }
-    if (sink->loan) {
-        queue_submit(sink->queue, sink->turn, sink->loan, count);
-    }
-    sink->loan = NULL;
-    sink->used = sink->room = 0;
-    buffer_truncate(&sink->records, 0);
-    buffer_truncate(&sink->texts, 0);
-}
-
 static bool fits(const struct sink *sink, size_t size) {
-    return size <= sink->loan->size && sink->room + size + TABLE_SLACK <= sink->loan->size;
+    return size <= sink->draft.loan->size &&
+           sink->room + size + TABLE_SLACK <= sink->draft.loan->size;
 }
 
 static struct loan *borrow(struct sink *sink, size_t size) {
@@ -115,53 +155,37 @@ static struct loan *borrow(struct sink *sink, size_t size) {
 }
 
 uint8_t *sink_reserve(struct sink *sink, size_t size) {
-    sink->room = roundup(sink->used, CONTENT_ALIGNMENT);
-    if (table_size(sink) >= TABLE_BYTES || (sink->loan && !fits(sink, size))) {
-        sink_flush(sink);
+    sink->room = roundup(sink->draft.used, CONTENT_ALIGNMENT);
+    if (table_bytes(sink) >= TABLE_BYTES || (sink->draft.loan && !fits(sink, size))) {
+        end_batch(sink, true);
     }
-    if (!sink->loan) {
-        sink->loan = borrow(sink, size);
+    if (!sink->draft.loan) {
+        sink->draft.loan = borrow(sink, size);
     }
-    return sink->loan ? sink->loan->base + sink->room : NULL;
+    return sink->draft.loan ? sink->draft.loan->base + sink->room : NULL;
 }
 
 uint8_t *sink_extend(struct sink *sink, size_t keep, size_t size) {
     if (fits(sink, size)) {
-        return sink->loan->base + sink->room;
+        return sink->draft.loan->base + sink->room;
     }
     struct loan *larger = borrow(sink, size);
     if (!larger) {
         return NULL;
     }
-    memcpy(larger->base, sink->loan->base + sink->room, keep);
+    memcpy(larger->base, sink->draft.loan->base + sink->room, keep);
     sink_flush(sink);
-    sink->loan = larger;
+    sink->draft.loan = larger;
     return larger->base;
 }
 
 static void add_record(struct sink *sink, const struct rf_entry *entry, uint32_t segment,
                        size_t offset) {
-    size_t path_size = entry->path_size ? entry->path_size : strlen(entry->path);
-    struct ring_record record = {
-        .offset = offset,
-        .size = entry->size,
-        .mtime_ns = entry->mtime_ns,
-        .segment = segment,
-        .path = (uint32_t)sink->texts.size,
-        .path_size = (uint32_t)path_size,
-        .message = (uint32_t)(sink->texts.size + path_size), // The path's NUL: an empty text.
-        .kind = entry->kind,
-        .mode = entry->mode,
-        .error = entry->error,
-    };
-    buffer_append(&sink->texts, entry->path, path_size);
-    buffer_append(&sink->texts, "", 1);
-    if (entry->message) {
-        record.message++;
-        buffer_append(&sink->texts, entry->message, strlen(entry->message) + 1);
+    draft_add(&sink->draft, entry, segment, offset);
+    if (sink->describer) {
+        buffer_append(&sink->draft.contents, (const void *)&entry->data, sizeof(entry->data));
     }
-    buffer_append(&sink->records, &record, sizeof(record));
-    if (!sink->loan && table_size(sink) >= TABLE_BYTES) {
+    if (!sink->draft.loan && table_bytes(sink) >= TABLE_BYTES) {
         sink_flush(sink);
     }
 }
@@ -171,9 +195,9 @@ void sink_add(struct sink *sink, const struct rf_entry *entry) {
         add_record(sink, entry, RING_NO_SEGMENT, 0);
         return;
     }
-    size_t start = (size_t)(entry->data - sink->loan->base);
-    sink->used = MAX(sink->used, start + entry->size);
-    add_record(sink, entry, sink->loan->segment, sink->loan->offset + start);
+    size_t start = (size_t)(entry->data - sink->draft.loan->base);
+    sink->draft.used = MAX(sink->draft.used, start + entry->size);
+    add_record(sink, entry, sink->draft.loan->segment, sink->draft.loan->offset + start);
 }
 
 void sink_add_shared(struct sink *sink, const struct rf_entry *entry, int segment, size_t offset) {
@@ -201,6 +225,10 @@ void sink_report(struct sink *sink, enum rf_kind kind, const char *path, int err
 }
 
 void sink_refuse_size(struct sink *sink, const char *path, uint64_t limit) {
+    if (sink->work && sink->work->plan->skip_larger == limit) {
+        sink_report(sink, RF_DROPPED, path, 0, "%s", drop_reason_names[DROP_TOO_LARGE]);
+        return;
+    }
     sink_report(sink, RF_FAILED, path, -EFBIG,
                 "larger than the limit of %" PRIu64 " bytes (--max-file-size)", limit);
 }

@@ -18,6 +18,8 @@
 #include "queue/segment.h"
 #include "ringfeed/feed.h"
 
+struct column_work;
+struct file_origin;
 struct sink;
 
 // Returns room for `size` bytes of queue memory, which lasts until the next sink_reserve(),
@@ -41,6 +43,7 @@ __attribute__((format(printf, 5, 6))) void sink_report(struct sink *sink, enum r
                                                        const char *format, ...);
 
 // Adds the RF_FAILED entry for a file over `limit`, which is the option "max-file-size".
+// If the option "skip-larger" set that limit, the entry is RF_DROPPED.
 void sink_refuse_size(struct sink *sink, const char *path, uint64_t limit);
 
 // Lets the consumer map a SEGMENT_READ_ONLY segment for the rest of the feed, and returns the
@@ -49,8 +52,18 @@ void sink_refuse_size(struct sink *sink, const char *path, uint64_t limit);
 // through a socket.
 int sink_share(struct sink *sink, const struct segment *segment);
 
-// Adds a file whose `size` bytes lie at `offset` in a shared segment. `data` is ignored.
+// Adds a file whose `size` bytes lie at `offset` in a shared segment. `data` is where this process
+// has them.
 void sink_add_shared(struct sink *sink, const struct rf_entry *entry, int segment, size_t offset);
+
+// Whether the consumer gets the content that is loaded. It may want only columns made from it.
+bool sink_delivers_content(const struct sink *sink);
+
+// Says that the job's files are members of this archive.
+void sink_set_archive(struct sink *sink, const char *name);
+
+// Says that the job may make very many batches, so that other threads should compute their columns.
+void sink_expect_stream(struct sink *sink);
 
 // Ends the current batch early. The end of a job does that too.
 void sink_flush(struct sink *sink);
@@ -69,6 +82,12 @@ bool sink_wait_readable(const struct sink *sink, int fd);
 // Returns NULL when memory runs out.
 struct sink *sink_new(struct queue *queue, struct stopwatch *watch);
 void sink_free(struct sink *sink);
+
+// Has every batch filtered and given columns. Returns false when memory runs out.
+bool sink_add_columns(struct sink *sink, struct column_work *work);
+
+// Says where the next job's files come from, and copies that.
+void sink_set_origin(struct sink *sink, const struct file_origin *origin);
 
 // Takes the next place in the order of delivery, for one job. Failure breaks the feed.
 void sink_begin(struct sink *sink);

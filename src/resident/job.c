@@ -71,7 +71,10 @@ static void deliver(struct job *job, struct sink *sink, struct engine *engine) {
         struct resident_entry *held = &resident->entries[i];
         held->entry.path = path;
         path += held->entry.path_size + 1;
-        if (held->slab && held->slab != slab) {
+        if (held->slab) {
+            held->entry.data = held->slab->segment.base + held->offset;
+        }
+        if (held->slab && held->slab != slab && sink_delivers_content(sink)) {
             slab = held->slab;
             number = share_slab(resident->shares, slab, sink);
         }

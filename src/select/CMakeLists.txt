@@ -1,3 +1,3 @@
 target_sources(ringfeed_objects PRIVATE
   archive_name.c option_table.c options.c pattern.c selector.c text.c
-  git/config.c git/ignore.c git/index.c git/repository.c)
+  git/attribute_file.c git/attributes.c git/config.c git/ignore.c git/index.c git/repository.c)

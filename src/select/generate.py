@@ -55,12 +55,9 @@ TYPES = {
     "path": ValueType("a path", "", "Path", "A path"),
     "pattern": ValueType("a pattern", *STRINGS),
     "extensions": ValueType("extensions, such as dart or c,h", *STRINGS),
-    "languages": ValueType(
-        "auto, or some of dart, c, cpp, java, go, rust, python, javascript and typescript",
-        "",
-        "str",
-        "A string",
-    ),
+    "list": ValueType("names with commas between them", "", "str", "A string"),
+    "dedup": ValueType("exact or near", "", 'Literal["exact", "near"]', '`"exact"` or `"near"`'),
+    "fraction": ValueType("a number from 0.1 to 1, such as 0.7", "", "float", "A number"),
 }
 
 

@@ -36,7 +36,7 @@ struct string_list {
 };
 
 struct options {
-    bool content;
+    bool content; // It is loaded. See column_plan_settle().
     bool stat;
     bool unordered;
     enum engine_kind engine;
@@ -65,6 +65,7 @@ enum option_reader {
     READ_BY_LOADER,
     READ_BY_FEED,
     READ_BY_COMMAND,
+    READ_BY_PLAN,
 };
 
 struct option_info {

@@ -11,7 +11,6 @@
 
 #include <cmocka.h>
 
-#include "base/buffer.h"
 #include "feed/batch_pool.h"
 
 enum {
@@ -24,6 +23,7 @@ struct trial {
     int64_t fails_at;   // The batch for which work() has no memory.
     size_t result_size; // What work() claims.
     bool awaits_turn;
+    unsigned stalls_at, has_room_for; // For collect(). 0 is never.
     unsigned meeting; // After the first two batches, work() waits until this many are in it.
 
     atomic_uint begun, met, collected, most_ahead, out_of_turn;
@@ -66,11 +66,14 @@ static void *work(void *context, struct pool_worker *worker, const rf_batch *bat
     return result;
 }
 
-static void collect(void *context, void *result) {
+static int collect(void *context, void *result) {
     struct trial *trial = context;
     trial->out_of_turn += *(uint64_t *)result != trial->collected;
-    trial->collected++;
     discard(result);
+    if (trial->stalls_at > 0 && trial->collected == trial->stalls_at) {
+        usleep(50 * 1000);
+    }
+    return ++trial->collected == trial->has_room_for ? -ENOSPC : 0;
 }
 
 static void open_trial(struct trial *trial, unsigned threads, unsigned max_ahead) {
@@ -96,32 +99,20 @@ static void close_trial(struct trial *trial) {
     assert_int_equal(live_results, 0);
 }
 
-static int pull_all(struct trial *trial) {
-    int status = 0;
-    for (void *result; (status = batch_pool_next(trial->pool, &result, -1)) > 0;) {
-        collect(trial, result);
-    }
-    return status;
-}
-
 static int push_all(struct trial *trial) {
     return batch_pool_run(trial->pool, collect);
 }
 
-static int (*const ways[])(struct trial *trial) = {pull_all, push_all};
-
 static void results_come_in_order_and_within_the_window_for_any_number_of_threads(void **state) {
     (void)state;
     static const unsigned threads[] = {0, 1, 7, 255};
-    for (size_t way = 0; way < 2; way++) {
-        for (size_t i = 0; i < sizeof(threads) / sizeof(*threads); i++) {
-            struct trial trial = {.fails_at = NEVER};
-            open_trial(&trial, threads[i], 5);
-            assert_int_equal(ways[way](&trial), 0);
-            assert_int_equal(trial.collected, BATCHES);
-            assert_in_range(trial.most_ahead, 0, 5);
-            close_trial(&trial);
-        }
+    for (size_t i = 0; i < sizeof(threads) / sizeof(*threads); i++) {
+        struct trial trial = {.fails_at = NEVER};
+        open_trial(&trial, threads[i], 5);
+        assert_int_equal(push_all(&trial), 0);
+        assert_int_equal(trial.collected, BATCHES);
+        assert_in_range(trial.most_ahead, 0, 5);
+        close_trial(&trial);
     }
 }
 
@@ -145,50 +136,32 @@ static void a_turn_comes_when_all_earlier_results_have_been_collected(void **sta
 
 static void a_batch_without_memory_ends_the_results_just_before_it(void **state) {
     (void)state;
-    for (size_t way = 0; way < 2; way++) {
-        for (unsigned threads = 0; threads <= 7; threads += 7) {
-            struct trial trial = {.fails_at = 100, .awaits_turn = ways[way] == push_all};
-            open_trial(&trial, threads, 64);
-            assert_int_equal(ways[way](&trial), -ENOMEM);
-            assert_int_equal(trial.collected, 100);
-            close_trial(&trial);
-        }
+    for (unsigned threads = 0; threads <= 7; threads += 7) {
+        struct trial trial = {.fails_at = 100, .awaits_turn = true};
+        open_trial(&trial, threads, 64);
+        assert_int_equal(push_all(&trial), -ENOMEM);
+        assert_int_equal(trial.collected, 100);
+        close_trial(&trial);
     }
 }
 
 static void large_results_keep_the_threads_from_running_ahead(void **state) {
     (void)state;
-    struct trial trial = {.fails_at = NEVER, .result_size = BATCH_POOL_MAX_BYTES};
+    struct trial trial = {.fails_at = NEVER, .result_size = BATCH_POOL_MAX_BYTES, .stalls_at = 10};
     open_trial(&trial, 1, 64);
-    void *result = NULL;
-    assert_int_equal(batch_pool_next(trial.pool, &result, -1), 1);
-    collect(&trial, result);
-    usleep(50 * 1000);
-    assert_in_range(trial.begun, 1, 2);
+    assert_int_equal(push_all(&trial), 0);
+    assert_in_range(trial.most_ahead, 0, 2);
     close_trial(&trial);
 }
 
-static void a_stalled_feed_times_out_loses_no_place_and_can_be_left(void **state) {
+static void a_result_that_cannot_be_collected_is_the_last(void **state) {
     (void)state;
-    for (unsigned threads = 0; threads <= 3; threads += 3) {
-        int ends[2];
-        struct buffer name = {0};
-        assert_int_equal(pipe(ends), 0);
-        buffer_printf(&name, "/proc/self/fd/%d", ends[0]);
-        struct trial trial = {.fails_at = NEVER};
-        open_trial(&trial, threads, 2);
-        rf_feed_add(trial.config.feed, name.data);
-        void *result = NULL;
-        while (trial.collected < BATCHES && batch_pool_next(trial.pool, &result, -1) > 0) {
-            collect(&trial, result);
-        }
-        for (unsigned i = 0; i < 4; i++) {
-            assert_int_equal(batch_pool_next(trial.pool, &result, 1), -ETIMEDOUT);
-        }
+    for (unsigned threads = 0; threads <= 7; threads += 7) {
+        struct trial trial = {.fails_at = NEVER, .awaits_turn = true, .has_room_for = 100};
+        open_trial(&trial, threads, 64);
+        assert_int_equal(push_all(&trial), -ENOSPC);
+        assert_int_equal(trial.collected, 100);
         close_trial(&trial);
-        close(ends[0]);
-        close(ends[1]);
-        buffer_free(&name);
     }
 }
 
@@ -199,7 +172,7 @@ int main(void) {
         cmocka_unit_test(a_turn_comes_when_all_earlier_results_have_been_collected),
         cmocka_unit_test(a_batch_without_memory_ends_the_results_just_before_it),
         cmocka_unit_test(large_results_keep_the_threads_from_running_ahead),
-        cmocka_unit_test(a_stalled_feed_times_out_loses_no_place_and_can_be_left),
+        cmocka_unit_test(a_result_that_cannot_be_collected_is_the_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,6 +33,12 @@ class Options(TypedDict, total=False):
     socket: Path | None
     daemon: bool | None
     directory: Path | None
+    text_only: bool | None
+    skip_larger: int | str | None
+    no_generated: bool | None
+    no_vendored: bool | None
+    dedup: Literal["exact", "near"] | None
+    similarity: float | None
     on_error: Callable[[OSError], object] | None
 
 

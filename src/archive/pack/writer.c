@@ -6,9 +6,9 @@
 #include <sys/param.h>
 
 #include "archive/pack/index.h"
-#include "archive/pipeline.h"
 #include "archive/tar/header.h"
 #include "archive/writer.h"
+#include "base/pipeline.h"
 #include "base/system.h"
 
 enum {

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "archive/pipeline.h"
 #include "archive/sqlar/database.h"
 #include "archive/writer.h"
 #include "base/clock.h"
+#include "base/pipeline.h"
 
 enum {
     TASK_SIZE = 1 << 20,

@@ -77,6 +77,7 @@ static void deliver_member(struct tar *tar) {
 static void deliver_members(struct tar *tar) {
     struct sink *sink = tar->delivery.sink;
     enum tar_event event = TAR_END;
+    sink_expect_stream(sink);
     while (!sink_stopped(sink) && (event = tar_reader_next(&tar->reader)) != TAR_END) {
         if (tar->context->options->content) {
             sink_reserve(sink, 0); // Cuts the batch, which links alone would grow without end.

@@ -1,4 +1,4 @@
-#include "archive/pipeline.h"
+#include "base/pipeline.h"
 
 #include <errno.h>
 #include <pthread.h>

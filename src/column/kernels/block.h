@@ -1,0 +1,93 @@
+// Sixty-four bytes at a time. A comparison gives a block of flags, each 0 or 255, and block_mask()
+// makes those the bits of a number.
+//
+// An instruction set's file defines VECTOR_BYTES, includes this, and defines the two functions that
+// are only declared here.
+
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#ifndef VECTOR_BYTES
+#define VECTOR_BYTES 16
+#endif
+
+#define BLOCK_FUNCTION static inline __attribute__((always_inline))
+
+enum {
+    BLOCK_BYTES = 64,
+    BLOCK_PARTS = BLOCK_BYTES / VECTOR_BYTES,
+};
+
+typedef uint8_t byte_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef int8_t signed_byte_vector __attribute__((vector_size(VECTOR_BYTES)));
+
+struct block {
+    byte_vector part[BLOCK_PARTS];
+};
+
+// Bit n is the flag of byte n.
+BLOCK_FUNCTION uint64_t block_mask(struct block flags);
+
+// How many of sixteen rising numbers are at most `limit`.
+BLOCK_FUNCTION unsigned count_at_most(const uint32_t numbers[16], uint32_t limit);
+
+BLOCK_FUNCTION struct block block_load(const uint8_t *bytes) {
+    struct block block;
+    for (int i = 0; i < BLOCK_PARTS; i++) {
+        memcpy(&block.part[i], bytes + i * VECTOR_BYTES, VECTOR_BYTES);
+    }
+    return block;
+}
+
+// The block at `at`, with spaces for what lies past `size`.
+BLOCK_FUNCTION struct block block_at(const uint8_t *text, size_t size, size_t at) {
+    if (__builtin_expect(size - at >= BLOCK_BYTES, 1)) {
+        return block_load(text + at);
+    }
+    uint8_t padded[BLOCK_BYTES];
+    memset(padded, ' ', sizeof(padded));
+    memcpy(padded, text + at, size - at);
+    return block_load(padded);
+}
+
+BLOCK_FUNCTION struct block block_equal(struct block block, uint8_t byte) {
+    for (int i = 0; i < BLOCK_PARTS; i++) {
+        block.part[i] = (byte_vector)(block.part[i] == byte);
+    }
+    return block;
+}
+
+// From `first` to `last`, going on from 255 to 0 if need be. x86 compares only signed bytes, so the
+// range is moved to start at -128.
+BLOCK_FUNCTION struct block block_between(struct block block, uint8_t first, uint8_t last) {
+    for (int i = 0; i < BLOCK_PARTS; i++) {
+        signed_byte_vector moved = (signed_byte_vector)(block.part[i] + (uint8_t)(0x80 - first));
+        block.part[i] = (byte_vector)(moved < (int8_t)(last - first + 0x81));
+    }
+    return block;
+}
+
+BLOCK_FUNCTION struct block block_or(struct block left, struct block right) {
+    for (int i = 0; i < BLOCK_PARTS; i++) {
+        left.part[i] |= right.part[i];
+    }
+    return left;
+}
+
+BLOCK_FUNCTION struct block block_alphanumeric(struct block block) {
+    struct block lower = block;
+    for (int i = 0; i < BLOCK_PARTS; i++) {
+        lower.part[i] |= 0x20;
+    }
+    return block_or(block_between(lower, 'a', 'z'), block_between(block, '0', '9'));
+}
+
+// The place of the lowest bit, which it clears. With none left, the place is of no use. So a caller
+// can take a fixed number of them, which costs less than a branch that it cannot predict.
+BLOCK_FUNCTION unsigned take_lowest_bit(uint64_t *bits) {
+    unsigned place = *bits ? __builtin_ctzll(*bits) : 64;
+    *bits &= *bits - 1;
+    return place;
+}

@@ -1,0 +1,178 @@
+// MinHash sketches, version 1. Users store them, so no result here may ever change: docs/columns.md
+// gives the method, and tests/column/slow_columns.py follows that.
+//
+// Each shingle is hashed once, and falls into one of 256 bins, which keeps its least. A small file
+// leaves bins empty. Those alone get a classic MinHash, with a hash function for each bin, which
+// makes small files as accurate as large ones, and costs a large one nothing.
+
+#pragma once
+
+#include <sys/param.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "column/kernels/block.h"
+#include "column/kernels/kernels.h"
+
+enum {
+    SHORT_WORD = 16,
+    WORD_ROTATION = 7,
+    STAND_IN_LANES = VECTOR_BYTES, // Four vectors of bins at a time.
+};
+
+#define EMPTY_BIN UINT64_MAX
+
+// Lists where words start and end in one step's blocks. `in_word` is about the byte before them.
+BLOCK_FUNCTION size_t *list_edges(size_t *end, const uint8_t *text, size_t size, size_t at,
+                                  uint64_t in_word) {
+    for (size_t stop = MIN(size, at + SKETCH_STEP_BYTES); at < stop; at += BLOCK_BYTES) {
+        struct block block = block_at(text, size, at);
+        uint64_t words = block_mask(
+            block_or(block_alphanumeric(block),
+                     block_or(block_equal(block, '_'), block_between(block, 0x80, 0xff))));
+        uint64_t edges = words ^ (words << 1 | in_word);
+        in_word = words >> 63;
+        size_t *next = end;
+        end += __builtin_popcountll(edges);
+        for (int i = 0; i < 16; i++) {
+            *next++ = at + take_lowest_bit(&edges);
+        }
+        while (edges) {
+            for (int i = 0; i < 8; i++) {
+                *next++ = at + take_lowest_bit(&edges);
+            }
+        }
+    }
+    return end;
+}
+
+// XXH3 branches on the size, which no processor can predict from word to word. Sixteen bytes can be
+// read at `word`.
+BLOCK_FUNCTION uint64_t hash_short_word(const uint8_t *word, size_t size) {
+    static const uint64_t window[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    uint64_t half[2];
+    uint64_t kept[2];
+    memcpy(half, word, sizeof(half));
+    memcpy(kept, (const uint8_t *)window + SHORT_WORD - size, sizeof(kept));
+    // Neither factor can be 0, since both constants have a byte that is in no word.
+    __uint128_t product = (__uint128_t)((half[0] & kept[0]) ^ UINT64_C(0x9e3779b97f4a7c15)) *
+                          ((half[1] & kept[1]) ^ UINT64_C(0xc2b2ae3d27d4eb4f));
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+__attribute__((noinline)) static uint64_t hash_any_word(const uint8_t *word, size_t size) {
+    uint8_t padded[SHORT_WORD] = {0};
+    return size > SHORT_WORD ? XXH3_64bits(word, size)
+                             : hash_short_word(memcpy(padded, word, size), size);
+}
+
+BLOCK_FUNCTION void hash_words(uint64_t *hashes, const size_t *edges, size_t count,
+                               const uint8_t *text, size_t size) {
+    for (size_t i = 0; i < count; i++) {
+        size_t start = edges[2 * i];
+        size_t length = edges[2 * i + 1] - start;
+        hashes[i] = __builtin_expect(length <= SHORT_WORD && start + SHORT_WORD <= size, 1)
+                        ? hash_short_word(text + start, length)
+                        : hash_any_word(text + start, length);
+    }
+}
+
+BLOCK_FUNCTION void hash_shingles(uint64_t *restrict shingles, const uint64_t *restrict words,
+                                  size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t hash = words[i + SKETCH_SHINGLE_WORDS - 1];
+        for (int back = 1; back < SKETCH_SHINGLE_WORDS; back++) {
+            uint64_t word = words[i + SKETCH_SHINGLE_WORDS - 1 - back];
+            hash ^= word << back * WORD_ROTATION | word >> (64 - back * WORD_ROTATION);
+        }
+        shingles[i] = hash;
+    }
+}
+
+BLOCK_FUNCTION void find_least(uint32_t *restrict least, const uint32_t *restrict multipliers,
+                               const uint64_t *restrict shingles, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t low = (uint32_t)shingles[i];
+        uint32_t high = (uint32_t)(shingles[i] >> 32);
+#pragma GCC unroll 1
+        for (int lane = 0; lane < STAND_IN_LANES; lane++) {
+            least[lane] = MIN(least[lane], low * multipliers[lane] + high);
+        }
+    }
+}
+
+static void take_shingles(struct sketcher *sketcher, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *bin = &sketcher->bins[sketcher->shingles[i] >> 56];
+        *bin = MIN(*bin, sketcher->shingles[i]);
+    }
+    uint8_t empty[RF_MINHASH_VALUES + STAND_IN_LANES] = {0};
+    size_t empty_count = 0;
+    for (unsigned bin = 0; bin < RF_MINHASH_VALUES; bin++) {
+        empty[empty_count] = (uint8_t)bin;
+        empty_count += sketcher->bins[bin] == EMPTY_BIN;
+    }
+    for (size_t first = 0; first < empty_count; first += STAND_IN_LANES) {
+        uint32_t least[STAND_IN_LANES];
+        uint32_t multipliers[STAND_IN_LANES];
+        for (int lane = 0; lane < STAND_IN_LANES; lane++) {
+            least[lane] = sketcher->stand_ins[empty[first + lane]];
+            multipliers[lane] = sketcher->multipliers[empty[first + lane]];
+        }
+        find_least(least, multipliers, sketcher->shingles, count);
+        for (int lane = 0; lane < STAND_IN_LANES; lane++) {
+            sketcher->stand_ins[empty[first + lane]] = least[lane];
+        }
+    }
+}
+
+static bool sketch(struct sketcher *sketcher, const uint8_t *text, size_t size,
+                   uint16_t values[RF_MINHASH_VALUES]) {
+    memset(sketcher->bins, 0xff, sizeof(sketcher->bins));
+    memset(sketcher->stand_ins, 0xff, sizeof(sketcher->stand_ins));
+    size_t *edges = sketcher->edges;
+    size_t open = 0; // 1 if the first edge is the start of a word from the step before.
+    size_t words = 0;
+    size_t shingles = 0;
+    bool has_shingle = false;
+    size_t at = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (; at < size; at += SKETCH_STEP_BYTES) {
+        bool is_last = size - at <= SKETCH_STEP_BYTES;
+        size_t count = (size_t)(list_edges(edges + open, text, size, at, open) - edges);
+        edges[count] = size;
+        count += is_last;
+        hash_words(sketcher->words + words, edges, count / 2, text, size);
+        words += count / 2;
+        if ((open = count % 2)) {
+            edges[0] = edges[count - 1];
+        }
+        if (words >= SKETCH_SHINGLE_WORDS) {
+            size_t more = words - (SKETCH_SHINGLE_WORDS - 1);
+            hash_shingles(sketcher->shingles + shingles, sketcher->words, more);
+            words -= more;
+            memmove(sketcher->words, sketcher->words + more, words * sizeof(uint64_t));
+            shingles += more;
+            has_shingle = true;
+        }
+        if (shingles >= SKETCH_SHINGLES || (is_last && shingles > 0)) {
+            take_shingles(sketcher, shingles);
+            shingles = 0;
+        }
+    }
+    for (unsigned bin = 0; bin < RF_MINHASH_VALUES; bin++) {
+        uint32_t stand_in = sketcher->stand_ins[bin];
+        uint64_t least = sketcher->bins[bin];
+        values[bin] = (uint16_t)(least == EMPTY_BIN ? stand_in ^ stand_in >> 16 : least);
+    }
+    return has_shingle;
+}
+
+static unsigned count_equal(const uint16_t left[RF_MINHASH_VALUES],
+                            const uint16_t right[RF_MINHASH_VALUES]) {
+    uint16_t count = 0;
+    for (unsigned i = 0; i < RF_MINHASH_VALUES; i++) {
+        count += left[i] == right[i];
+    }
+    return count;
+}

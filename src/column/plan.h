@@ -1,0 +1,62 @@
+// What a feed computes for each file, and which files it then drops. The library and the daemon
+// both build this from name and value pairs, as they do the loader's options.
+
+#pragma once
+
+#include "column/field.h"
+#include "column/languages.h"
+#include "select/options.h"
+
+enum dedup_mode {
+    DEDUP_NONE,
+    DEDUP_EXACT,
+    DEDUP_NEAR,
+};
+
+// Why a file is RF_DROPPED. Where several apply, the first is given.
+enum drop_reason {
+    DROP_OUTPUT,
+    DROP_TOO_LARGE,
+    DROP_LANGUAGE,
+    DROP_BINARY,
+    DROP_VENDORED,
+    DROP_GENERATED,
+    DROP_DUPLICATE,
+    DROP_NEAR_DUPLICATE,
+    DROP_REASON_COUNT,
+};
+
+extern const char *const drop_reason_names[DROP_REASON_COUNT];
+
+struct column_plan {
+    struct column_list asked;
+    struct language_filter languages;
+    bool names_language; // The option was given, so "tokens" are in each file's own language.
+    bool any_language;   // It was given as "auto".
+    bool text_only, no_generated, no_vendored;
+    uint64_t skip_larger; // UINT64_MAX unless given.
+    enum dedup_mode dedup;
+    unsigned similarity; // In thousandths.
+
+    // Set by column_plan_settle().
+    bool is_active;
+    column_set computed; // Those asked for, and those by which duplicates are found.
+    bool delivers_content;
+    bool has_extensions; // With one language, they say which files are in it.
+};
+
+void column_plan_init(struct column_plan *plan);
+
+// Sets an option that is READ_BY_PLAN. Returns 0, or -EINVAL with the reason appended to `why`.
+int column_plan_set(struct column_plan *plan, const struct option_info *option, const char *value,
+                    struct buffer *why);
+
+// Ends the setting, and has the loader's options load what the plan needs.
+void column_plan_settle(struct column_plan *plan, struct options *options);
+
+// Appends, as "name NUL value NUL ...", the settings of a plan that computes the same columns and
+// drops the same files, but for duplicates. They include the option "content".
+void column_plan_write(const struct column_plan *plan, struct buffer *settings);
+
+// Makes the entry RF_DROPPED.
+void entry_drop(struct rf_entry *entry, enum drop_reason reason);

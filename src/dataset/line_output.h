@@ -1,0 +1,43 @@
+// Writes lines to a file, or to numbered parts, compressed as the name says. Nothing takes its name
+// before line_output_publish(). One thread writes at a time.
+//
+// Parts and frames are cut by the lines' own bytes, so the files do not depend on how the lines
+// were batched, or on the number of threads. Functions return 0 or a negative errno value.
+
+#pragma once
+
+#include <stdint.h>
+
+#include "dataset/compressor.h"
+
+struct line_output;
+
+struct line_output_settings {
+    const char *path; // "-" is standard output. It outlives the output.
+    uint64_t split;   // The most bytes of lines in a part, or 0 for one file.
+    int level;        // 0 for the compressor's default.
+    unsigned threads;
+};
+
+// Free the output even if this fails.
+int line_output_open(struct line_output **output, const struct line_output_settings *settings);
+
+// Leaves the older files as they were, unless these were published. Accepts NULL.
+void line_output_free(struct line_output *output);
+
+// Whether it is a device, a pipe or standard output, where what is written cannot be taken back.
+bool line_output_is_direct(const struct line_output *output);
+
+// Whether `path`, from `cwd`, is one of these files or of those that they replace, or lies inside
+// one. Any thread may call this until line_output_finish().
+bool line_output_covers(const struct line_output *output, int cwd, const char *path);
+
+// Takes whole lines.
+int line_output_write(struct line_output *output, const char *lines, size_t size);
+
+// The three steps that end it. The first puts everything on the disk. The second does what else
+// could fail for lack of room, and leaves hidden files that only line_output_free() removes. The
+// third renames them, and removes the parts of an older, longer run.
+int line_output_finish(struct line_output *output);
+int line_output_prepare(struct line_output *output);
+int line_output_publish(struct line_output *output);
