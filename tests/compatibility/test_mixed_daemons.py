@@ -71,6 +71,23 @@ def test_languages_are_chosen_through_any_daemon(released, ringfeed, serve, tmp_
             assert (b"notes.txt: warning" in result.stderr) == (languages != "go")
 
 
+@pytest.mark.parametrize("watched", [False, True])
+def test_columns_are_the_same_through_any_daemon(released, ringfeed, serve, samples, watched):
+    watch = ["--watch", samples / "tree"] if watched else []
+    routes = [["--socket", serve(daemon, *watch)] for daemon in (released, ringfeed)]
+    sources = ["tree", "sample.zip", "sample.tar.zst/lib", "repository/", "-"]
+    for flags in (
+        ["--columns=default,source,text,minhash,identifiers,mtime", "--archives", *sources],
+        ["--columns=path,size,source,vendored", "--skip-larger=100", *sources],
+        ["--columns=path,source", "--archives", "--files-from=lines"],
+        ["--dedup=near", "--text-only", "--language=dart", "--dropped=-", "-o/dev/null", *sources],
+    ):
+        piped = Path("sample.zip").read_bytes()
+        outputs = [ringfeed("ingest", *flags, *route, input=piped).stdout for route in [[], *routes]]
+        assert outputs[0].count(b"\n") > 2
+        assert outputs[0].splitlines() == outputs[1].splitlines() == outputs[2].splitlines()
+
+
 def test_no_change_to_dart_is_no_reason_to_suggest_other_languages(connect, tmp_path):
     tree = write_tree(tmp_path / "tree", {"a.dart": b"var a;"})
     _, client = connect("--watch", tree)

@@ -1,5 +1,5 @@
 // MinHash sketches, version 1. Users store them, so no result here may ever change: docs/columns.md
-// gives the method, and tests/column/slow_columns.py follows that.
+// gives the method, and tests/oracle/slow_columns.py follows that.
 //
 // Each shingle is hashed once, and falls into one of 256 bins, which keeps its least. A small file
 // leaves bins empty. Those alone get a classic MinHash, with a hash function for each bin, which

@@ -1,0 +1,2 @@
+ringfeed_test(duplicates_test duplicates_test.c)
+target_link_libraries(duplicates_test PRIVATE test_support)
