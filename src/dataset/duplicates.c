@@ -19,6 +19,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "queue/segment.h"
+
 enum {
     MAX_FILES = 1000 * 1000 * 1000,
     MAX_BANDS = 40,
@@ -48,7 +50,7 @@ struct duplicates {
     char *path_room;
     size_t path_room_size;
 
-    uint32_t *slots; // Every table's, one after another. 0 is empty.
+    struct segment slots; // Every table's, one after another, in huge pages. 0 is empty.
     uint32_t table_slots;
     uint32_t number_mask; // The bits of a slot that hold a file's number plus one.
 };
@@ -100,7 +102,7 @@ void duplicates_free(struct duplicates *duplicates) {
     if (duplicates) {
         free_blocks(&duplicates->file_blocks);
         free_blocks(&duplicates->path_blocks);
-        free(duplicates->slots);
+        segment_destroy(&duplicates->slots);
         free(duplicates);
     }
 }
@@ -132,7 +134,8 @@ static unsigned find_places(const struct duplicates *duplicates, const uint8_t *
         uint64_t key = table == 0 ? XXH3_64bits(hash, KERNEL_HASH_SIZE)
                                   : XXH3_64bits(sketch + (table - 1) * duplicates->band_values,
                                                 duplicates->band_values * sizeof(*sketch));
-        uint32_t *first = duplicates->slots + (size_t)table * duplicates->table_slots;
+        uint32_t *first =
+            (uint32_t *)duplicates->slots.base + (size_t)table * duplicates->table_slots;
         places[table] =
             (struct key_place){first, first + ((key >> 32) * duplicates->table_slots >> 32),
                                (uint32_t)key & ~duplicates->number_mask};
@@ -169,18 +172,19 @@ static void insert(const struct duplicates *duplicates, struct key_place *places
 // The tables are kept from half to three quarters full.
 static int grow(struct duplicates *duplicates) {
     uint32_t size = MAX(FIRST_SLOTS, duplicates->count * 2);
-    free(duplicates->slots);
-    duplicates->slots = calloc((size_t)size * (1 + duplicates->bands), sizeof(uint32_t));
-    duplicates->table_slots = duplicates->slots ? size : 0;
+    segment_destroy(&duplicates->slots);
+    int error = segment_create(&duplicates->slots,
+                               sizeof(uint32_t) * size * (1 + duplicates->bands), SEGMENT_PRIVATE);
+    duplicates->table_slots = error ? 0 : size;
     duplicates->number_mask = UINT32_MAX >> __builtin_clz(size);
-    for (uint32_t number = 0; duplicates->slots && number < duplicates->count; number++) {
+    for (uint32_t number = 0; !error && number < duplicates->count; number++) {
         const struct kept_file *file = file_at(duplicates, number);
         struct key_place places[MAX_TABLES];
         insert(duplicates, places,
                find_places(duplicates, file->hash, file->has_sketch ? file->sketch : NULL, places),
                number);
     }
-    return duplicates->slots ? 0 : -ENOMEM;
+    return error;
 }
 
 static const struct kept_file *find_exact(const struct duplicates *duplicates,

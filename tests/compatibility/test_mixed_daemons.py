@@ -83,7 +83,9 @@ def test_columns_are_the_same_through_any_daemon(released, ringfeed, serve, samp
         ["--dedup=near", "--text-only", "--language=dart", "--dropped=-", "-o/dev/null", *sources],
     ):
         piped = Path("sample.zip").read_bytes()
-        outputs = [ringfeed("ingest", *flags, *route, input=piped).stdout for route in [[], *routes]]
+        outputs = [
+            ringfeed("ingest", *flags, *route, input=piped).stdout for route in [[], *routes]
+        ]
         assert outputs[0].count(b"\n") > 2
         assert outputs[0].splitlines() == outputs[1].splitlines() == outputs[2].splitlines()
 

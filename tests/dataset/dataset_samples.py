@@ -6,7 +6,9 @@ import random
 import slow_columns
 
 PLAIN = list(slow_columns.plain_columns("", "", b""))
-EVERY_COLUMN = ",".join([*PLAIN, *slow_columns.LEXED, "source", "mode", "mtime", "errors", "tokens"])
+EVERY_COLUMN = ",".join(
+    [*PLAIN, *slow_columns.LEXED, "source", "mode", "mtime", "errors", "tokens"]
+)
 
 
 def prose(seed, words):
@@ -29,7 +31,7 @@ VARIED = {
     "nul.json": b"{}\0",
     "controls.txt": '\x01\x1b[0m\x7f\x85\u2028"\\\t\r',
     "bin/run": "#!/usr/bin/env bash\necho a b c d e\n",
-    "odd\udcff\n\"\\name.go": "package odd\n",
+    'odd\udcff\n"\\name.go': "package odd\n",
     "vendor/lib/a.pb.go": "package lib\n",
     "words/four": "a b c d",
     "words/five": "a b c d e",

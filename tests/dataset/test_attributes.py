@@ -12,7 +12,9 @@ FILES = [directory + name for directory in DIRECTORIES for name in NAMES]
 PATTERNS = ["*", "*.c", "/x.c", "a/*", "a/**", "**/b/*", "vendor", "vendor/", "vendor/**", "!x.c"]
 PATTERNS += ['"a b/*"', r'"\303\251.c"', "[xy].*", "#*"]
 WORDS = ["linguist-generated", "linguist-vendored"]
-WORDS = [form.format(word) for word in WORDS for form in ("{}", "-{}", "!{}", "{}=true", "{}=false")]
+WORDS = [
+    form.format(word) for word in WORDS for form in ("{}", "-{}", "!{}", "{}=true", "{}=false")
+]
 WORDS += ["text", "made", "-made", "linguist-generated-not"]
 
 

@@ -26,7 +26,9 @@ MIXED = {
     "i.rb": "puts 1",
     "vendor/j.go": "package j",
 }
-FILTERS = "--text-only --no-generated --no-vendored --skip-larger=4K --language=go,ruby --dedup=near"
+FILTERS = (
+    "--text-only --no-generated --no-vendored --skip-larger=4K --language=go,ruby --dedup=near"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -73,7 +75,9 @@ def test_every_file_is_kept_or_dropped_for_a_reason(each_way, tree):
         {"path": "tree/vendor/j.go", "reason": "vendored"},
     ]
     assert b"kept 2 of 11 files" in result.stderr
-    assert b"1 binary, 1 vendored, 1 generated, 1 duplicate, 2 near_duplicate, 1 sk" in result.stderr
+    assert (
+        b"1 binary, 1 vendored, 1 generated, 1 duplicate, 2 near_duplicate, 1 sk" in result.stderr
+    )
 
 
 @pytest.mark.parametrize(

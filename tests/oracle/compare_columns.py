@@ -31,7 +31,7 @@ Tokens = list[tuple[int, int, str]]
 def dart_class(kind: str) -> str:
     if "COMMENT" in kind or kind in ("SCRIPT_TAG", "LANGUAGE_VERSION"):
         return "comment"
-    is_contextual = kind.isalpha() and kind.islower() and kind not in DART_RESERVED.split()
+    is_contextual = kind.isalpha() and not kind.isupper() and kind not in DART_RESERVED.split()
     return "identifier" if kind == "IDENTIFIER" or is_contextual else kind.lower()
 
 

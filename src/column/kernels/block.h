@@ -1,8 +1,8 @@
 // Sixty-four bytes at a time. A comparison gives a block of flags, each 0 or 255, and block_mask()
 // makes those the bits of a number.
 //
-// An instruction set's file defines VECTOR_BYTES, includes this, and defines the two functions that
-// are only declared here.
+// An instruction set's file defines VECTOR_BYTES, includes this, and defines the functions
+// that are only declared here.
 
 #pragma once
 
@@ -23,6 +23,8 @@ enum {
 typedef uint8_t byte_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int8_t signed_byte_vector __attribute__((vector_size(VECTOR_BYTES)));
 
+typedef uint32_t number_vector __attribute__((vector_size(VECTOR_BYTES)));
+
 struct block {
     byte_vector part[BLOCK_PARTS];
 };
@@ -30,8 +32,13 @@ struct block {
 // Bit n is the flag of byte n.
 BLOCK_FUNCTION uint64_t block_mask(struct block flags);
 
+// The place of the lowest bit. With none it is 63 or 64, and there is no branch for that.
+BLOCK_FUNCTION uint64_t lowest_bit(uint64_t bits);
+
 // How many of sixteen rising numbers are at most `limit`.
 BLOCK_FUNCTION unsigned count_at_most(const uint32_t numbers[16], uint32_t limit);
+
+BLOCK_FUNCTION number_vector numbers_min(number_vector left, number_vector right);
 
 BLOCK_FUNCTION struct block block_load(const uint8_t *bytes) {
     struct block block;
@@ -84,10 +91,10 @@ BLOCK_FUNCTION struct block block_alphanumeric(struct block block) {
     return block_or(block_between(lower, 'a', 'z'), block_between(block, '0', '9'));
 }
 
-// The place of the lowest bit, which it clears. With none left, the place is of no use. So a caller
+// It also clears the bit. With none left, the place is of no use but does no harm. So a caller
 // can take a fixed number of them, which costs less than a branch that it cannot predict.
-BLOCK_FUNCTION unsigned take_lowest_bit(uint64_t *bits) {
-    unsigned place = *bits ? __builtin_ctzll(*bits) : 64;
+BLOCK_FUNCTION uint64_t take_lowest_bit(uint64_t *bits) {
+    uint64_t place = lowest_bit(*bits);
     *bits &= *bits - 1;
     return place;
 }

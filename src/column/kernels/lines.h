@@ -20,7 +20,7 @@ static void list_line_ends(struct line_counter *counter) {
         end += __builtin_popcountll(line_feeds);
         do {
             for (int i = 0; i < 5; i++) {
-                *next++ = (uint32_t)at + 1 + take_lowest_bit(&line_feeds);
+                *next++ = (uint32_t)(at + 1 + take_lowest_bit(&line_feeds));
             }
         } while (line_feeds);
     }
@@ -57,7 +57,9 @@ static void count_lines(struct line_counter *counter, struct token_run *run) {
         }
         uint32_t end = counter->line_ends[next];
         line |= marks[run->kind[token]] & -(unsigned)(run->start[token] < end);
-        if (__builtin_expect((run->start[token + 1] < end) & (line == LINE_COMMENT), 0)) {
+        // Either half of this test is hard to predict, so they are made one.
+        if (__builtin_expect(run->start[token + 1] < (end & -(uint32_t)(line == LINE_COMMENT)),
+                             0)) {
             for (size_t later = token + 1; run->start[later] < end; later++) {
                 line |= marks[run->kind[later]];
             }

@@ -1,3 +1,4 @@
+#include <arm_acle.h>
 #include <arm_neon.h>
 
 #include "column/kernels/all.h"
@@ -11,6 +12,10 @@ BLOCK_FUNCTION uint64_t block_mask(struct block flags) {
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(all, all)), 0);
 }
 
+BLOCK_FUNCTION uint64_t lowest_bit(uint64_t bits) {
+    return __clzll(__rbitll(bits));
+}
+
 BLOCK_FUNCTION unsigned count_at_most(const uint32_t numbers[16], uint32_t limit) {
     uint32x4_t limits = vdupq_n_u32(limit);
     uint32x4_t flags = vcleq_u32(vld1q_u32(numbers), limits);
@@ -18,6 +23,10 @@ BLOCK_FUNCTION unsigned count_at_most(const uint32_t numbers[16], uint32_t limit
         flags += vcleq_u32(vld1q_u32(numbers + i), limits);
     }
     return -vaddvq_u32(flags);
+}
+
+BLOCK_FUNCTION number_vector numbers_min(number_vector left, number_vector right) {
+    return (number_vector)vminq_u32((uint32x4_t)left, (uint32x4_t)right);
 }
 
 const struct kernel_set kernels_neon = KERNEL_SET("neon");

@@ -18,7 +18,8 @@
 enum {
     SHORT_WORD = 16,
     WORD_ROTATION = 7,
-    STAND_IN_LANES = VECTOR_BYTES, // Four vectors of bins at a time.
+    STAND_IN_VECTORS = 4, // Of bins, at a time.
+    STAND_IN_LANES = STAND_IN_VECTORS * VECTOR_BYTES / sizeof(uint32_t),
 };
 
 #define EMPTY_BIN UINT64_MAX
@@ -90,16 +91,22 @@ BLOCK_FUNCTION void hash_shingles(uint64_t *restrict shingles, const uint64_t *r
     }
 }
 
-BLOCK_FUNCTION void find_least(uint32_t *restrict least, const uint32_t *restrict multipliers,
-                               const uint64_t *restrict shingles, size_t count) {
+// Written as vectors, since a compiler would otherwise keep the least values in memory.
+BLOCK_FUNCTION void find_least(uint32_t *least, const uint32_t *multipliers,
+                               const uint64_t *shingles, size_t count) {
+    number_vector factors[STAND_IN_VECTORS];
+    number_vector lowest[STAND_IN_VECTORS];
+    memcpy(factors, multipliers, sizeof(factors));
+    memcpy(lowest, least, sizeof(lowest));
     for (size_t i = 0; i < count; i++) {
-        uint32_t low = (uint32_t)shingles[i];
-        uint32_t high = (uint32_t)(shingles[i] >> 32);
-#pragma GCC unroll 1
-        for (int lane = 0; lane < STAND_IN_LANES; lane++) {
-            least[lane] = MIN(least[lane], low * multipliers[lane] + high);
+        uint32_t halves[2];
+        memcpy(&halves[0], &shingles[i], sizeof(uint32_t));
+        memcpy(&halves[1], (const uint8_t *)&shingles[i] + sizeof(uint32_t), sizeof(uint32_t));
+        for (int part = 0; part < STAND_IN_VECTORS; part++) {
+            lowest[part] = numbers_min(lowest[part], factors[part] * halves[0] + halves[1]);
         }
     }
+    memcpy(least, lowest, sizeof(lowest));
 }
 
 static void take_shingles(struct sketcher *sketcher, size_t count) {

@@ -74,7 +74,7 @@ static bool measure_text(const uint8_t *text, size_t size, struct text_measures 
             continue;
         }
         // Once some line is as long as a block, only a block's first line can be the longest.
-        uint64_t first_line = scan.column + take_lowest_bit(&(uint64_t){line_feeds});
+        uint64_t first_line = scan.column + lowest_bit(line_feeds);
         if (__builtin_expect(MAX(first_line, BLOCK_BYTES - 2) > scan.longest, 0)) {
             measure_each_line(&scan, text, at, line_feeds, UINT64_MAX);
         } else {
