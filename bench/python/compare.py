@@ -61,7 +61,7 @@ def read_job(root: str, _: str) -> Contestants:
 
 
 def walk_to_parquet(root: str, out: str) -> None:
-    """The example's job, with the same writer settings and row groups of the same size."""
+    """The example's job, with the same compression and row groups of the same size."""
     schema = pa.schema(
         {"path": pa.large_string(), "content": pa.large_binary(), "hash": pa.binary(32)}
     )
@@ -70,7 +70,7 @@ def walk_to_parquet(root: str, out: str) -> None:
     contents: list[bytes] = []
     hashes: list[bytes] = []
     size = 0
-    with pq.ParquetWriter(out, schema, use_dictionary=False) as writer:
+    with pq.ParquetWriter(out, schema, compression="zstd", use_dictionary=False) as writer:
         for path, data in walk(root):
             digest = hashlib.sha256(data).digest()
             if digest not in seen:
@@ -79,7 +79,7 @@ def walk_to_parquet(root: str, out: str) -> None:
                 contents.append(data)
                 hashes.append(digest)
             size += len(data)
-            if size >= 8 << 20:
+            if size >= 32 << 20:
                 writer.write_table(pa.table([paths, contents, hashes], schema=schema))
                 paths, contents, hashes, size = [], [], [], 0
         writer.write_table(pa.table([paths, contents, hashes], schema=schema))

@@ -4,41 +4,24 @@
 #include "arrow.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-// No value is ever null, but nullable is every Arrow library's default: tables made elsewhere
-// then have equal schemas, and concatenate with ours.
+// Even a column that is never null is nullable, as is every Arrow library's default: tables made
+// elsewhere then have equal schemas, and concatenate with ours.
 enum {
     ARROW_FLAG_NULLABLE = 2
 };
 
-struct field {
-    const char *name;
-    const char *format;
-    const struct field *children;
-    size_t child_count;
-};
-
-static const struct field token_parts[] = {
-    {.name = "start", .format = "I"},
-    {.name = "length", .format = "I"},
-    {.name = "kind", .format = "C"},
-};
-
-static const struct field token = {"item", "+s", token_parts, 3};
-
-static const struct field fields[COLUMN_COUNT] = {
-    [COLUMN_PATH] = {.name = "path", .format = "U"},
-    [COLUMN_PATH_BYTES] = {.name = "path_bytes", .format = "Z"},
-    [COLUMN_CONTENT] = {.name = "content", .format = "Z"},
-    [COLUMN_SIZE] = {.name = "size", .format = "l"},
-    [COLUMN_MTIME] = {.name = "mtime", .format = "tsn:UTC"},
-    [COLUMN_MODE] = {.name = "mode", .format = "I"},
-    [COLUMN_HASH] = {.name = "hash", .format = "w:16"},
-    [COLUMN_TOKENS] = {"tokens", "+L", &token, 1},
+static const char *const formats[] = {
+    [RF_TYPE_BOOL] = "b",    [RF_TYPE_UINT8] = "C",  [RF_TYPE_UINT16] = "S",
+    [RF_TYPE_UINT32] = "I",  [RF_TYPE_INT64] = "l",  [RF_TYPE_TIMESTAMP] = "tsn:UTC",
+    [RF_TYPE_STRING] = "U",  [RF_TYPE_BINARY] = "Z", [RF_TYPE_LIST] = "+L",
+    [RF_TYPE_STRUCT] = "+s",
 };
 
 struct schema_node {
+    char fixed_format[sizeof("w:4294967295")];
     struct ArrowSchema *pointers[COLUMN_COUNT];
     struct ArrowSchema children[COLUMN_COUNT];
 };
@@ -50,10 +33,6 @@ struct array_node {
     struct ArrowArray children[COLUMN_COUNT];
 };
 
-const char *arrow_column_name(enum column column) {
-    return fields[column].name;
-}
-
 static void release_schema(struct ArrowSchema *schema) {
     for (int64_t i = 0; i < schema->n_children; i++) {
         if (schema->children[i]->release) {
@@ -64,35 +43,48 @@ static void release_schema(struct ArrowSchema *schema) {
     schema->release = NULL;
 }
 
-static int export_field(struct ArrowSchema *schema, const struct field *field) {
+// Makes a schema with no children yet.
+static bool start_schema(struct ArrowSchema *schema, const struct field_info *info) {
     struct schema_node *node = calloc(1, sizeof(*node));
     if (!node) {
-        return -ENOMEM;
+        return false;
     }
+    snprintf(node->fixed_format, sizeof(node->fixed_format), "w:%u", info->width);
     *schema = (struct ArrowSchema){
-        .format = field->format,
-        .name = field->name,
+        .format = info->type == RF_TYPE_FIXED_BINARY ? node->fixed_format : formats[info->type],
+        .name = info->name,
         .flags = ARROW_FLAG_NULLABLE,
         .children = node->pointers,
         .release = release_schema,
         .private_data = node,
     };
-    for (size_t i = 0; i < field->child_count; i++) {
-        node->pointers[schema->n_children++] = &node->children[i];
-        if (export_field(&node->children[i], &field->children[i]) < 0) {
+    return true;
+}
+
+// Even if this fails, the parent releases whatever was added.
+static bool add_schema(struct ArrowSchema *parent, enum field field) {
+    const struct field_info *info = &field_table[field];
+    struct schema_node *node = parent->private_data;
+    struct ArrowSchema *schema = &node->children[parent->n_children];
+    node->pointers[parent->n_children++] = schema;
+    bool ok = start_schema(schema, info);
+    for (unsigned i = 0; ok && i < info->child_count; i++) {
+        ok = add_schema(schema, info->first_child + i);
+    }
+    return ok;
+}
+
+int arrow_export_schema(struct ArrowSchema *schema, const struct column_list *columns) {
+    if (!start_schema(schema, &(struct field_info){.name = "", .type = RF_TYPE_STRUCT})) {
+        return -ENOMEM;
+    }
+    for (unsigned i = 0; i < columns->count; i++) {
+        if (!add_schema(schema, columns->order[i])) {
             release_schema(schema);
             return -ENOMEM;
         }
     }
     return 0;
-}
-
-int arrow_export_schema(struct ArrowSchema *schema, const struct columns *columns) {
-    struct field chosen[COLUMN_COUNT];
-    for (size_t i = 0; i < columns->count; i++) {
-        chosen[i] = fields[columns->order[i]];
-    }
-    return export_field(schema, &(struct field){"", "+s", chosen, columns->count});
 }
 
 static void release_array(struct ArrowArray *array) {
@@ -107,10 +99,8 @@ static void release_array(struct ArrowArray *array) {
     array->release = NULL;
 }
 
-// Makes an array with no children yet. Its buffers are an absent validity bitmap, then those of
-// `offsets` and `values` that are not NULL.
-static bool start_array(struct ArrowArray *array, struct chunk *chunk, size_t length,
-                        const void *offsets, const void *values) {
+// Makes an array with no children yet, whose only buffer is an absent validity bitmap.
+static bool start_array(struct ArrowArray *array, struct chunk *chunk, size_t length) {
     struct array_node *node = calloc(1, sizeof(*node));
     if (!node) {
         return false;
@@ -124,43 +114,44 @@ static bool start_array(struct ArrowArray *array, struct chunk *chunk, size_t le
         .release = release_array,
         .private_data = node,
     };
-    if (offsets) {
-        node->buffers[array->n_buffers++] = offsets;
-    }
-    if (values) {
-        node->buffers[array->n_buffers++] = values;
-    }
     return true;
 }
 
-// Returns the child, which its parent will release, or NULL.
-static struct ArrowArray *add_child(struct ArrowArray *parent, size_t length, const void *offsets,
-                                    const void *values) {
-    struct array_node *node = parent->private_data;
-    struct ArrowArray *child = &node->children[parent->n_children];
-    if (!start_array(child, node->chunk, length, offsets, values)) {
-        return NULL;
+static void set_buffers(struct ArrowArray *array, enum field field,
+                        const struct column_array *from) {
+    array->null_count = from->nulls;
+    array->buffers[0] = from->nulls > 0 ? from->valid.data : NULL;
+    if (field_has_offsets(field)) {
+        array->buffers[array->n_buffers++] = from->offsets.data;
     }
-    node->pointers[parent->n_children++] = child;
-    return child;
+    if (field_table[field].child_count == 0) {
+        array->buffers[array->n_buffers++] = from->values.data;
+    }
 }
 
-static bool add_tokens(struct ArrowArray *list, const struct tokens *tokens) {
-    struct ArrowArray *items = add_child(list, tokens->count, NULL, NULL);
-    return items && add_child(items, tokens->count, NULL, tokens->start) &&
-           add_child(items, tokens->count, NULL, tokens->length) &&
-           add_child(items, tokens->count, NULL, tokens->kind);
+// Even if this fails, the parent releases whatever was added.
+static bool add_array(struct ArrowArray *parent, enum field field) {
+    const struct field_info *info = &field_table[field];
+    struct array_node *node = parent->private_data;
+    const struct column_array *from = &node->chunk->table.arrays[field];
+    struct ArrowArray *array = &node->children[parent->n_children];
+    node->pointers[parent->n_children++] = array;
+    bool ok = start_array(array, node->chunk, from->length);
+    if (ok) {
+        set_buffers(array, field, from);
+    }
+    for (unsigned i = 0; ok && i < info->child_count; i++) {
+        ok = add_array(array, info->first_child + i);
+    }
+    return ok;
 }
 
 int arrow_export_array(struct ArrowArray *array, struct chunk *chunk) {
-    if (!start_array(array, chunk, chunk->rows, NULL, NULL)) {
+    if (!start_array(array, chunk, chunk->rows)) {
         return -ENOMEM;
     }
-    for (size_t i = 0; i < chunk->columns.count; i++) {
-        enum column column = chunk->columns.order[i];
-        struct ArrowArray *child =
-            add_child(array, chunk->rows, chunk->offsets[column], chunk->values[column]);
-        if (!child || (column == COLUMN_TOKENS && !add_tokens(child, &chunk->tokens))) {
+    for (unsigned i = 0; i < chunk->columns.count; i++) {
+        if (!add_array(array, chunk->columns.order[i])) {
             release_array(array);
             return -ENOMEM;
         }

@@ -38,8 +38,6 @@ struct ArrowArrayStream {
     void *private_data;
 };
 
-const char *arrow_column_name(enum column column);
-
 // Both return 0, or -ENOMEM with nothing left to release. An array keeps its chunk alive.
-int arrow_export_schema(struct ArrowSchema *schema, const struct columns *columns);
+int arrow_export_schema(struct ArrowSchema *schema, const struct column_list *columns);
 int arrow_export_array(struct ArrowArray *array, struct chunk *chunk);

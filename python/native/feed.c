@@ -8,19 +8,9 @@
 
 #include <pthread.h>
 
-#include "feed/batch_pool.h"
-
 enum {
     SIGNAL_CHECK_MS = 50,
-    MAX_THREADS = 16,
-    MAX_CHUNKS_AHEAD = 64,
     LONG_COPY = 4 << 20, // Worth dropping the GIL for.
-};
-
-// What the pool's threads read. It stays as it is while stop() waits for them.
-struct chunk_maker {
-    const rf_feed *feed;
-    struct columns columns;
 };
 
 struct feed {
@@ -28,8 +18,7 @@ struct feed {
     rf_feed *feed;
     rf_batch *batch;
     size_t next_entry;
-    struct chunk_maker maker;
-    struct batch_pool *pool; // Turns batches into chunks.
+    PyObject *output; // What the feed leaves out, or NULL.
     unsigned generation;
     bool busy;
     bool closed;
@@ -45,13 +34,10 @@ static void count_fork(void) {
 // After a fork the feed is the parent's, and its threads are gone: the child only forgets it.
 static void stop(struct feed *self) {
     rf_feed *feed = self->feed;
-    struct batch_pool *pool = self->pool;
     self->feed = NULL;
     self->batch = NULL;
-    self->pool = NULL;
     if (feed && self->generation == generation) {
         PyThreadState *thread = PyEval_SaveThread();
-        batch_pool_free(pool);
         rf_feed_free(feed);
         PyEval_RestoreThread(thread);
     }
@@ -90,8 +76,25 @@ static PyObject *leave(struct feed *self, PyObject *result) {
     return result;
 }
 
-// Waits for the next chunk, or without `chunk` for the next batch. Returns 1, 0 at the end, or -1
-// with an exception, which a signal's handler may have raised.
+// Runs without the GIL. Returns as rf_feed_next() does.
+static int take_batch(struct feed *self) {
+    rf_batch_release(self->batch);
+    self->next_entry = 0;
+    return rf_feed_next(self->feed, &self->batch, SIGNAL_CHECK_MS);
+}
+
+// The same. A batch is still held only if memory ran out for it, and is then tried again.
+static int take_chunk(struct feed *self, struct chunk **chunk) {
+    int status = self->batch ? 1 : take_batch(self);
+    if (status <= 0) {
+        return status;
+    }
+    *chunk = chunk_new(self->batch, &feed_plan(self->feed)->asked);
+    return *chunk ? 1 : -ENOMEM;
+}
+
+// Waits for the next batch, and with `chunk` copies it. Returns 1, 0 at the end, or -1 with an
+// exception, which a signal's handler may have raised.
 static int await(struct feed *self, struct chunk **chunk) {
     int status = -ETIMEDOUT;
     while (status == -ETIMEDOUT) {
@@ -99,17 +102,7 @@ static int await(struct feed *self, struct chunk **chunk) {
             return -1;
         }
         PyThreadState *thread = PyEval_SaveThread();
-        if (chunk) {
-            void *result = NULL;
-            status = batch_pool_next(self->pool, &result, SIGNAL_CHECK_MS);
-            *chunk = result;
-        } else {
-            rf_batch *batch = NULL;
-            rf_batch_release(self->batch);
-            status = rf_feed_next(self->feed, &batch, SIGNAL_CHECK_MS);
-            self->batch = status > 0 ? batch : NULL;
-            self->next_entry = 0;
-        }
+        status = chunk ? take_chunk(self, chunk) : take_batch(self);
         PyEval_RestoreThread(thread);
     }
     if (status < 0) {
@@ -119,9 +112,14 @@ static int await(struct feed *self, struct chunk **chunk) {
     return status;
 }
 
-static PyObject *make_notice(uint32_t kind, int error, const char *path, const char *message) {
-    return Py_BuildValue("IiNN", kind, -error, PyUnicode_DecodeFSDefault(path),
-                         PyUnicode_DecodeFSDefault(message));
+static PyObject *make_text(const char *text) {
+    return text ? PyUnicode_DecodeFSDefault(text) : Py_NewRef(Py_None);
+}
+
+// For an entry that is no file, and comes after `rows` rows of its chunk.
+static PyObject *make_notice(const struct rf_entry *entry, Py_ssize_t rows) {
+    return Py_BuildValue("IiNNNn", entry->kind, -entry->error, make_text(entry->path),
+                         make_text(entry->message), make_text(entry->duplicate_of), rows);
 }
 
 static PyObject *make_content(const struct rf_entry *file) {
@@ -140,7 +138,7 @@ static PyObject *make_content(const struct rf_entry *file) {
 
 static PyObject *make_entry(const struct rf_entry *entry) {
     if (entry->kind != RF_FILE) {
-        return make_notice(entry->kind, entry->error, entry->path, entry->message);
+        return make_notice(entry, 0);
     }
     PyObject *path = PyUnicode_DecodeFSDefaultAndSize(entry->path, entry->path_size);
     PyObject *content = path ? make_content(entry) : NULL;
@@ -167,54 +165,25 @@ static PyObject *next_entry(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     return leave(self, result);
 }
 
-static PyObject *make_notices(const struct chunk *chunk) {
-    PyObject *list = PyList_New(chunk->notice_count);
-    for (size_t i = 0; list && i < chunk->notice_count; i++) {
-        const struct notice *notice = &chunk->notices[i];
-        PyObject *item = make_notice(notice->kind, notice->error, notice->path, notice->message);
-        if (!item || PyList_SetItem(list, i, item) < 0) {
-            Py_CLEAR(list);
+static PyObject *make_notices(const rf_batch *batch) {
+    PyObject *list = PyList_New(0);
+    const struct rf_entry *entry = NULL;
+    for (Py_ssize_t i = 0; list && (entry = rf_batch_entry(batch, i)); i++) {
+        if (entry->kind != RF_FILE) {
+            PyObject *notice = make_notice(entry, i - PyList_Size(list));
+            if (!notice || PyList_Append(list, notice) < 0) {
+                Py_CLEAR(list);
+            }
+            Py_XDECREF(notice);
         }
     }
     return list;
 }
 
-static void *make_chunk(void *context, struct pool_worker *worker, const rf_batch *batch,
-                        size_t *size) {
-    const struct chunk_maker *maker = context;
-    struct chunk *chunk = chunk_new(maker->feed, batch, &maker->columns, worker->lexer);
-    *size = chunk ? chunk->size : 0;
-    return chunk;
-}
-
-static void discard_chunk(void *chunk) {
-    chunk_release(chunk);
-}
-
-static int open_pool(struct feed *self, const struct columns *columns, unsigned threads) {
-    self->maker = (struct chunk_maker){self->feed, *columns};
-    struct batch_pool_config config = {
-        .feed = self->feed,
-        .threads = threads < MAX_THREADS ? threads : MAX_THREADS,
-        .max_ahead = MAX_CHUNKS_AHEAD,
-        .context = &self->maker,
-        .work = make_chunk,
-        .discard = discard_chunk,
-    };
-    return batch_pool_new(&self->pool, &config);
-}
-
-static PyObject *next_chunk(PyObject *object, PyObject *arguments) {
+static PyObject *next_chunk(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     struct feed *self = (struct feed *)object;
-    struct columns columns;
-    unsigned threads = 0;
-    if (!PyArg_ParseTuple(arguments, "O&I", module_parse_columns, &columns, &threads) ||
-        !enter(self)) {
+    if (!enter(self)) {
         return NULL;
-    }
-    int error = self->pool ? 0 : open_pool(self, &columns, threads);
-    if (error) {
-        return leave(self, module_raise(error, NULL));
     }
     struct chunk *chunk = NULL;
     int status = await(self, &chunk);
@@ -222,9 +191,26 @@ static PyObject *next_chunk(PyObject *object, PyObject *arguments) {
         return leave(self, status == 0 ? Py_NewRef(Py_None) : NULL);
     }
     Py_ssize_t rows = chunk->rows;
-    Py_ssize_t size = chunk->size;
-    PyObject *notices = make_notices(chunk);
-    return leave(self, Py_BuildValue("NnnN", stream_wrap_chunk(chunk), rows, size, notices));
+    Py_ssize_t size = column_table_size(&chunk->table);
+    PyObject *notices = make_notices(self->batch);
+    PyObject *result = Py_BuildValue("NnnN", stream_wrap_chunk(chunk), rows, size, notices);
+    if (result) {
+        rf_batch_release(self->batch);
+        self->batch = NULL;
+    }
+    return leave(self, result);
+}
+
+static PyObject *leave_out(PyObject *object, PyObject *output) {
+    struct feed *self = (struct feed *)object;
+    struct output_test test;
+    if (!output_parse_test(output, &test) || !enter(self)) {
+        return NULL;
+    }
+    feed_leave_out(self->feed, test);
+    Py_XDECREF(self->output);
+    self->output = Py_NewRef(output);
+    return leave(self, Py_NewRef(Py_None));
 }
 
 static PyObject *set(PyObject *object, PyObject *arguments) {
@@ -257,7 +243,7 @@ static PyObject *get(PyObject *object, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "s", &fact) || !enter(self)) {
         return NULL;
     }
-    return leave(self, Py_BuildValue("z", rf_feed_get(self->feed, fact)));
+    return leave(self, make_text(rf_feed_get(self->feed, fact)));
 }
 
 static PyObject *close_feed(PyObject *object, PyObject *Py_UNUSED(nothing)) {
@@ -285,10 +271,10 @@ static PyObject *create(PyTypeObject *type, PyObject *Py_UNUSED(arguments),
 }
 
 static void destroy(PyObject *object) {
-    PyObject *type = (PyObject *)Py_TYPE(object);
-    stop((struct feed *)object);
-    PyObject_Free(object);
-    Py_DECREF(type);
+    struct feed *self = (struct feed *)object;
+    stop(self);
+    Py_XDECREF(self->output);
+    module_free_object(object);
 }
 
 static PyMethodDef methods[] = {
@@ -296,7 +282,8 @@ static PyMethodDef methods[] = {
     {"add", add, METH_VARARGS, NULL},
     {"get", get, METH_VARARGS, NULL},
     {"next_entry", next_entry, METH_NOARGS, NULL},
-    {"next_chunk", next_chunk, METH_VARARGS, NULL},
+    {"next_chunk", next_chunk, METH_NOARGS, NULL},
+    {"leave_out", leave_out, METH_O, NULL},
     {"close", close_feed, METH_NOARGS, NULL},
     {0},
 };
@@ -320,8 +307,5 @@ int feed_add_type(PyObject *module) {
         PyErr_NoMemory();
         return -1;
     }
-    PyObject *type = PyType_FromSpec(&specification);
-    int status = PyModule_AddObjectRef(module, "Feed", type);
-    Py_XDECREF(type);
-    return status;
+    return module_add_type(module, &specification) ? 0 : -1;
 }

@@ -3,6 +3,7 @@
 #include "module.h"
 
 #include "lexer/language.h"
+#include "tokens.h"
 
 static PyObject *lex(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *source = NULL;

@@ -10,7 +10,7 @@ static const char schema_capsule[] = "arrow_schema";
 static const char stream_capsule[] = "arrow_array_stream";
 
 struct chunk_stream {
-    struct columns columns;
+    struct column_list columns;
     PyObject *chunks;
     int error; // Positive, as Arrow has it. A stream that failed must never seem to have ended.
     char *message;
@@ -40,7 +40,7 @@ static void destroy_schema(PyObject *capsule) {
 }
 
 PyObject *stream_export_schema(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    struct columns columns;
+    struct column_list columns;
     if (!PyArg_ParseTuple(arguments, "O&", module_parse_columns, &columns)) {
         return NULL;
     }
@@ -129,7 +129,7 @@ static void destroy_stream(PyObject *capsule) {
 }
 
 PyObject *stream_export(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    struct columns columns;
+    struct column_list columns;
     PyObject *iterable = NULL;
     if (!PyArg_ParseTuple(arguments, "O&O", module_parse_columns, &columns, &iterable)) {
         return NULL;

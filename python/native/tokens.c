@@ -4,8 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    BYTES_PER_TOKEN = 6, // Real code averages nearly 8.
-    LEAST_ROOM = 4096,   // With less, the lexer would stop and resume too often.
+    LEAST_ROOM = 4096, // With less, the lexer would stop and resume too often.
 };
 
 static int make_room(struct tokens *tokens, size_t room) {
@@ -24,10 +23,6 @@ static int make_room(struct tokens *tokens, size_t room) {
     }
     tokens->capacity = capacity;
     return 0;
-}
-
-int tokens_expect(struct tokens *tokens, size_t size) {
-    return make_room(tokens, size / BYTES_PER_TOKEN + 2 * LEAST_ROOM);
 }
 
 int tokens_append(struct tokens *tokens, rf_lexer *lexer, enum rf_language language,

@@ -1,4 +1,4 @@
-// Token arrays that grow, for ringfeed.lex() and the "tokens" column.
+// Token arrays that grow, for ringfeed.lex().
 
 #pragma once
 
@@ -11,9 +11,6 @@ struct tokens {
     size_t count;
     size_t capacity;
 };
-
-// Makes room for about as many more tokens as `size` bytes of source hold. Returns 0 or -ENOMEM.
-int tokens_expect(struct tokens *tokens, size_t size);
 
 // Appends all the tokens of a source. Returns 0, -ENOMEM, or -EFBIG with nothing appended.
 int tokens_append(struct tokens *tokens, rf_lexer *lexer, enum rf_language language,

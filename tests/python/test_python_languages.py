@@ -97,7 +97,8 @@ def tokens_by_name(*arguments, **options):
 def test_a_table_has_each_file_in_its_own_language(tmp_path, write, command):
     write(tmp_path, FILES)
     rows = tokens_by_name(tmp_path, language="auto")
-    assert list(rows) == ["a.dart", "b.go", "c.tsx", "script"]
+    assert list(rows) == list(FILES)
+    assert (rows.pop("notes.txt"), rows.pop("shell")) == (None, None)
     lines = []
     for name, tokens in rows.items():
         language = ringfeed.detect_language(name, FILES[name])
@@ -114,13 +115,13 @@ def test_languages_choose_rows_whatever_the_columns(tmp_path, write):
     write(tmp_path, FILES)
     table = pa.table(ringfeed.batches(tmp_path, columns=["size"], language=["go", "python"]))
     assert table["size"].to_pylist() == [len(FILES["b.go"]), len(FILES["script"])]
-    for bad in "cobol", []:
-        with pytest.raises(ValueError, match="language takes auto"):
+    for bad in "klingon", []:
+        with pytest.raises(ValueError, match=r"the languages are auto, .*markdown"):
             ringfeed.batches(tmp_path, language=bad)
 
 
-def test_a_file_named_outright_is_lexed_or_warned_of(tmp_path, write):
-    write(tmp_path, FILES)
-    assert len(tokens_by_name(tmp_path / "notes.txt", language="go")["notes.txt"]) == 2
-    with pytest.warns(ringfeed.FeedWarning, match="notes.txt"):
-        assert list(ringfeed.batches(tmp_path / "notes.txt", language="auto")) == []
+def test_a_file_of_no_known_language_that_is_named_outright_is_in_the_one_given(tmp_path, write):
+    write(tmp_path, {"notes": b"no source", "notes.txt": b"no source"})
+    assert len(tokens_by_name(tmp_path / "notes", language="go")["notes"]) == 2
+    assert tokens_by_name(tmp_path / "notes", language="auto") == {"notes": None}
+    assert tokens_by_name(tmp_path / "notes.txt", language="go") == {}

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 import ringfeed
 
-# Batches have threads of their own only when there is something to compute.
 HASHED = "columns=['path', 'content', 'hash']"
 each_reader = pytest.mark.parametrize(
     ("function", "extra"), [("read", ""), ("batches", ""), ("batches", HASHED)]

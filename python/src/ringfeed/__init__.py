@@ -15,7 +15,8 @@ from ringfeed._lexer import (
 )
 from ringfeed._native import VERSION
 from ringfeed._option_table import Options
-from ringfeed._reader import FeedWarning, FileReader, TaintedError, read
+from ringfeed._parquet import Summary, to_parquet
+from ringfeed._reader import Dropped, FeedWarning, FileReader, TaintedError, read
 from ringfeed.kinds import TokenClass
 
 __version__ = VERSION
@@ -26,9 +27,11 @@ __all__ = [
     "Batch",
     "BatchReader",
     "Column",
+    "Dropped",
     "FeedWarning",
     "FileReader",
     "Options",
+    "Summary",
     "TaintedError",
     "TokenClass",
     "Tokens",
@@ -37,6 +40,7 @@ __all__ = [
     "kinds",
     "lex",
     "read",
+    "to_parquet",
     "token_class",
     "token_error",
     "token_name",

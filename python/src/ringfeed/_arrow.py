@@ -2,24 +2,53 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ringfeed import _native
 from ringfeed._option_table import Options
-from ringfeed._options import Sources, join_languages, set_language
-from ringfeed._reader import Reader
+from ringfeed._options import Sources, join_languages
+from ringfeed._reader import DropHandler, Reader
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+# For type checkers. What is accepted is the library's own list.
 Column: TypeAlias = Literal[
-    "path", "path_bytes", "content", "size", "mtime", "mode", "hash", "tokens"
+    "default",
+    "path",
+    "path_bytes",
+    "content",
+    "size",
+    "mtime",
+    "mode",
+    "hash",
+    "tokens",
+    "source",
+    "sha256",
+    "git_id",
+    "binary",
+    "text",
+    "language",
+    "generated",
+    "vendored",
+    "lines",
+    "longest_line",
+    "alphanumeric_bytes",
+    "code_lines",
+    "comment_lines",
+    "blank_lines",
+    "comment_bytes",
+    "string_bytes",
+    "token_count",
+    "identifiers",
+    "errors",
+    "minhash",
 ]
 
 DEFAULT_COLUMNS: tuple[Column, ...] = ("path", "content")
+BATCH_BYTES = 1 << 20
 
 
 class Batch:
@@ -57,17 +86,11 @@ class BatchReader(Reader):
         columns: tuple[str, ...],
         batch_bytes: int,
         language: str | None = None,
+        on_drop: DropHandler | None = None,
     ) -> None:
-        computed = "hash" in columns or "tokens" in columns
-        # A script's language is in its first line.
-        content = computed or "content" in columns or language is not None
-        stat = "mtime" in columns or "mode" in columns or ("size" in columns and not content)
-        super().__init__(source, options, content=content, stat=stat)
-        if language is not None:
-            set_language(self._feed, language)
-        processors = len(os.sched_getaffinity(0))
-        # A mere copy is fastest in the thread that will use it.
-        self._threads = min(int(options.get("jobs") or processors), processors) if computed else 0
+        # The library still loads the content if a column or a filter needs it.
+        settings = {"content": False, "columns": ",".join(columns), "language": language}
+        super().__init__(source, options, settings, on_drop)
         self._columns = columns
         self._batch_bytes = batch_bytes
         self._started = False
@@ -95,7 +118,7 @@ class BatchReader(Reader):
         return _native.export_stream(self._columns, self._all_chunks())
 
     def _gather(self) -> None:
-        converted = self._feed.next_chunk(self._columns, self._threads)
+        converted = self._feed.next_chunk()
         if converted is None:
             self._finish()
             return
@@ -115,33 +138,35 @@ class BatchReader(Reader):
             yield from batch._chunks
 
 
-def check_columns(columns: Iterable[Column]) -> tuple[Column, ...]:
+def check_columns(columns: Iterable[Column]) -> tuple[str, ...]:
+    """Returns the names, with those that "default" stands for in its place."""
     if isinstance(columns, str):
         raise TypeError(f"columns takes a list of names, such as [{columns!r}]")
     names = tuple(columns)
-    known = get_args(Column)
+    known = ("default", *_native.all_columns())
     if not names or len(set(names) & set(known)) != len(names):
         raise ValueError(f"columns takes some of {', '.join(known)}, each once; not {list(names)}")
-    return names
+    return _native.expand_columns(names)
 
 
 def batches(
     source: Sources,
     *,
     columns: Iterable[Column] = DEFAULT_COLUMNS,
-    batch_bytes: int = 1 << 20,
+    batch_bytes: int = BATCH_BYTES,
     language: str | Iterable[str] | None = None,
+    on_drop: DropHandler | None = None,
     **options: Unpack[Options],
 ) -> BatchReader:
     """Iterates over the files that `read` would give, as Arrow tables of about `batch_bytes`.
 
-    pyarrow, Polars and DuckDB take each table, or the whole reader as one stream. Hashes and
-    tokens are computed in parallel, and content is read only if a column needs it.
+    pyarrow, Polars and DuckDB take each table, or the whole reader as one stream. The loading
+    threads compute the columns, and read a file's content only if a column or a filter needs it.
 
-    `language` chooses files, and how each is lexed, as the command's `--language` does. Without
-    it, every file has a row, and is lexed as Dart.
+    `language` keeps the files in those languages, or with "auto" every file. The column `tokens`
+    is then in each file's own language. Without it, that column lexes every file as Dart.
     """
     if batch_bytes < 1:
         raise ValueError(f"batch_bytes must be positive, not {batch_bytes}")
     names = check_columns(columns)
-    return BatchReader(source, options, names, batch_bytes, join_languages(language))
+    return BatchReader(source, options, names, batch_bytes, join_languages(language), on_drop)

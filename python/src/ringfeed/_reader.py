@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import errno
 import warnings
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from ringfeed import _native
 from ringfeed._option_table import Options
-from ringfeed._options import Sources, make_feed
+from ringfeed._options import Sources, join_languages, make_feed
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -21,6 +24,19 @@ class FeedWarning(UserWarning):
     """Something odd that lost nothing, such as garbage after a gzip stream."""
 
 
+class Dropped(NamedTuple):
+    """A file that a filter or `dedup` left out."""
+
+    path: str
+    reason: str
+    """Such as "binary" or "near_duplicate"."""
+    duplicate_of: str | None
+    """For a duplicate, the path of the file that was kept."""
+
+
+DropHandler: TypeAlias = Callable[[Dropped], object]
+
+
 class Reader:
     """One pass over some sources. It closes itself at the end, or when it is collected."""
 
@@ -28,13 +44,25 @@ class Reader:
     """How many links and special files have been passed over."""
     removed: list[str]
     """With `since`: the files that are gone. Complete at the end."""
+    dropped: Counter[str]
+    """How many files the filters and `dedup` have left out, by reason."""
 
-    def __init__(self, source: Sources, options: Options, *, content: bool, stat: bool) -> None:
+    def __init__(
+        self,
+        source: Sources,
+        options: Options,
+        settings: Mapping[str, object],
+        on_drop: DropHandler | None,
+    ) -> None:
+        if on_drop is not None and not callable(on_drop):
+            raise TypeError("on_drop must be callable")
         self.skipped = 0
         self.removed = []
+        self.dropped = Counter()
         self._on_error = options.get("on_error")
+        self._on_drop = on_drop
         self._facts: dict[str, str | None] | None = None
-        self._feed = make_feed(source, options, content, stat)
+        self._feed = make_feed(source, options, settings)
 
     @property
     def engine(self) -> str | None:
@@ -70,22 +98,33 @@ class Reader:
         return self._facts[name]
 
     def _finish(self) -> None:
+        complaint = self._feed.get("attributes-error")
         self._facts = {name: self._feed.get(name) for name in ("engine", "cursor", "cursor-reset")}
         self.close()
+        if complaint:
+            message = f"{complaint}; files were judged without these attributes"
+            self._report(OSError(errno.EIO, message))
+
+    def _report(self, error: OSError) -> None:
+        if self._on_error is None:
+            raise error
+        self._on_error(error)
 
     def _handle(self, notice: _native.Notice) -> None:
-        kind, number, path, message = notice
+        kind, number, path, message, duplicate_of, _ = notice
         if kind == _native.RF_SKIPPED:
             self.skipped += 1
+        elif kind == _native.RF_DROPPED:
+            self.dropped[message] += 1
+            if self._on_drop is not None:
+                self._on_drop(Dropped(path, message, duplicate_of))
         elif kind == _native.RF_REMOVED:
             self.removed.append(path)
         elif kind == _native.RF_WARNING:
             warnings.warn(f"{message}: {path!r}", FeedWarning, stacklevel=3)
         else:
-            error = (TaintedError if kind == _native.RF_TAINTED else OSError)(number, message, path)
-            if self._on_error is None:
-                raise error
-            self._on_error(error)
+            error_type = TaintedError if kind == _native.RF_TAINTED else OSError
+            self._report(error_type(number, message, path))
 
 
 class FileReader(Reader):
@@ -103,10 +142,21 @@ class FileReader(Reader):
         raise StopIteration
 
 
-def read(source: Sources, **options: Unpack[Options]) -> FileReader:
+def read(
+    source: Sources,
+    *,
+    language: str | Iterable[str] | None = None,
+    on_drop: DropHandler | None = None,
+    **options: Unpack[Options],
+) -> FileReader:
     """Iterates over `(path, content)` for each file of a directory, file, archive or pack.
 
     `source` may also be a list of those. A file that cannot be read raises OSError with its name,
     unless `on_error` is given to receive that error. Either way, reading can go on.
+
+    `on_drop` receives each file that `language`, another filter or `dedup` leaves out.
     """
-    return FileReader(source, options, content=True, stat=False)
+    # Only in a feed with columns is the language a filter.
+    columns = None if language is None else "size"
+    settings = {"columns": columns, "language": join_languages(language)}
+    return FileReader(source, options, settings, on_drop)
