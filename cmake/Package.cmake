@@ -18,7 +18,7 @@ if(CMAKE_CROSSCOMPILING)
   # dpkg-shlibdeps knows only installed packages. tests/packaging holds this list to its answer.
   set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS libarchive13 libbz2-1.0 "libc6 (>= 2.36)" libisal2
-         liblz4-1 liblzma5 libsqlite3-0 "liburing2 (>= 2.3)" "libzstd1 (>= 1.5.2)" zlib1g)
+         liblz4-1 liblzma5 libnettle8 libsqlite3-0 "liburing2 (>= 2.3)" "libzstd1 (>= 1.5.2)" zlib1g)
 else()
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 endif()

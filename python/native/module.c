@@ -12,6 +12,8 @@
 
 #include "module.h"
 
+#include "dataset/duplicates.h"
+
 #include "arrow.h"
 
 PyObject *module_raise(int error, const char *message) {
@@ -83,7 +85,17 @@ static PyObject *expand_columns(PyObject *Py_UNUSED(module), PyObject *names) {
     return module_parse_columns(names, &columns) ? make_names(&columns) : NULL;
 }
 
+static PyObject *band_shape(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    unsigned similarity = 0;
+    if (!PyArg_ParseTuple(arguments, "I", &similarity)) {
+        return NULL;
+    }
+    struct band_shape shape = duplicates_band_shape(similarity);
+    return Py_BuildValue("II", shape.bands, shape.values);
+}
+
 static PyMethodDef functions[] = {
+    {"band_shape", band_shape, METH_VARARGS, NULL},
     {"all_columns", all_columns, METH_NOARGS, NULL},
     {"expand_columns", expand_columns, METH_O, NULL},
     {"export_schema", stream_export_schema, METH_VARARGS, NULL},

@@ -138,7 +138,7 @@ void delivery_add(struct member_delivery *delivery, const struct member *member,
         .mtime_ns = options->stat ? member->mtime_ns : 0,
         .mode = options->stat ? member->mode : 0,
     };
-    sink_set_archive(delivery->sink, delivery->context->name);
+    sink_set_archive(delivery->sink, delivery->context->name, delivery->context->scope);
     sink_add(delivery->sink, &entry);
 }
 

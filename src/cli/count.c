@@ -1,5 +1,6 @@
 // ringfeed count: the files and lines of each language. It adds up the columns of those names.
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +8,7 @@
 #include "base/json.h"
 #include "cli/output.h"
 #include "cli/reading.h"
-#include "column/languages.h"
+#include "column/plan.h"
 #include "ringfeed/columns.h"
 
 enum counted {
@@ -19,6 +20,8 @@ enum counted {
     COUNTED_BLANKS,
     COUNTED_LIMIT,
 };
+
+#define COUNTED_COLUMNS "language,size,lines,code_lines,comment_lines,blank_lines"
 
 static const struct {
     const char *column, *key, *heading;
@@ -41,6 +44,7 @@ struct count_table {
     struct count_row rows[LANGUAGE_ID_LIMIT];
     size_t count;
     size_t last; // The row of the last file, which is likely the next one's too.
+    bool chooses_languages;
     uint64_t without_language, binary;
 };
 
@@ -72,7 +76,10 @@ static void add_batch(struct count_table *table, const rf_batch *batch) {
         columns[i] = rf_batch_column(batch, counted_names[i].column);
     }
     for (size_t file = 0; file < rf_batch_count(batch); file++) {
-        if (rf_batch_entry(batch, file)->kind != RF_FILE) {
+        const struct rf_entry *entry = rf_batch_entry(batch, file);
+        if (entry->kind != RF_FILE) {
+            table->without_language += entry->kind == RF_DROPPED && !table->chooses_languages &&
+                                       !strcmp(entry->message, drop_reason_names[DROP_LANGUAGE]);
             continue;
         }
         size_t size = 0;
@@ -179,17 +186,29 @@ static void print_table(struct count_table *table, bool as_json) {
     }
 }
 
+// Choosing every language spares the reading of files whose names show that they are in none.
+static bool set_options(rf_feed *feed, bool chooses_languages) {
+    struct buffer languages = {0};
+    language_list_names(&languages);
+    bool ok = !languages.failed && rf_feed_set(feed, "content", "no") == 0 &&
+              rf_feed_set(feed, "exclude", ".git/") == 0 && // It has sample scripts.
+              rf_feed_set(feed, "columns", COUNTED_COLUMNS) == 0 &&
+              (chooses_languages || rf_feed_set(feed, "language", languages.data) == 0);
+    buffer_free(&languages);
+    return ok;
+}
+
 static int run_count(const struct invocation *invocation) {
     struct reading reading;
     if (!reading_open(&reading, invocation)) {
         return EXIT_TROUBLE;
     }
-    // git's own directory holds huge files, and sample scripts.
-    rf_feed_set(reading.feed, "content", "no");
-    rf_feed_set(reading.feed, "exclude", ".git/");
-    rf_feed_set(reading.feed, "columns",
-                "language,size,lines,code_lines,comment_lines,blank_lines");
-    struct count_table table = {0};
+    bool chooses_languages = invocation_value(invocation, "language");
+    if (!set_options(reading.feed, chooses_languages)) {
+        reading_end(&reading, -ENOMEM);
+        return reading_close(&reading);
+    }
+    struct count_table table = {.chooses_languages = chooses_languages};
     start_table(&table);
     for (rf_batch *batch; (batch = reading_next(&reading)); rf_batch_release(batch)) {
         add_batch(&table, batch);

@@ -161,7 +161,8 @@ static const char *find_flaw(const struct ingestion *ingestion) {
     if (ingestion->totals.tainted) {
         return "some of its files failed a checksum";
     }
-    bool read_none = counts->files + counts->dropped + counts->removed == 0;
+    uint64_t dropped = counts->dropped - ingestion->totals.dropped[DROP_OUTPUT];
+    bool read_none = counts->files + dropped + counts->removed == 0;
     return read_none && counts->failed > 0 ? "no file could be read" : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -16,17 +17,22 @@ static const char *name_of(const struct ingest_output *output, size_t file) {
     return strcmp(output->paths[file], "-") == 0 ? "standard output" : output->paths[file];
 }
 
-static bool check(const struct ingest_output *output, size_t file, int error) {
-    if (error && error != -EPIPE) { // SIGPIPE is ignored, or it would have ended us as quietly.
-        output_complain("%s: %s%s", name_of(output, file), system_error_text(error),
-                        error == -EMFILE ? "; raise --split, or ulimit -n" : "");
+static bool check(struct ingest_output *output, size_t file, int error) {
+    output->broke_pipe |= error == -EPIPE;
+    if (error && error != -EPIPE) {
+        bool has_parts = file == INGEST_DATA && output->is_split && output->files[file];
+        output_complain("%s: %s%s",
+                        has_parts ? line_output_last_path(output->files[file])
+                                  : name_of(output, file),
+                        system_error_text(error),
+                        has_parts && error == -EMFILE ? "; raise --split, or ulimit -n" : "");
     }
     return !error;
 }
 
 static bool is_special(const char *path) {
     struct stat status;
-    return strcmp(path, "-") == 0 || strncmp(path, "/dev/", 5) == 0 ||
+    return line_output_descriptor(path) >= 0 ||
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
@@ -35,18 +41,29 @@ static bool has_ending(const char *name, size_t size, const char *ending) {
     return size >= length && strncasecmp(name + size - length, ending, length) == 0;
 }
 
-// A file must not be named for a format that it is not in.
+static size_t size_less_compression(const char *name) {
+    const struct compressor *compressor = compressor_for(name);
+    return strlen(name) - (compressor ? strlen(compressor->extension) : 0);
+}
+
+static bool check_not_parquet(const char *path) {
+    if (!has_ending(path, size_less_compression(path), ".parquet")) {
+        return true;
+    }
+    output_complain("%s: the command writes JSON Lines. Parquet takes the Python package, with "
+                    "its extra [parquet]:",
+                    path);
+    output_complain("  import ringfeed");
+    output_complain("  ringfeed.to_parquet('repos/', 'data.parquet', "
+                    "columns=['default', 'text'], text_only=True, dedup='near')");
+    return false;
+}
+
+// A dataset must not be named for a format that it is not in.
 static int check_name(const struct invocation *invocation, const char *path) {
     const char *name = basename(path);
-    const struct compressor *compressor = compressor_for(name);
-    size_t size = strlen(name) - (compressor ? strlen(compressor->extension) : 0);
-    if (has_ending(name, size, ".parquet")) {
-        output_complain("%s: the command writes JSON Lines. Parquet takes the Python package, with "
-                        "its extra [parquet]:",
-                        path);
-        output_complain("  import ringfeed");
-        output_complain("  ringfeed.to_parquet('repos/', 'data.parquet', "
-                        "columns=['default', 'text'], text_only=True, dedup='near')");
+    size_t size = size_less_compression(name);
+    if (!check_not_parquet(path)) {
         return EXIT_TROUBLE;
     }
     if (has_ending(name, size, ".jsonl") || has_ending(name, size, ".ndjson") ||
@@ -73,8 +90,9 @@ static int parse_settings(struct line_output_settings *settings,
     if (split && !invocation_value(invocation, "output")) {
         return invocation_refuse(invocation, "--split needs -o, to name the parts");
     }
-    if (split && strcmp(settings->path, "-") == 0) {
-        return invocation_refuse(invocation, "--split cannot write to standard output");
+    if (split && is_special(settings->path)) {
+        return invocation_refuse(invocation, "--split needs the name of a regular file, not '%s'",
+                                 settings->path);
     }
     if (level_text && !compressor) {
         return invocation_refuse(invocation, "--level needs an -o that ends in .zst or .gz");
@@ -99,19 +117,28 @@ static void allow_many_parts(void) {
     }
 }
 
+static bool leads_to(const struct line_output *file, const char *path) {
+    char *target = realpath(path, NULL);
+    bool covered = line_output_covers(file, AT_FDCWD, target ? target : path);
+    free(target);
+    return covered;
+}
+
 static bool check_overlaps(const struct ingest_output *output,
                            const struct invocation *invocation) {
     const char *dropped = output->paths[INGEST_DROPPED];
-    if (dropped && (strcmp(dropped, output->paths[INGEST_DATA]) == 0
-                        ? strcmp(dropped, "/dev/null") != 0
-                        : line_output_covers(output->files[INGEST_DATA], AT_FDCWD, dropped))) {
+    if (dropped &&
+        (line_output_is_same(output->files[INGEST_DATA], output->files[INGEST_DROPPED]) ||
+         (!is_special(dropped) && leads_to(output->files[INGEST_DATA], dropped)))) {
         output_complain("%s: cannot take both the dataset and --dropped",
                         name_of(output, INGEST_DROPPED));
         return false;
     }
     for (size_t i = 0; i < invocation->operand_count; i++) {
-        if (ingest_output_covers(output, AT_FDCWD, invocation->operands[i])) {
-            output_complain("%s: the output cannot also be a source", invocation->operands[i]);
+        const char *source = invocation->operands[i];
+        if (!is_special(source) && (leads_to(output->files[INGEST_DATA], source) ||
+                                    (dropped && leads_to(output->files[INGEST_DROPPED], source)))) {
+            output_complain("%s: the output cannot also be a source", source);
             return false;
         }
     }
@@ -124,10 +151,12 @@ bool ingest_output_open(struct ingest_output *output, const struct invocation *i
         [INGEST_DATA] = {.path = path ? path : "-"},
         [INGEST_DROPPED] = {.path = invocation_value(invocation, "dropped"), .threads = 1},
     };
-    if (parse_settings(&settings[INGEST_DATA], invocation) != EXIT_OK) {
+    const char *dropped = settings[INGEST_DROPPED].path;
+    if (parse_settings(&settings[INGEST_DATA], invocation) != EXIT_OK ||
+        (dropped && !check_not_parquet(dropped))) {
         return false;
     }
-    if (settings[INGEST_DATA].split > 0) {
+    if ((output->is_split = settings[INGEST_DATA].split > 0)) {
         allow_many_parts();
     }
     signal(SIGXFSZ, SIG_IGN); // So that ulimit -f is an error like a full disk.
@@ -189,5 +218,8 @@ void ingest_output_withhold(const struct ingest_output *output, const char *sinc
 void ingest_output_close(struct ingest_output *output) {
     for (size_t i = 0; i < INGEST_FILE_COUNT; i++) {
         line_output_free(output->files[i]);
+    }
+    if (output->broke_pipe) {
+        raise(SIGPIPE); // The thread that wrote may have had it blocked.
     }
 }

@@ -16,7 +16,7 @@ enum {
 struct ingest_output {
     const char *paths[INGEST_FILE_COUNT]; // NULL for a list that is not wanted.
     struct line_output *files[INGEST_FILE_COUNT];
-    bool is_terminal;
+    bool is_terminal, is_split, broke_pipe;
 };
 
 // Those that return a bool have said why, if that is false.
@@ -35,4 +35,5 @@ bool ingest_output_publish(struct ingest_output *output);
 // Says that it will not be published.
 void ingest_output_withhold(const struct ingest_output *output, const char *since);
 
+// If a pipe's reader has gone, this ends the process by SIGPIPE.
 void ingest_output_close(struct ingest_output *output);

@@ -110,6 +110,46 @@ static language_id find_language(const struct describer *describer,
     return !language && is_picked ? language_filter_only(&plan->languages) : language;
 }
 
+// Whether no first line could put the file in a language that is kept.
+static bool is_ruled_out(const struct describer *describer, const char *path) {
+    const struct column_plan *plan = describer->plan;
+    if (language_filter_keeps(&plan->languages, 0) || language_needs_content(path)) {
+        return false;
+    }
+    language_id language = language_identify(describer->languages, &plan->languages, path, NULL, 0);
+    language =
+        language || !plan->has_extensions ? language : language_filter_only(&plan->languages);
+    return !language_filter_keeps(&plan->languages, language);
+}
+
+void describer_filter_by_name(const struct describer *describer, struct rf_entry *file) {
+    const struct output_test *output = &describer->plan->output;
+    if (file->kind != RF_FILE) {
+        return;
+    }
+    if (output->covers && output->covers(output->context, describer->attributes.cwd, file->path)) {
+        entry_drop(file, DROP_OUTPUT);
+    } else if (is_ruled_out(describer, file->path)) {
+        entry_drop(file, DROP_LANGUAGE);
+    }
+}
+
+// A file that was too large to load is taken to be no script.
+static void filter_refused(const struct describer *describer, struct rf_entry *refused) {
+    const struct column_plan *plan = describer->plan;
+    language_id language =
+        plan->names_language
+            ? language_identify(describer->languages, &plan->languages, refused->path, NULL, 0)
+            : 0;
+    bool is_unwanted =
+        !language_filter_keeps(&plan->languages, language) && (language || !plan->has_extensions);
+    if (plan->refuses_larger && !is_ruled_out(describer, refused->path)) {
+        entry_drop(refused, DROP_TOO_LARGE);
+    } else if (is_unwanted) {
+        entry_drop(refused, DROP_LANGUAGE);
+    }
+}
+
 // The path from the source down. A file that is itself a source has only its name.
 static const char *below_source(const struct file_origin *origin, const struct rf_entry *file) {
     if (origin->root_size >= file->path_size) {
@@ -145,7 +185,7 @@ static enum drop_reason apply_filters(struct describer *describer, const struct 
     const struct column_plan *plan = describer->plan;
     const struct describer_needs *needs = &describer->needs;
     if (file->size > plan->skip_larger) {
-        return DROP_TOO_LARGE;
+        return is_ruled_out(describer, file->path) ? DROP_LANGUAGE : DROP_TOO_LARGE;
     }
     traits->language = needs->language ? find_language(describer, origin, file) : 0;
     if (!language_filter_keeps(&plan->languages, traits->language)) {
@@ -253,6 +293,9 @@ void describer_add(struct describer *describer, const struct file_origin *origin
                    struct rf_entry *entry) {
     if (entry->kind == RF_FILE) {
         describe_file(describer, origin, entry);
+    } else if (entry->error == -EFBIG &&
+               strncmp(entry->message, SIZE_REFUSAL, strlen(SIZE_REFUSAL)) == 0) {
+        filter_refused(describer, entry);
     }
     column_table_end_row(&describer->table, describer->rows++);
 }

@@ -14,6 +14,9 @@ struct file_origin {
     bool in_archive;    // Its paths name nothing on disk.
 };
 
+// How the message about a file that is too large to load starts, in every release.
+#define SIZE_REFUSAL "larger than the limit of"
+
 struct describer;
 
 // `plan` is settled, and outlives the describer. `cwd` and `top` are where relative and absolute
@@ -23,11 +26,15 @@ struct describer *describer_new(const struct column_plan *plan, int cwd, int top
 // Accepts NULL.
 void describer_free(struct describer *describer);
 
+// Makes a file on disk RF_DROPPED, before it is read, if its name is enough to tell.
+void describer_filter_by_name(const struct describer *describer, struct rf_entry *file);
+
 // Starts a table.
 void describer_start(struct describer *describer);
 
 // Adds an entry's row. It may make a file RF_DROPPED, or RF_FAILED if it is too large to lex, with
-// a constant for its message.
+// a constant for its message. It also drops a file that
+// was too large to load, if a filter accounts for that.
 void describer_add(struct describer *describer, const struct file_origin *origin,
                    struct rf_entry *entry);
 

@@ -152,6 +152,7 @@ void column_plan_settle(struct column_plan *plan, struct options *options) {
     bool needs_size = plan->computed & COLUMN_BIT(SIZE) || skips_larger;
     options->stat |= plan->computed & (COLUMN_BIT(MTIME) | COLUMN_BIT(MODE)) ||
                      (needs_size && !options->content);
+    plan->refuses_larger = plan->skip_larger <= options->max_file_size;
     options->max_file_size = MIN(options->max_file_size, plan->skip_larger);
 }
 

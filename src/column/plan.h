@@ -28,6 +28,13 @@ enum drop_reason {
 
 extern const char *const drop_reason_names[DROP_REASON_COUNT];
 
+// Tells whether a path, from the directory `cwd`, is one of the consumer's own output files. Any
+// thread may call it.
+struct output_test {
+    bool (*covers)(const void *context, int cwd, const char *path);
+    const void *context;
+};
+
 struct column_plan {
     struct column_list asked;
     struct language_filter languages;
@@ -36,12 +43,14 @@ struct column_plan {
     bool text_only, no_generated, no_vendored;
     uint64_t skip_larger; // UINT64_MAX unless given.
     enum dedup_mode dedup;
-    unsigned similarity; // In thousandths.
+    unsigned similarity;       // In thousandths.
+    struct output_test output; // Zeroed for none. It does not reach a daemon.
 
     // Set by column_plan_settle().
     bool is_active;
     column_set computed; // Those asked for, and those by which duplicates are found.
     bool delivers_content;
+    bool refuses_larger; // The loader's limit is `skip_larger`, so what it refuses is dropped.
     bool has_extensions; // With one language, they say which files are in it.
 };
 

@@ -41,8 +41,8 @@ struct kept_file {
 
 struct duplicates {
     const struct kernel_set *kernels;
-    unsigned bands, band_values;
-    unsigned least_equal; // Of a near duplicate's sketch.
+    struct band_shape shape; // No bands for exact duplicates.
+    unsigned least_equal;    // Of a near duplicate's sketch.
     size_t file_size;
     uint32_t count, judged;
 
@@ -63,7 +63,7 @@ struct key_place {
 
 // The longest bands that find nine in ten of the pairs that are just similar enough. Shorter ones
 // would find more, and many more that are not.
-static unsigned band_values_for(unsigned similarity) {
+struct band_shape duplicates_band_shape(unsigned similarity) {
     static const struct {
         unsigned similarity, values;
     } steps[] = {{885, 16}, {830, 12}, {785, 10}, {720, 8}, {675, 7}, {620, 6},
@@ -72,7 +72,8 @@ static unsigned band_values_for(unsigned similarity) {
     while (similarity < steps[step].similarity) {
         step++;
     }
-    return steps[step].values;
+    unsigned values = steps[step].values;
+    return (struct band_shape){MIN(RF_MINHASH_VALUES / values, MAX_BANDS), values};
 }
 
 struct duplicates *duplicates_new(enum dedup_mode mode, unsigned similarity) {
@@ -83,8 +84,7 @@ struct duplicates *duplicates_new(enum dedup_mode mode, unsigned similarity) {
     duplicates->kernels = kernels_best();
     duplicates->file_size = sizeof(struct kept_file);
     if (mode == DEDUP_NEAR) {
-        duplicates->band_values = band_values_for(similarity);
-        duplicates->bands = MIN(RF_MINHASH_VALUES / duplicates->band_values, MAX_BANDS);
+        duplicates->shape = duplicates_band_shape(similarity);
         duplicates->least_equal = howmany(similarity * RF_MINHASH_VALUES, 1000);
         duplicates->file_size += RF_MINHASH_VALUES * sizeof(uint16_t);
     }
@@ -129,11 +129,11 @@ static struct kept_file *file_in(const struct duplicates *duplicates, uint32_t s
 // the cache, so all are asked for before any is used.
 static unsigned find_places(const struct duplicates *duplicates, const uint8_t *hash,
                             const uint16_t *sketch, struct key_place places[MAX_TABLES]) {
-    unsigned count = 1 + (sketch ? duplicates->bands : 0);
+    unsigned count = 1 + (sketch ? duplicates->shape.bands : 0);
     for (unsigned table = 0; table < count; table++) {
         uint64_t key = table == 0 ? XXH3_64bits(hash, KERNEL_HASH_SIZE)
-                                  : XXH3_64bits(sketch + (table - 1) * duplicates->band_values,
-                                                duplicates->band_values * sizeof(*sketch));
+                                  : XXH3_64bits(sketch + (table - 1) * duplicates->shape.values,
+                                                duplicates->shape.values * sizeof(*sketch));
         uint32_t *first =
             (uint32_t *)duplicates->slots.base + (size_t)table * duplicates->table_slots;
         places[table] =
@@ -173,8 +173,9 @@ static void insert(const struct duplicates *duplicates, struct key_place *places
 static int grow(struct duplicates *duplicates) {
     uint32_t size = MAX(FIRST_SLOTS, duplicates->count * 2);
     segment_destroy(&duplicates->slots);
-    int error = segment_create(&duplicates->slots,
-                               sizeof(uint32_t) * size * (1 + duplicates->bands), SEGMENT_PRIVATE);
+    int error =
+        segment_create(&duplicates->slots, sizeof(uint32_t) * size * (1 + duplicates->shape.bands),
+                       SEGMENT_PRIVATE);
     duplicates->table_slots = error ? 0 : size;
     duplicates->number_mask = UINT32_MAX >> __builtin_clz(size);
     for (uint32_t number = 0; !error && number < duplicates->count; number++) {
@@ -203,7 +204,7 @@ static const struct kept_file *find_near(struct duplicates *duplicates,
     const struct kept_file *best = NULL;
     unsigned to_beat = duplicates->least_equal - 1;
     duplicates->judged++;
-    for (unsigned band = 0; band < duplicates->bands; band++) {
+    for (unsigned band = 0; band < duplicates->shape.bands; band++) {
         struct key_place place = places[band];
         for (uint32_t slot; (slot = next_match(duplicates, &place));) {
             struct kept_file *file = file_in(duplicates, slot);
@@ -260,7 +261,7 @@ int duplicates_judge(struct duplicates *duplicates, struct rf_entry *file,
     if (error) {
         return error;
     }
-    sketch = duplicates->bands > 0 ? sketch : NULL;
+    sketch = duplicates->shape.bands > 0 ? sketch : NULL;
     struct key_place places[MAX_TABLES];
     unsigned count = find_places(duplicates, hash, sketch, places);
     const struct kept_file *exact = find_exact(duplicates, places[0], hash);

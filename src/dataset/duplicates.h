@@ -7,6 +7,14 @@
 
 struct duplicates;
 
+// How a sketch is cut up: only files that agree in all of one band are compared.
+struct band_shape {
+    unsigned bands, values;
+};
+
+// `similarity` is in thousandths.
+struct band_shape duplicates_band_shape(unsigned similarity);
+
 // `similarity` is in thousandths. Returns NULL when memory runs out.
 struct duplicates *duplicates_new(enum dedup_mode mode, unsigned similarity);
 

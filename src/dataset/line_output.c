@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/pipeline.h"
 #include "base/system.h"
 #include "fs/staged_file.h"
@@ -84,6 +86,21 @@ static const char *find_extension(const char *name, bool is_compressed) {
     return extension;
 }
 
+int line_output_descriptor(const char *path) {
+    static const char *const directories[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < sizeof(directories) / sizeof(*directories); i++) {
+        size_t size = strlen(directories[i]);
+        uint64_t fd = 0;
+        if (strncmp(path, directories[i], size) == 0 && number_parse(path + size, &fd)) {
+            return (int)MIN(fd, INT_MAX);
+        }
+    }
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+        return STDOUT_FILENO;
+    }
+    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
+}
+
 int line_output_open(struct line_output **made, const struct line_output_settings *settings) {
     struct line_output *output = *made = calloc(1, sizeof(*output));
     if (!output) {
@@ -94,8 +111,11 @@ int line_output_open(struct line_output **made, const struct line_output_setting
     output->compressor = compressor_for(output->name);
     output->extension = find_extension(output->name, output->compressor);
     output->first = STAGED_FILE_NONE;
+    int fd = line_output_descriptor(settings->path);
     const char *path = part_path(output, 0);
-    int error = path ? staged_file_open(&output->first, path) : -ENOMEM;
+    int error = !path     ? -ENOMEM
+                : fd >= 0 ? staged_file_open_descriptor(&output->first, fd)
+                          : staged_file_open(&output->first, path);
     if (error || !output->compressor) {
         return error;
     }
@@ -119,6 +139,19 @@ void line_output_free(struct line_output *output) {
 
 bool line_output_is_direct(const struct line_output *output) {
     return output->first.direct;
+}
+
+bool line_output_is_same(const struct line_output *one, const struct line_output *other) {
+    struct stat first;
+    struct stat second;
+    return fstat(one->first.fd, &first) == 0 && fstat(other->first.fd, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino &&
+           !S_ISCHR(first.st_mode);
+}
+
+const char *line_output_last_path(struct line_output *output) {
+    const char *path = part_path(output, part_count(output) - 1);
+    return path ? path : output->settings.path;
 }
 
 static bool is_part_name(const void *context, const char *name, size_t size) {

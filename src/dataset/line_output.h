@@ -13,11 +13,15 @@
 struct line_output;
 
 struct line_output_settings {
-    const char *path; // "-" is standard output. It outlives the output.
+    const char *path; // It outlives the output.
     uint64_t split;   // The most bytes of lines in a part, or 0 for one file.
     int level;        // 0 for the compressor's default.
     unsigned threads;
 };
+
+// The descriptor that a path such as "-", /dev/stderr or /dev/fd/3 stands for, or -1. Lines are
+// written straight to that: to replace the file behind it would lose what else goes there.
+int line_output_descriptor(const char *path);
 
 // Free the output even if this fails.
 int line_output_open(struct line_output **output, const struct line_output_settings *settings);
@@ -27,6 +31,12 @@ void line_output_free(struct line_output *output);
 
 // Whether it is a device, a pipe or standard output, where what is written cannot be taken back.
 bool line_output_is_direct(const struct line_output *output);
+
+// Whether both write straight into one file or pipe, where their lines would mix.
+bool line_output_is_same(const struct line_output *one, const struct line_output *other);
+
+// The name of the file, or of its last part so far. It lasts until the next call.
+const char *line_output_last_path(struct line_output *output);
 
 // Whether `path`, from `cwd`, is one of these files or of those that they replace, or lies inside
 // one. Any thread may call this until line_output_finish().

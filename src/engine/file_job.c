@@ -84,6 +84,9 @@ static unsigned load_some(const struct file_job *files, unsigned first, struct s
             borrowed = directory;
         }
         requests[end - first] = make_request(files, &files->items[end], at);
+        if (!requests[end - first].unlisted) { // A listed name must first be found to be a file.
+            sink_filter_by_name(sink, &requests[end - first].entry);
+        }
     } while (++end < files->count && end - first < REQUESTS_AT_ONCE);
     engine_load(engine, requests, end - first, sink);
     if (borrowed) {

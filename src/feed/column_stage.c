@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/system.h"
 #include "feed/origin_guess.h"
 #include "queue/batch.h"
+#include "select/git/repository.h"
 
 // The consumer's threads are not ours to keep things in, so they borrow one of these.
 struct spare_describer {
@@ -95,10 +97,24 @@ static int open_view(struct column_stage *stage, rf_batch *batch) {
     return error;
 }
 
-static void drop_output(const struct column_stage *stage, rf_batch *batch) {
+static bool is_output(const struct feed_config *config, const char *path) {
+    const struct output_test *test = &config->plan.output;
+    if (test->covers(test->context, config->cwd, path)) {
+        // A member of standard input may have any name.
+        return config->has_list || feed_config_find_source(config, &(size_t){0}, path);
+    }
+    struct buffer target = {0};
+    bool leads_to_it = config->options.follow && readlinkat(config->cwd, path, &(char){0}, 1) > 0 &&
+                       repository_real_path(&target, config->cwd, path) == 0 &&
+                       test->covers(test->context, config->cwd, target.data);
+    buffer_free(&target);
+    return leads_to_it;
+}
+
+// The loader has left out most, but knows nothing of this in a daemon, or in an archive.
+static void drop_output(const struct feed_config *config, rf_batch *batch) {
     for (struct rf_entry *entry = batch->entries; entry < batch->entries + batch->count; entry++) {
-        if (entry->kind != RF_REMOVED &&
-            stage->output.covers(stage->output.context, stage->config->cwd, entry->path)) {
+        if (entry->kind != RF_REMOVED && is_output(config, entry->path)) {
             entry_drop(entry, DROP_OUTPUT);
         }
     }
@@ -150,8 +166,8 @@ static int take_turn(struct column_stage *stage, rf_batch *batch, int error) {
 
 int column_stage_run(struct column_stage *stage, rf_batch *batch) {
     int error = open_view(stage, batch);
-    if (!error && stage->output.covers) {
-        drop_output(stage, batch);
+    if (!error && stage->config->plan.output.covers && !stage->config->options.git_revision) {
+        drop_output(stage->config, batch);
     }
     if (stage->config->plan.dedup != DEDUP_NONE) {
         error = take_turn(stage, batch, error);
@@ -161,6 +177,6 @@ int column_stage_run(struct column_stage *stage, rf_batch *batch) {
     }
     return reader_break(batch->reader, error,
                         error == -EPROTO      ? "the feed sent malformed columns"
-                        : error == -EOVERFLOW ? "more than 1,000,000,000 files are no duplicates"
+                        : error == -EOVERFLOW ? "dedup can keep at most 1,000,000,000 files"
                                               : system_error_text(error));
 }

@@ -6,12 +6,10 @@
 #include <pthread.h>
 
 #include "dataset/duplicates.h"
-#include "feed/internal.h"
 #include "feed/link.h"
 
 struct column_stage {
     const struct feed_config *config;
-    struct output_test output; // Zeroed for none.
 
     pthread_mutex_t mutex; // Guards all that follows.
     pthread_cond_t advanced;
@@ -19,7 +17,7 @@ struct column_stage {
     int error;                     // Of an earlier one.
     struct duplicates *duplicates; // It belongs to the thread that has that batch.
     struct spare_describer *spares;
-    char *complaint; // The first that a batch brought, or NULL.
+    char *_Atomic complaint; // The first that a batch brought, or NULL.
 };
 
 void column_stage_init(struct column_stage *stage, const struct feed_config *config);

@@ -30,6 +30,25 @@ const char *feed_config_next_name(const struct feed_config *config, size_t *plac
     return next_marked(config, place, MARK_SOURCE);
 }
 
+static bool is_below(const char *path, const char *source) {
+    size_t size = strlen(source);
+    return size > 0 && strncmp(path, source, size) == 0 &&
+           (source[size - 1] == '/' || path[size] == '/' || path[size] == '\0');
+}
+
+const char *feed_config_find_source(const struct feed_config *config, size_t *place,
+                                    const char *path) {
+    for (int round = 0; round < 2; round++, *place = 0) {
+        size_t next = *place;
+        for (const char *name; (name = feed_config_next_name(config, &next)); *place = next) {
+            if (is_below(path, name)) {
+                return name;
+            }
+        }
+    }
+    return NULL;
+}
+
 const char *feed_config_first_list(const struct feed_config *config) {
     return next_marked(config, &(size_t){0}, MARK_LIST);
 }

@@ -70,7 +70,7 @@ bool feed_choose_language(const rf_feed *feed, struct rf_entry *entry, enum rf_l
 }
 
 void feed_leave_out(rf_feed *feed, struct output_test test) {
-    feed->stage.output = test;
+    feed->config.plan.output = test;
 }
 
 const struct column_plan *feed_plan(const rf_feed *feed) {

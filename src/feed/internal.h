@@ -12,15 +12,8 @@
 // Has an embedded feed's workers time their stages. Call it before the feed starts.
 void feed_profile(rf_feed *feed, struct stopwatches *stopwatches);
 
-// Tells whether a path, from the directory `cwd`, is one of the consumer's own output files. Any
-// thread may call it.
-struct output_test {
-    bool (*covers)(const void *context, int cwd, const char *path);
-    const void *context;
-};
-
-// Has a feed with columns drop such files, and what it reports about them, before it looks for
-// duplicates. Call it before the feed starts.
+// Has a feed with columns drop the consumer's output files, and what it reports about them,
+// before it looks for duplicates. Call it before the feed starts.
 void feed_leave_out(rf_feed *feed, struct output_test test);
 
 // What has been set so far.

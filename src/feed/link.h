@@ -30,6 +30,11 @@ int feed_config_add(struct feed_config *config, const char *name, bool is_list);
 // moves `*place` past it. Returns NULL after the last.
 const char *feed_config_next_name(const struct feed_config *config, size_t *place);
 
+// Returns a source that `path` is, or lies below, or NULL. Files come in the order of their
+// sources, so the search starts at `*place`, and leaves that at the source which it found.
+const char *feed_config_find_source(const struct feed_config *config, size_t *place,
+                                    const char *path);
+
 // The name of the first list, or NULL.
 const char *feed_config_first_list(const struct feed_config *config);
 

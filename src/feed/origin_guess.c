@@ -6,26 +6,6 @@
 
 #include "select/archive_name.h"
 
-static bool is_below(const char *path, const char *source) {
-    size_t size = strlen(source);
-    return size > 0 && strncmp(path, source, size) == 0 &&
-           (source[size - 1] == '/' || path[size] == '/' || path[size] == '\0');
-}
-
-// Files come in the order of their sources, so the search goes on from the last one.
-static const char *find_source(struct origin_guess *guess, const struct feed_config *config,
-                               const char *path) {
-    for (int round = 0; round < 2; round++, guess->place = 0) {
-        size_t next = guess->place;
-        for (const char *name; (name = feed_config_next_name(config, &next)); guess->place = next) {
-            if (is_below(path, name)) {
-                return name;
-            }
-        }
-    }
-    return NULL;
-}
-
 static bool is_file(struct origin_guess *guess, int cwd, const char *path, size_t size) {
     struct buffer *checked = &guess->checked;
     if (checked->size != size || memcmp(checked->data, path, size) != 0) {
@@ -55,7 +35,7 @@ static size_t find_archive(struct origin_guess *guess, const struct feed_config 
 
 const struct file_origin *origin_guess(struct origin_guess *guess, const struct feed_config *config,
                                        const char *path) {
-    const char *source = find_source(guess, config, path);
+    const char *source = feed_config_find_source(config, &guess->place, path);
     const char *list = source ? NULL : feed_config_first_list(config);
     bool is_stdin = list ? false : !source || strcmp(source, "-") == 0;
     size_t root_size = source && !is_stdin ? strlen(source) : 0;
@@ -68,7 +48,7 @@ const struct file_origin *origin_guess(struct origin_guess *guess, const struct 
     }
     guess->origin = (struct file_origin){
         .source = guess->source.data,
-        .root_size = archive_size > 0 && archive_size < root_size ? archive_size : root_size,
+        .root_size = root_size,
         .in_archive = is_stdin || archive_size > 0,
     };
     return guess->source.failed || guess->checked.failed ? NULL : &guess->origin;

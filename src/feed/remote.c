@@ -70,6 +70,9 @@ static int send_start(struct remote *remote, struct buffer *why) {
     bool has_paths = remote->config->has_list || remote->config->plan.is_active;
     for (size_t i = 0; has_paths && i < 2; i++) {
         int fd = openat(remote->config->cwd, directories[i], O_PATH | O_DIRECTORY | O_CLOEXEC);
+        if (fd < 0 && !remote->config->has_list) { // Then no relative source opens either.
+            fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+        }
         if (fd < 0) {
             int error = -errno;
             buffer_printf(why, "%s: %s", directories[i], system_error_text(error));
@@ -172,6 +175,7 @@ static int connect_with_plan(struct remote *remote, const char *socket, struct b
         column_plan_write(&config->plan, &plan);
         message_add_pair(&config->settings, "content", config->options.content ? "yes" : "no");
         message_add_pair(&config->settings, "stat", config->options.stat ? "yes" : "no");
+        message_add_number(&config->settings, "max-file-size", config->options.max_file_size);
     }
     int error = -ENOMEM;
     if (plan.failed || config->settings.failed) {

@@ -51,21 +51,24 @@ static int create(struct staged_file *file) {
     return error;
 }
 
-static int open_standard_output(struct staged_file *file) {
+int staged_file_open_descriptor(struct staged_file *file, int fd) {
+    *file = STAGED_FILE_NONE;
     file->direct = true;
-    if ((file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)) < 0) {
+    if ((file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0) {
         return -errno;
     }
     // The shell may have put it among the sources.
-    file->path = realpath("/proc/self/fd/1", NULL);
+    char link[32];
+    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+    file->path = realpath(link, NULL);
     return file->path ? open_directory(file) : 0;
 }
 
 int staged_file_open(struct staged_file *file, const char *path) {
-    *file = STAGED_FILE_NONE;
     if (strcmp(path, "-") == 0) {
-        return open_standard_output(file);
+        return staged_file_open_descriptor(file, STDOUT_FILENO);
     }
+    *file = STAGED_FILE_NONE;
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (!exists && errno != ENOENT) {

@@ -27,6 +27,9 @@ struct staged_file {
 // this fails.
 int staged_file_open(struct staged_file *file, const char *path);
 
+// Writes straight to a copy of a descriptor that is open already. Close it even if this fails.
+int staged_file_open_descriptor(struct staged_file *file, int fd);
+
 // Committing does these two first. Several files that belong together can each do them before any
 // is committed. The first puts the file on the disk, and the second gives it a hidden name.
 int staged_file_sync(struct staged_file *file);

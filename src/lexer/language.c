@@ -116,6 +116,10 @@ static bool may_be_script(const char *path) {
     return true;
 }
 
+bool language_needs_content(const char *path) {
+    return !language_by_extension(path) && may_be_script(path);
+}
+
 // The first word that is not env or one of its flags and settings names the interpreter.
 size_t language_interpreter(const char *path, const void *source, size_t size,
                             char name[LANGUAGE_SCRIPT_LINE]) {

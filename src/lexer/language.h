@@ -33,6 +33,9 @@ enum rf_language language_by_extension(const char *path);
 size_t language_interpreter(const char *path, const void *source, size_t size,
                             char name[LANGUAGE_SCRIPT_LINE]);
 
+// Whether a `#!` line could decide the file's language.
+bool language_needs_content(const char *path);
+
 // As rf_language_detect(), but RF_LANGUAGE_NONE for a language that is not `wanted`. A .h file is C
 // if C is wanted and C++ is not.
 enum rf_language language_detect_among(const char *path, const void *source, size_t size,

@@ -42,6 +42,8 @@ size_t draft_describe(struct draft *draft, struct describer *describer, bool del
         struct ring_record *record = &records[i];
         struct rf_entry entry = {
             .path = draft->texts.data + record->path,
+            .message = draft->texts.data + record->message,
+            .error = record->error,
             .data = ((const uint8_t **)draft->contents.data)[i],
             .size = record->size,
             .mtime_ns = record->mtime_ns,

@@ -62,8 +62,15 @@ void sink_set_origin(struct sink *sink, const struct file_origin *origin) {
     }
 }
 
-void sink_set_archive(struct sink *sink, const char *name) {
-    sink_set_origin(sink, &(struct file_origin){name, sink->draft.origin.root_size, true});
+void sink_set_archive(struct sink *sink, const char *name, const char *scope) {
+    size_t root_size = scope ? strlen(name) + 1 + strlen(scope) : sink->draft.origin.root_size;
+    sink_set_origin(sink, &(struct file_origin){name, root_size, true});
+}
+
+void sink_filter_by_name(const struct sink *sink, struct rf_entry *file) {
+    if (sink->describer) {
+        describer_filter_by_name(sink->describer, file);
+    }
 }
 
 void sink_expect_stream(struct sink *sink) {
@@ -225,12 +232,8 @@ void sink_report(struct sink *sink, enum rf_kind kind, const char *path, int err
 }
 
 void sink_refuse_size(struct sink *sink, const char *path, uint64_t limit) {
-    if (sink->work && sink->work->plan->skip_larger == limit) {
-        sink_report(sink, RF_DROPPED, path, 0, "%s", drop_reason_names[DROP_TOO_LARGE]);
-        return;
-    }
-    sink_report(sink, RF_FAILED, path, -EFBIG,
-                "larger than the limit of %" PRIu64 " bytes (--max-file-size)", limit);
+    sink_report(sink, RF_FAILED, path, -EFBIG, SIZE_REFUSAL " %" PRIu64 " bytes (--max-file-size)",
+                limit);
 }
 
 int sink_share(struct sink *sink, const struct segment *segment) {

@@ -43,7 +43,6 @@ __attribute__((format(printf, 5, 6))) void sink_report(struct sink *sink, enum r
                                                        const char *format, ...);
 
 // Adds the RF_FAILED entry for a file over `limit`, which is the option "max-file-size".
-// If the option "skip-larger" set that limit, the entry is RF_DROPPED.
 void sink_refuse_size(struct sink *sink, const char *path, uint64_t limit);
 
 // Lets the consumer map a SEGMENT_READ_ONLY segment for the rest of the feed, and returns the
@@ -53,14 +52,19 @@ void sink_refuse_size(struct sink *sink, const char *path, uint64_t limit);
 int sink_share(struct sink *sink, const struct segment *segment);
 
 // Adds a file whose `size` bytes lie at `offset` in a shared segment. `data` is where this process
-// has them.
+// has them, and must last until the next sink_flush().
 void sink_add_shared(struct sink *sink, const struct rf_entry *entry, int segment, size_t offset);
+
+// Makes a file on disk RF_DROPPED if its name is enough for the feed's filters, so that it need not
+// be read.
+void sink_filter_by_name(const struct sink *sink, struct rf_entry *file);
 
 // Whether the consumer gets the content that is loaded. It may want only columns made from it.
 bool sink_delivers_content(const struct sink *sink);
 
-// Says that the job's files are members of this archive.
-void sink_set_archive(struct sink *sink, const char *name);
+// Says that the job's files are members of this archive. `scope` is the part of it that was named
+// as the source, or NULL.
+void sink_set_archive(struct sink *sink, const char *name, const char *scope);
 
 // Says that the job may make very many batches, so that other threads should compute their columns.
 void sink_expect_stream(struct sink *sink);

@@ -88,6 +88,7 @@ static void deliver(struct job *job, struct sink *sink, struct engine *engine) {
             sink_add_shared(sink, &held->entry, number, held->offset);
         }
     }
+    sink_flush(sink); // Columns are computed now, while the job's source keeps the slabs mapped.
     resident_job_free(resident);
 }
 

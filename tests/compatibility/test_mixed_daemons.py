@@ -79,6 +79,14 @@ def test_columns_are_the_same_through_any_daemon(released, ringfeed, serve, samp
     for flags in (
         ["--columns=default,source,text,minhash,identifiers,mtime", "--archives", *sources],
         ["--columns=path,size,source,vendored", "--skip-larger=100", *sources],
+        [
+            "--skip-larger=100",
+            "--max-file-size=200",
+            "--language=dart,text",
+            "--dropped=-",
+            "-o/dev/null",
+            *sources,
+        ],
         ["--columns=path,source", "--archives", "--files-from=lines"],
         ["--dedup=near", "--text-only", "--language=dart", "--dropped=-", "-o/dev/null", *sources],
     ):

@@ -10,7 +10,18 @@ DIRECTORIES = ["", "a/", "a/b/", "a b/", "vendor/", "vendor/generated/"]
 NAMES = ["x.c", "y.lock", "é.c"]
 FILES = [directory + name for directory in DIRECTORIES for name in NAMES]
 PATTERNS = ["*", "*.c", "/x.c", "a/*", "a/**", "**/b/*", "vendor", "vendor/", "vendor/**", "!x.c"]
-PATTERNS += ['"a b/*"', r'"\303\251.c"', "[xy].*", "#*"]
+PATTERNS += [
+    '"a b/*"',
+    r'"\303\251.c"',
+    "[xy].*",
+    "#*",
+    "x.c",
+    "x.c",
+    "y.lock",
+    "a/x.c",
+    "b/x.c",
+    "x.c/",
+]
 WORDS = ["linguist-generated", "linguist-vendored"]
 WORDS = [
     form.format(word) for word in WORDS for form in ("{}", "-{}", "!{}", "{}=true", "{}=false")

@@ -57,6 +57,15 @@ def test_a_failure_is_named_and_the_rest_is_counted(ringfeed, tree):
     assert b"missing: No such file" in result.stderr
 
 
+def test_a_huge_file_in_no_language_is_no_failure(each_way, tmp_path):
+    for name in "film.mp4", "model.weights":
+        with open(tmp_path / name, "wb") as file:
+            file.truncate(3 << 30)
+    assert b"not counted: 2\n" in each_way("count", tmp_path).stderr
+    (tmp_path / "film.mp4").rename(tmp_path / "film.go")
+    assert b"film.go: larger than" in each_way("count", tmp_path, status=2).stderr
+
+
 def test_nothing_counts_as_zero(ringfeed, tree):
     counted = json.loads(ringfeed("count", "--json", "--ext=none", tree).stdout)
     assert counted == {"languages": {}, "total": row(0, 0, 0, 0, 0, 0)}

@@ -163,6 +163,49 @@ def test_the_output_is_never_read_as_input(ringfeed, route):
     assert parse(read("tree/0.jsonl")) == expected
 
 
+def test_what_a_name_rules_out_is_not_opened(ringfeed, tree):
+    make_tree(tree, {"a.png": "", "a.py": "", "out.jsonl": ""})
+    command = ringfeed.argv(
+        "ingest", "--engine=threads", "--language=go", "-otree/out.jsonl", "tree"
+    )
+    environment = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}  # That cannot run under strace.
+    subprocess.run(
+        ["strace", "-fo", "calls", "-e", "/^open", *command], check=True, env=environment
+    )
+    opened = [name in Path("calls").read_text() for name in ("a.go", "a.png", "a.py", "out.jsonl")]
+    assert opened == [True, False, False, False]
+
+
+def test_the_output_is_known_behind_a_link_and_not_by_its_name_alone(ringfeed, tree):
+    make_tree(Path(), {"a.jsonl": "old"})
+    subprocess.run(["tar", "-cf", "a.tar", "a.jsonl"], check=True)
+    (tree / "latest").symlink_to("../a.jsonl")
+    ringfeed("ingest", "--follow", "-o", "a.jsonl", "tree")
+    assert paths(parse(read("a.jsonl"))) == list(MIXED)
+    assert b"also be a source" in ringfeed("ingest", "-oa.jsonl", "tree/latest", status=2).stderr
+    ringfeed("ingest", "-o", "a.jsonl", "-", input=read("a.tar"))
+    assert paths(parse(read("a.jsonl"))) == ["a.jsonl"]
+
+
+def test_a_descriptor_is_written_to_and_its_file_is_not_replaced(ringfeed):
+    make_tree(Path(), {"log": "earlier\n"})
+    with open("log", "ab") as log:
+        ringfeed("ingest", "--text-only", "--dropped=/dev/stderr", "tree", stderr=log)
+        result = ringfeed("ingest", "--dropped=/dev/fd/1", "tree", stdout=log, status=2)
+    assert read("log").startswith(
+        b'earlier\n{"path":"tree/d.go","reason":"binary"}\nringfeed: kept'
+    )
+    assert b"cannot take both" in result.stderr
+
+
+def test_a_reader_that_goes_away_ends_it_quietly(ringfeed, large):
+    command = ringfeed.argv("ingest", "-j4", "--columns=text", large, large, large)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.read(4 << 20)
+        process.stdout.close()
+        assert (process.wait(), process.stderr.read()) == (-signal.SIGPIPE, b"")
+
+
 def test_after_an_unreadable_file_the_output_is_still_written(ringfeed):
     result = ringfeed("ingest", "-o", "a.jsonl", "missing", "tree", status=2)
     assert b"missing: No such file" in result.stderr and b"could not read 1" in result.stderr
@@ -179,7 +222,8 @@ def outputs(request):
 
 
 def test_no_readable_file_publishes_nothing(ringfeed, outputs):
-    assert b"no file could be read" in ringfeed("ingest", *outputs, "missing", status=2).stderr
+    result = ringfeed("ingest", *outputs, "--glob=/gone", ".", "missing", status=2)
+    assert b"no file could be read" in result.stderr
 
 
 def test_a_late_checksum_publishes_nothing(ringfeed, outputs, large):
@@ -197,7 +241,8 @@ def test_no_room_publishes_nothing(ringfeed, outputs, large):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     result = ringfeed("ingest", *outputs, large, preexec_fn=limit, status=2)
-    assert result.stderr == b"ringfeed: a.jsonl: File too large\n"
+    name = "a-00000.jsonl" if "--split=1M" in outputs else "a.jsonl"
+    assert result.stderr.decode() == f"ringfeed: {name}: File too large\n"
 
 
 def test_ctrl_c_publishes_nothing(ringfeed, outputs, large):
@@ -237,6 +282,8 @@ def test_a_path_that_is_not_utf8_keeps_the_keys_and_is_pointed_out(ringfeed):
         ("--skip-larger=big", "skip-larger takes a size"),
         ("--split=1M", "--split needs -o"),
         ("--split=0 -o a.jsonl", "--split takes a size"),
+        ("--split=1M -o tree", "--split needs the name of a regular file"),
+        ("--dropped=a.parquet", "writes JSON Lines"),
         ("--level=3 -o a.jsonl", "--level needs"),
         ("--level=4 -o a.jsonl.gz", "--level takes 1 to 3"),
         ("-o a.Parquet", "ringfeed.to_parquet("),

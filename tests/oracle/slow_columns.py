@@ -96,7 +96,7 @@ CLAIM = re.compile(
 OPENERS = ("//", "/*", "*", "#", "<!--", "--", ";", "%", "(*", "{-", "'" * 3, '"' * 3, ".. ")
 
 
-def is_marker(line: str, is_prose: bool) -> bool:
+def is_marker(line: str, is_prose: bool, is_first: bool) -> bool:
     opening = line.lstrip(" \t\xef\xbb\xbf")
     if not opening.startswith(OPENERS) or (is_prose and opening[0] in "#*"):
         return False
@@ -104,7 +104,7 @@ def is_marker(line: str, is_prose: bool) -> bool:
     if re.search("@generated|do not edit|do not modify", line.lower()):
         return True
     words = " ".join(re.findall("[A-Za-z]+", line))
-    return bool(re.match("[A-Z]|this|auto", words) and CLAIM.match(words.lower()))
+    return bool((is_first or re.match("[A-Z]|this|auto", words)) and CLAIM.match(words.lower()))
 
 
 def generated(below: str, data: bytes) -> bool:
@@ -115,7 +115,11 @@ def generated(below: str, data: bytes) -> bool:
         any(directory in SIGNS["A generated directory"] for directory in directories)
         or name in SIGNS["A generated file's name"]
         or name.endswith(SIGNS["A generated file's ending"])
-        or any(is_marker(line, is_prose) for line in lines if re.search("enerated|ENERATED", line))
+        or any(
+            is_marker(line, is_prose, number == 0)
+            for number, line in enumerate(lines)
+            if re.search("enerated|ENERATED", line)
+        )
     )
 
 

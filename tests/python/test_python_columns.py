@@ -9,7 +9,7 @@ import numpy
 import pyarrow as pa
 import pytest
 import ringfeed
-from ringfeed import _native, _suspects
+from ringfeed import _native
 
 
 def list_of(**members):
@@ -183,7 +183,7 @@ def test_the_bands_for_ray_are_those_of_the_library():
 
     # Above this, a change to each band leaves two sketches too unlike.
     for similarity in range(100, 935):
-        bands, values = _suspects.band_shape(similarity)
+        bands, values = _native.band_shape(similarity)
         for place in 0, values - 1:
             one_in_each = list(range(place, bands * values, values))
             assert not is_found(similarity, one_in_each), similarity

@@ -18,35 +18,14 @@ import pyarrow
 from ringfeed import _native
 from ringfeed._shards import Verdict, Verdicts
 
-# As in src/dataset/duplicates.c: the values in a band, from each similarity in thousandths up.
-BAND_VALUES = {
-    885: 16,
-    830: 12,
-    785: 10,
-    720: 8,
-    675: 7,
-    620: 6,
-    565: 5,
-    490: 4,
-    385: 3,
-    240: 2,
-    0: 1,
-}
-MAX_BANDS = 40
 # Two bands that get one key by chance only make two more suspects.
 KEY_FACTOR = numpy.uint64(0x9E3779B97F4A7C15)
 JUDGED_AT_ONCE = 4096
 
 
-def band_shape(similarity: int) -> tuple[int, int]:
-    """Returns the number of bands, and of values in each."""
-    values = next(values for least, values in BAND_VALUES.items() if similarity >= least)
-    return min(_native.RF_MINHASH_VALUES // values, MAX_BANDS), values
-
-
 def _band_keys(sketches: bytes, similarity: int) -> Any:
     """Returns an array with a row for each sketch and a column for each band."""
-    bands, values = band_shape(similarity)
+    bands, values = _native.band_shape(similarity)
     whole = numpy.frombuffer(sketches, numpy.uint16).reshape(-1, _native.RF_MINHASH_VALUES)
     keys = numpy.tile(numpy.arange(1, bands + 1, dtype=numpy.uint64), (len(whole), 1))
     for value in range(values):

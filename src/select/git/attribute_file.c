@@ -1,6 +1,7 @@
 #include "select/git/attribute_file.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "select/pattern.h"
@@ -17,6 +18,13 @@ enum {
 struct attribute_rule {
     struct pattern pattern;
     struct git_attributes says;
+};
+
+// What the last matching lines say, and where those are. A later line's pattern has a higher
+// address.
+struct attribute_match {
+    struct git_attributes says;
+    const char *generated_line, *vendored_line;
 };
 
 static bool is_word(const char *text, size_t size, const char *word) {
@@ -95,6 +103,25 @@ static char *unquote(char *text, size_t *size) {
     return in + (*in == '"');
 }
 
+static bool is_literal(const struct pattern *pattern) {
+    size_t plain = 0;
+    while (plain < pattern->size && !strchr("*?[\\", pattern->glob[plain])) {
+        plain++;
+    }
+    return plain == pattern->size && !pattern->directory_only;
+}
+
+static int compare_literals(const void *left_rule, const void *right_rule) {
+    const struct pattern *left = &((const struct attribute_rule *)left_rule)->pattern;
+    const struct pattern *right = &((const struct attribute_rule *)right_rule)->pattern;
+    if (left->anchored != right->anchored || left->size != right->size) {
+        return left->anchored != right->anchored ? left->anchored - right->anchored
+               : left->size < right->size        ? -1
+                                                 : 1;
+    }
+    return memcmp(left->glob, right->glob, left->size);
+}
+
 static void parse_line(struct attribute_file *file, char *line, bool wants_macro,
                        struct attribute_macros macros) {
     line += strspn(line, BLANKS);
@@ -108,7 +135,8 @@ static void parse_line(struct attribute_file *file, char *line, bool wants_macro
     struct attribute_rule rule = {pattern_parse(line, size), parse_words(words, macros)};
     if (rule.pattern.size > 0 && !rule.pattern.negated &&
         (rule.says.generated || rule.says.vendored)) {
-        buffer_append(is_macro ? &file->macros : &file->rules, &rule, sizeof(rule));
+        struct buffer *rules = is_literal(&rule.pattern) ? &file->literal_rules : &file->rules;
+        buffer_append(is_macro ? &file->macros : rules, &rule, sizeof(rule));
     }
 }
 
@@ -122,7 +150,7 @@ static int parse(struct attribute_file *file, bool wants_macros, struct attribut
         }
         at += size + 1;
     }
-    return file->macros.failed || file->rules.failed ? -ENOMEM : 0;
+    return file->macros.failed || file->rules.failed || file->literal_rules.failed ? -ENOMEM : 0;
 }
 
 int attribute_file_parse_macros(struct attribute_file *file, struct attribute_macros macros) {
@@ -130,21 +158,62 @@ int attribute_file_parse_macros(struct attribute_file *file, struct attribute_ma
 }
 
 int attribute_file_parse_rules(struct attribute_file *file, struct attribute_macros macros) {
-    return parse(file, false, macros);
+    int error = parse(file, false, macros);
+    if (file->literal_rules.size > 0) {
+        qsort(file->literal_rules.data, file->literal_rules.size / sizeof(struct attribute_rule),
+              sizeof(struct attribute_rule), compare_literals);
+    }
+    return error;
+}
+
+static void take_if_later(struct attribute_match *match, const struct attribute_rule *rule) {
+    const char *line = rule->pattern.glob;
+    if (rule->says.generated && line >= match->generated_line) {
+        match->says.generated = rule->says.generated;
+        match->generated_line = line;
+    }
+    if (rule->says.vendored && line >= match->vendored_line) {
+        match->says.vendored = rule->says.vendored;
+        match->vendored_line = line;
+    }
+}
+
+static void match_literal(struct attribute_match *match, const struct buffer *sorted,
+                          struct pattern name) {
+    const struct attribute_rule *rules = (const struct attribute_rule *)sorted->data;
+    size_t count = sorted->size / sizeof(*rules);
+    struct attribute_rule wanted = {.pattern = name};
+    const struct attribute_rule *rule =
+        count > 0 ? bsearch(&wanted, rules, count, sizeof(*rules), compare_literals) : NULL;
+    while (rule && rule > rules && compare_literals(rule - 1, &wanted) == 0) {
+        rule--;
+    }
+    for (; rule && rule < rules + count && compare_literals(rule, &wanted) == 0; rule++) {
+        take_if_later(match, rule);
+    }
 }
 
 void attribute_file_apply(const struct attribute_file *file, const char *path, size_t size,
                           struct git_attributes *attributes) {
+    struct attribute_match match = {.generated_line = file->text.data,
+                                    .vendored_line = file->text.data};
     const struct attribute_rule *rules = (const struct attribute_rule *)file->rules.data;
-    for (size_t i = file->rules.size / sizeof(*rules); i-- > 0;) {
+    for (size_t i = 0; i < file->rules.size / sizeof(*rules); i++) {
         if (pattern_matches(&rules[i].pattern, path, size, false)) {
-            fill(attributes, rules[i].says);
+            take_if_later(&match, &rules[i]);
         }
     }
+    const char *name = basename(path);
+    match_literal(&match, &file->literal_rules,
+                  (struct pattern){.glob = path, .size = size, .anchored = true});
+    match_literal(&match, &file->literal_rules,
+                  (struct pattern){.glob = name, .size = strlen(name)});
+    fill(attributes, match.says);
 }
 
 void attribute_file_free(struct attribute_file *file) {
     buffer_free(&file->text);
     buffer_free(&file->macros);
     buffer_free(&file->rules);
+    buffer_free(&file->literal_rules);
 }

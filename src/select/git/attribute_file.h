@@ -19,7 +19,9 @@ struct git_attributes {
 // A zeroed struct says nothing.
 struct attribute_file {
     struct buffer text;
-    struct buffer macros, rules; // Both point into `text`.
+    // These point into `text`. Some files list thousands of paths, so the patterns without
+    // wildcards are kept apart, sorted.
+    struct buffer macros, rules, literal_rules;
 };
 
 // The two files of a work tree that may define macros. The first wins.
