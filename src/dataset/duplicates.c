@@ -26,7 +26,7 @@ enum {
     MAX_BANDS = 40,
     MAX_TABLES = 1 + MAX_BANDS,
     FILES_WITH_ONE_KEY = 8,
-    FIRST_SLOTS = 4096,
+    FIRST_SLOTS = 1 << 16, // Most jobs then never make their tables anew.
     BLOCK_FILES = 256,
     PATH_BLOCK_BYTES = 64 << 10,
 };
@@ -59,6 +59,7 @@ struct duplicates {
 struct key_place {
     uint32_t *first, *slot;
     uint32_t tag;
+    unsigned matches; // That have been passed.
 };
 
 // The longest bands that find nine in ten of the pairs that are just similar enough. Shorter ones
@@ -138,7 +139,7 @@ static unsigned find_places(const struct duplicates *duplicates, const uint8_t *
             (uint32_t *)duplicates->slots.base + (size_t)table * duplicates->table_slots;
         places[table] =
             (struct key_place){first, first + ((key >> 32) * duplicates->table_slots >> 32),
-                               (uint32_t)key & ~duplicates->number_mask};
+                               (uint32_t)key & ~duplicates->number_mask, 0};
         __builtin_prefetch(places[table].slot);
     }
     return count;
@@ -150,6 +151,7 @@ static uint32_t next_match(const struct duplicates *duplicates, struct key_place
         place->slot = place->slot + 1 < place->first + duplicates->table_slots ? place->slot + 1
                                                                                : place->first;
         if ((slot & ~duplicates->number_mask) == place->tag) {
+            place->matches++;
             return slot;
         }
     }
@@ -159,11 +161,9 @@ static uint32_t next_match(const struct duplicates *duplicates, struct key_place
 static void insert(const struct duplicates *duplicates, struct key_place *places, unsigned count,
                    uint32_t number) {
     for (unsigned table = 0; table < count; table++) {
-        unsigned matches = 0;
         while (next_match(duplicates, &places[table])) {
-            matches++;
         }
-        if (table == 0 || matches < FILES_WITH_ONE_KEY) {
+        if (table == 0 || places[table].matches < FILES_WITH_ONE_KEY) {
             *places[table].slot = places[table].tag | (number + 1);
         }
     }
@@ -199,14 +199,13 @@ static const struct kept_file *find_exact(const struct duplicates *duplicates,
 }
 
 // The most similar of the candidates, if it is similar enough.
-static const struct kept_file *find_near(struct duplicates *duplicates,
-                                         const struct key_place *places, const uint16_t *sketch) {
+static const struct kept_file *find_near(struct duplicates *duplicates, struct key_place *places,
+                                         const uint16_t *sketch) {
     const struct kept_file *best = NULL;
     unsigned to_beat = duplicates->least_equal - 1;
     duplicates->judged++;
     for (unsigned band = 0; band < duplicates->shape.bands; band++) {
-        struct key_place place = places[band];
-        for (uint32_t slot; (slot = next_match(duplicates, &place));) {
+        for (uint32_t slot; (slot = next_match(duplicates, &places[band]));) {
             struct kept_file *file = file_in(duplicates, slot);
             if (file->compared_with == duplicates->judged) {
                 continue;

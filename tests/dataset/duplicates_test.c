@@ -98,7 +98,7 @@ static void every_kept_file_is_found_again_after_the_tables_have_grown(void **st
         struct buffer text = {0};
         for (unsigned pass = 0; pass < 3; pass++) {
             next_word = 0;
-            for (unsigned file = 0; file < 5000; file++) {
+            for (unsigned file = 0; file < 52000; file++) {
                 size_t words = 3 + file % 5;
                 buffer_truncate(&text, 0);
                 add_words(&text, words);
