@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/processor.h"
 #include "lexer/opening.h"
 #include "lexer/state.h"
 
@@ -15,20 +16,6 @@ struct lexer_variant {
     bool not_for_dart;                     // It gains too little there, so "auto" takes the next.
 };
 
-#ifdef LEXER_AVX2
-static bool has_avx2(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") &&
-           __builtin_cpu_supports("pclmul");
-}
-
-static bool has_avx512(void) {
-    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-           __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
-           __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("gfni");
-}
-#endif
-
 // Fastest first.
 static const struct lexer_variant variants[] = {
 #ifdef LEXER_NEON
@@ -37,8 +24,8 @@ static const struct lexer_variant variants[] = {
     {.name = "neon"},
 #endif
 #ifdef LEXER_AVX2
-    {"avx512", lexer_avx512_functions, has_avx512, true},
-    {"avx2", lexer_avx2_functions, has_avx2, false},
+    {"avx512", lexer_avx512_functions, processor_has_avx512, true},
+    {"avx2", lexer_avx2_functions, processor_has_avx2, false},
 #else
     {.name = "avx512"},
     {.name = "avx2"},

@@ -36,6 +36,7 @@ VARIED = {
     "words/four": "a b c d",
     "words/five": "a b c d e",
     "words/same": "a " * 9000,
+    **{f"words/edge-{size}": "a b c d ".ljust(size, "e") for size in (64, 4096, 4097, 8192)},
     "words/long": f"a b {'c' * 9000} d e f",
     **{f"words/{count}.txt": prose(count, count) for count in (300, 2000, 9000)},
 }

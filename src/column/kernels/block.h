@@ -91,10 +91,14 @@ BLOCK_FUNCTION struct block block_alphanumeric(struct block block) {
     return block_or(block_between(lower, 'a', 'z'), block_between(block, '0', '9'));
 }
 
-// It also clears the bit. With none left, the place is of no use but does no harm. So a caller
-// can take a fixed number of them, which costs less than a branch that it cannot predict.
-BLOCK_FUNCTION uint64_t take_lowest_bit(uint64_t *bits) {
-    uint64_t place = lowest_bit(*bits);
-    *bits &= *bits - 1;
-    return place;
+// Writes `base` plus the place of each bit, and returns the end of those. It writes `usual` at a
+// time, at most 16, whether or not there are so many: a branch on their number cannot be predicted.
+BLOCK_FUNCTION uint32_t *list_bits(uint32_t *out, uint32_t base, uint64_t bits, int usual) {
+    uint32_t *end = out + __builtin_popcountll(bits);
+    do {
+        for (int i = 0; i < usual; i++, bits &= bits - 1) {
+            *out++ = base + (uint32_t)lowest_bit(bits);
+        }
+    } while (bits);
+    return end;
 }

@@ -3,11 +3,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/processor.h"
+
 const struct kernel_set *kernels_best(void) {
 #if defined(__x86_64__)
-    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-                    __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
-    return has_avx2 ? &kernels_avx2 : &kernels_portable;
+    return processor_has_avx2() ? &kernels_avx2 : &kernels_portable;
 #elif defined(__aarch64__)
     return &kernels_neon;
 #else

@@ -58,7 +58,7 @@ struct sketcher {
     uint32_t multipliers[RF_MINHASH_VALUES];
     uint64_t bins[RF_MINHASH_VALUES];
     uint32_t stand_ins[RF_MINHASH_VALUES]; // For the bins into which no shingle falls.
-    size_t edges[SKETCH_STEP_BYTES + 2 + KERNEL_SLACK];
+    uint32_t edges[SKETCH_STEP_BYTES + 2 + KERNEL_SLACK];
     uint64_t words[SKETCH_SHINGLE_WORDS + SKETCH_STEP_BYTES / 2 + 1];
     uint64_t shingles[SKETCH_SHINGLES + SKETCH_STEP_BYTES / 2 + 1];
 };

@@ -16,13 +16,7 @@ static void list_line_ends(struct line_counter *counter) {
     uint32_t *end = counter->line_ends;
     for (; at < size && end < counter->line_ends + KERNEL_LINES; at += BLOCK_BYTES) {
         uint64_t line_feeds = block_mask(block_equal(block_at(text, size, at), '\n'));
-        uint32_t *next = end;
-        end += __builtin_popcountll(line_feeds);
-        do {
-            for (int i = 0; i < 5; i++) {
-                *next++ = (uint32_t)(at + 1 + take_lowest_bit(&line_feeds));
-            }
-        } while (line_feeds);
+        end = list_bits(end, (uint32_t)at + 1, line_feeds, 5);
     }
     if (at >= size) {
         *end++ = (uint32_t)size;

@@ -24,28 +24,23 @@ enum {
 
 #define EMPTY_BIN UINT64_MAX
 
-// Lists where words start and end in one step's blocks. `in_word` is about the byte before them.
-BLOCK_FUNCTION size_t *list_edges(size_t *end, const uint8_t *text, size_t size, size_t at,
-                                  uint64_t in_word) {
-    for (size_t stop = MIN(size, at + SKETCH_STEP_BYTES); at < stop; at += BLOCK_BYTES) {
+// Lists where words start and end in the first step of `text`, and returns how often. `in_word` is
+// about the byte before it. A word at the very end of the text ends there.
+BLOCK_FUNCTION size_t list_edges(uint32_t *edges, const uint8_t *text, size_t size,
+                                 uint64_t in_word) {
+    uint32_t *end = edges;
+    for (uint32_t at = 0; at < MIN(size, SKETCH_STEP_BYTES); at += BLOCK_BYTES) {
         struct block block = block_at(text, size, at);
         uint64_t words = block_mask(
             block_or(block_alphanumeric(block),
                      block_or(block_equal(block, '_'), block_between(block, 0x80, 0xff))));
-        uint64_t edges = words ^ (words << 1 | in_word);
+        end = list_bits(end, at, words ^ (words << 1 | in_word), 16);
         in_word = words >> 63;
-        size_t *next = end;
-        end += __builtin_popcountll(edges);
-        for (int i = 0; i < 16; i++) {
-            *next++ = at + take_lowest_bit(&edges);
-        }
-        while (edges) {
-            for (int i = 0; i < 8; i++) {
-                *next++ = at + take_lowest_bit(&edges);
-            }
-        }
     }
-    return end;
+    if (in_word && size <= SKETCH_STEP_BYTES) {
+        *end++ = (uint32_t)size;
+    }
+    return (size_t)(end - edges);
 }
 
 // XXH3 branches on the size, which no processor can predict from word to word. Sixteen bytes can be
@@ -68,15 +63,25 @@ __attribute__((noinline)) static uint64_t hash_any_word(const uint8_t *word, siz
                              : hash_short_word(memcpy(padded, word, size), size);
 }
 
-BLOCK_FUNCTION void hash_words(uint64_t *hashes, const size_t *edges, size_t count,
-                               const uint8_t *text, size_t size) {
-    for (size_t i = 0; i < count; i++) {
-        size_t start = edges[2 * i];
-        size_t length = edges[2 * i + 1] - start;
-        hashes[i] = __builtin_expect(length <= SHORT_WORD && start + SHORT_WORD <= size, 1)
-                        ? hash_short_word(text + start, length)
-                        : hash_any_word(text + start, length);
+// Hashes the words that end in the first step of `text`, and returns how many. `*open` is the start
+// of a word from an earlier step, or NULL, and is left so for the next.
+BLOCK_FUNCTION size_t hash_words(uint64_t *hashes, uint32_t *edges, const uint8_t *text,
+                                 size_t size, const uint8_t **open) {
+    const uint32_t *end = edges + list_edges(edges, text, size, *open != NULL);
+    uint64_t *next = hashes;
+    if (*open && edges < end) {
+        *next++ = hash_any_word(*open, (size_t)(text + *edges++ - *open));
+        *open = NULL;
     }
+    for (; edges + 1 < end; edges += 2) {
+        size_t start = edges[0];
+        size_t length = edges[1] - start;
+        *next++ = __builtin_expect(length <= SHORT_WORD && start + SHORT_WORD <= size, 1)
+                      ? hash_short_word(text + start, length)
+                      : hash_any_word(text + start, length);
+    }
+    *open = edges < end ? text + *edges : *open;
+    return (size_t)(next - hashes);
 }
 
 BLOCK_FUNCTION void hash_shingles(uint64_t *restrict shingles, const uint64_t *restrict words,
@@ -138,22 +143,14 @@ static bool sketch(struct sketcher *sketcher, const uint8_t *text, size_t size,
                    uint16_t values[RF_MINHASH_VALUES]) {
     memset(sketcher->bins, 0xff, sizeof(sketcher->bins));
     memset(sketcher->stand_ins, 0xff, sizeof(sketcher->stand_ins));
-    size_t *edges = sketcher->edges;
-    size_t open = 0; // 1 if the first edge is the start of a word from the step before.
+    const uint8_t *open = NULL;
     size_t words = 0;
     size_t shingles = 0;
     bool has_shingle = false;
     size_t at = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     for (; at < size; at += SKETCH_STEP_BYTES) {
         bool is_last = size - at <= SKETCH_STEP_BYTES;
-        size_t count = (size_t)(list_edges(edges + open, text, size, at, open) - edges);
-        edges[count] = size;
-        count += is_last;
-        hash_words(sketcher->words + words, edges, count / 2, text, size);
-        words += count / 2;
-        if ((open = count % 2)) {
-            edges[0] = edges[count - 1];
-        }
+        words += hash_words(sketcher->words + words, sketcher->edges, text + at, size - at, &open);
         if (words >= SKETCH_SHINGLE_WORDS) {
             size_t more = words - (SKETCH_SHINGLE_WORDS - 1);
             hash_shingles(sketcher->shingles + shingles, sketcher->words, more);
