@@ -1,6 +1,7 @@
 """What the measurements of datasets share: the job, and one timed run of a command."""
 
 import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -27,6 +28,10 @@ def run(cores: int, *command: str | Path) -> Run:
         started = time.perf_counter()
         result = subprocess.run([*prefix, *command], capture_output=True, text=True, check=True)
         return Run(time.perf_counter() - started, int(peak.read()) / 1024, result.stderr)
+
+
+def spread(values: list[float]) -> str:
+    return f"{statistics.median(values):.2f} ({min(values):.2f}-{max(values):.2f})"
 
 
 def regular_files(directory: Path) -> Iterator[Path]:

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from runs import INGEST, NEAR, regular_files, run, write
+from runs import INGEST, NEAR, regular_files, run, spread, write
 
 COPIES = 10
 ALIKE_FILES = 10_000  # In each copy.
@@ -46,11 +46,12 @@ def write_alike(top: Path, shared: int, own: int) -> None:
 
 def measure(name: str, top: Path, *flags: str) -> None:
     for source in top / "0", top:
+        run(2, *INGEST, "-o", os.devnull, source)  # Warms the cache.
         runs = [run(2, *INGEST, *flags, "-o", f"{top}.jsonl.zst", source) for _ in range(ROUNDS)]
         kept, files = re.findall(r"kept (\d+) of (\d+)", runs[0].errors)[0]
-        seconds = statistics.median(one.seconds for one in runs)
+        seconds = spread([one.seconds for one in runs])
         peak = statistics.median(one.peak_mib for one in runs)
-        print(f"| {name} | {int(files):,} | {int(kept):,} | {seconds:.2f} | {peak:.0f} |")
+        print(f"| {name} | {int(files):,} | {int(kept):,} | {seconds} | {peak:.0f} |")
 
 
 def main(corpus: Path) -> None:

@@ -1,21 +1,16 @@
 """Usage: speed.py CORPUS. Times ingest and count against their peers, in turns, when warm."""
 
 import os
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from runs import INGEST, NEAR, Run, regular_files, run, write
+from runs import INGEST, NEAR, Run, regular_files, run, spread, write
 
 INGEST_ROUNDS = 3
 COUNT_ROUNDS = 7
 LEXED = "c h cc cpp cxx hh hpp hxx java go rs py pyi js mjs cjs jsx ts mts cts tsx dart"
 Job = tuple[int, list[str | Path]]  # Cores, and the command.
-
-
-def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.2f} ({min(values):.2f}-{max(values):.2f})"
 
 
 def compare(jobs: dict[str, Job], rounds: int) -> None:

@@ -18,7 +18,6 @@
 #include "feed/internal.h"
 
 enum {
-    MAX_BATCHES_AHEAD = 1024,
     ROW_BYTES = 512, // A guess at a line's size, but for its text.
 };
 
@@ -136,10 +135,11 @@ static int write_ingested(void *context, void *result) {
 
 static void read_sources(struct ingestion *ingestion) {
     struct reading *reading = &ingestion->reading;
+    unsigned threads = batch_pool_thread_count(invocation_value(reading->invocation, "jobs"));
     struct batch_pool_config config = {
         .feed = reading->feed,
-        .threads = batch_pool_thread_count(invocation_value(reading->invocation, "jobs")) - 1,
-        .max_ahead = MAX_BATCHES_AHEAD,
+        .threads = threads - 1,
+        .max_ahead = 2 * threads, // Compressing is slower, so more would only wait in memory.
         .context = ingestion,
         .work = ingest_batch,
         .discard = free_ingested,

@@ -19,6 +19,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "dataset/path_store.h"
 #include "queue/segment.h"
 
 enum {
@@ -28,12 +29,11 @@ enum {
     FILES_WITH_ONE_KEY = 8,
     FIRST_SLOTS = 1 << 16, // Most jobs then never make their tables anew.
     BLOCK_FILES = 256,
-    PATH_BLOCK_BYTES = 64 << 10,
 };
 
 struct kept_file {
     uint8_t hash[KERNEL_HASH_SIZE];
-    const char *path;
+    struct stored_path path;
     uint32_t compared_with; // The count of files judged when it was last a candidate.
     bool has_sketch;
     uint16_t sketch[]; // Only for near duplicates.
@@ -46,9 +46,8 @@ struct duplicates {
     size_t file_size;
     uint32_t count, judged;
 
-    struct buffer file_blocks, path_blocks; // Of pointers. What they point to never moves.
-    char *path_room;
-    size_t path_room_size;
+    struct block_list files;
+    struct path_store paths;
 
     struct segment slots; // Every table's, one after another, in huge pages. 0 is empty.
     uint32_t table_slots;
@@ -92,33 +91,17 @@ struct duplicates *duplicates_new(enum dedup_mode mode, unsigned similarity) {
     return duplicates;
 }
 
-static void free_blocks(struct buffer *blocks) {
-    for (size_t i = 0; i < blocks->size / sizeof(char *); i++) {
-        free(((char **)blocks->data)[i]);
-    }
-    buffer_free(blocks);
-}
-
 void duplicates_free(struct duplicates *duplicates) {
     if (duplicates) {
-        free_blocks(&duplicates->file_blocks);
-        free_blocks(&duplicates->path_blocks);
+        block_list_free(&duplicates->files);
+        path_store_free(&duplicates->paths);
         segment_destroy(&duplicates->slots);
         free(duplicates);
     }
 }
 
-static char *add_block(struct buffer *blocks, size_t size) {
-    char *block = malloc(size);
-    if (block && !buffer_append(blocks, (const void *)&block, sizeof(block))) {
-        free(block);
-        return NULL;
-    }
-    return block;
-}
-
 static struct kept_file *file_at(const struct duplicates *duplicates, uint32_t number) {
-    char *block = ((char **)duplicates->file_blocks.data)[number / BLOCK_FILES];
+    char *block = block_list_at(&duplicates->files, number / BLOCK_FILES);
     return (struct kept_file *)(block + number % BLOCK_FILES * duplicates->file_size);
 }
 
@@ -188,8 +171,8 @@ static int grow(struct duplicates *duplicates) {
     return error;
 }
 
-static const struct kept_file *find_exact(const struct duplicates *duplicates,
-                                          struct key_place place, const uint8_t *hash) {
+static struct kept_file *find_exact(const struct duplicates *duplicates, struct key_place place,
+                                    const uint8_t *hash) {
     for (uint32_t slot; (slot = next_match(duplicates, &place));) {
         if (memcmp(file_in(duplicates, slot)->hash, hash, KERNEL_HASH_SIZE) == 0) {
             return file_in(duplicates, slot);
@@ -199,9 +182,9 @@ static const struct kept_file *find_exact(const struct duplicates *duplicates,
 }
 
 // The most similar of the candidates, if it is similar enough.
-static const struct kept_file *find_near(struct duplicates *duplicates, struct key_place *places,
-                                         const uint16_t *sketch) {
-    const struct kept_file *best = NULL;
+static struct kept_file *find_near(struct duplicates *duplicates, struct key_place *places,
+                                   const uint16_t *sketch) {
+    struct kept_file *best = NULL;
     unsigned to_beat = duplicates->least_equal - 1;
     duplicates->judged++;
     for (unsigned band = 0; band < duplicates->shape.bands; band++) {
@@ -221,28 +204,15 @@ static const struct kept_file *find_near(struct duplicates *duplicates, struct k
     return best;
 }
 
-static const char *keep_path(struct duplicates *duplicates, const char *path, size_t size) {
-    if (size >= duplicates->path_room_size) {
-        size_t block_size = MAX(size + 1, PATH_BLOCK_BYTES);
-        duplicates->path_room = add_block(&duplicates->path_blocks, block_size);
-        duplicates->path_room_size = duplicates->path_room ? block_size : 0;
-    }
-    char *copy = duplicates->path_room;
-    if (copy) {
-        duplicates->path_room = mempcpy(copy, path, size + 1);
-        duplicates->path_room_size -= size + 1;
-    }
-    return copy;
-}
-
 static int keep(struct duplicates *duplicates, const struct rf_entry *entry, const uint8_t *hash,
                 const uint16_t *sketch) {
     if (duplicates->count == MAX_FILES) {
         return -EOVERFLOW;
     }
-    const char *path = keep_path(duplicates, entry->path, entry->path_size);
-    if (!path || (duplicates->count % BLOCK_FILES == 0 &&
-                  !add_block(&duplicates->file_blocks, BLOCK_FILES * duplicates->file_size))) {
+    struct stored_path path;
+    if (!path_store_add(&duplicates->paths, &path, entry->path, entry->path_size) ||
+        (duplicates->count % BLOCK_FILES == 0 &&
+         !block_list_add(&duplicates->files, BLOCK_FILES * duplicates->file_size))) {
         return -ENOMEM;
     }
     struct kept_file *file = file_at(duplicates, duplicates->count++);
@@ -263,12 +233,12 @@ int duplicates_judge(struct duplicates *duplicates, struct rf_entry *file,
     sketch = duplicates->shape.bands > 0 ? sketch : NULL;
     struct key_place places[MAX_TABLES];
     unsigned count = find_places(duplicates, hash, sketch, places);
-    const struct kept_file *exact = find_exact(duplicates, places[0], hash);
-    const struct kept_file *near =
-        !exact && sketch ? find_near(duplicates, places + 1, sketch) : NULL;
+    struct kept_file *exact = find_exact(duplicates, places[0], hash);
+    struct kept_file *near = !exact && sketch ? find_near(duplicates, places + 1, sketch) : NULL;
     if (exact || near) {
         entry_drop(file, exact ? DROP_DUPLICATE : DROP_NEAR_DUPLICATE);
-        file->duplicate_of = (exact ? exact : near)->path;
+        file->duplicate_of = path_store_get(&duplicates->paths, &(exact ? exact : near)->path);
+        error = file->duplicate_of ? 0 : -ENOMEM;
     } else if (!(error = keep(duplicates, file, hash, sketch))) {
         insert(duplicates, places, count, duplicates->count - 1);
     }

@@ -91,6 +91,24 @@ static void a_header_that_all_files_share_hides_no_duplicate(void **state) {
     assert_in_range(count_drops((struct pair_trial){700, 1500, 44, 20, 15}), 1470, 1500);
 }
 
+static void a_duplicate_names_its_original_whatever_that_shares_with_its_neighbours(void **state) {
+    (void)state;
+    struct duplicates *duplicates = duplicates_new(DEDUP_EXACT, 700);
+    struct buffer path = {0};
+    for (unsigned pass = 0; pass < 3; pass++) {
+        uint64_t seed = 1;
+        for (unsigned file = 0; file < 3000; file++) {
+            buffer_truncate(&path, 0);
+            int width = file == 1000 ? 100000 : (int)seeded_below(&seed, 90);
+            buffer_printf(&path, "%s/%*u", file / 100 % 2 ? "some/directory" : "", width, file);
+            const char *original = judge(duplicates, pass == 0 ? path.data : "copy", &path);
+            assert_string_equal(original ? original : "kept", pass == 0 ? "kept" : path.data);
+        }
+    }
+    buffer_free(&path);
+    duplicates_free(duplicates);
+}
+
 static void every_kept_file_is_found_again_after_the_tables_have_grown(void **state) {
     (void)state;
     for (enum dedup_mode mode = DEDUP_EXACT; mode <= DEDUP_NEAR; mode++) {
@@ -122,6 +140,7 @@ int main(void) {
         cmocka_unit_test(files_of_any_size_are_dropped_at_four_fifths_and_kept_below_three),
         cmocka_unit_test(each_threshold_parts_what_is_a_tenth_above_it_from_what_is_below),
         cmocka_unit_test(a_header_that_all_files_share_hides_no_duplicate),
+        cmocka_unit_test(a_duplicate_names_its_original_whatever_that_shares_with_its_neighbours),
         cmocka_unit_test(every_kept_file_is_found_again_after_the_tables_have_grown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
