@@ -116,7 +116,7 @@ enum {
     OTHER_COUNT = sizeof(others) / sizeof(*others),
 };
 
-_Static_assert((int)LANGUAGE_LIMIT + OTHER_COUNT <= LANGUAGE_ID_LIMIT, "a filter has room for all");
+_Static_assert(LANGUAGE_LIMIT + OTHER_COUNT <= LANGUAGE_ID_LIMIT, "a filter has room for all");
 
 struct language_sign {
     char text[SIGN_SIZE]; // Padded with zeros.

@@ -19,7 +19,7 @@ struct column_lexer {
     rf_lexer *lexer;
     struct kind_table kinds[LANGUAGE_LIMIT];
     struct identifier_counts identifiers;
-    struct token_run run;
+    struct lexed_run run;
     struct line_counter lines;
 };
 
@@ -56,13 +56,13 @@ static const struct kind_table *kinds_of(struct column_lexer *lexer, enum rf_lan
     return kinds;
 }
 
-static void put_tokens(struct column_table *table, const struct token_run *run) {
+static void put_tokens(struct column_table *table, const struct lexed_run *run) {
     column_table_put_numbers(table, FIELD_TOKEN_START, run->start, run->count);
     column_table_put_numbers(table, FIELD_TOKEN_LENGTH, run->length, run->count);
     column_table_put_numbers(table, FIELD_TOKEN_KIND, run->kind, run->count);
 }
 
-static void add_totals(struct token_totals *totals, const struct token_run *run,
+static void add_totals(struct token_totals *totals, const struct lexed_run *run,
                        const uint8_t *classes) {
     struct token_totals sum = *totals;
     for (size_t i = 0; i < run->count; i++) {
@@ -76,7 +76,7 @@ static void add_totals(struct token_totals *totals, const struct token_run *run,
 
 static void add_identifiers(struct column_lexer *lexer, const uint8_t *text,
                             const uint8_t *classes) {
-    const struct token_run *run = &lexer->run;
+    const struct lexed_run *run = &lexer->run;
     for (size_t i = 0; i < run->count; i++) {
         if (classes[run->kind[i]] == RF_CLASS_IDENTIFIER) {
             identifiers_add(&lexer->identifiers, text + run->start[i], run->length[i]);
@@ -84,7 +84,7 @@ static void add_identifiers(struct column_lexer *lexer, const uint8_t *text,
     }
 }
 
-static void put_errors(struct column_table *table, const struct token_run *run,
+static void put_errors(struct column_table *table, const struct lexed_run *run,
                        const struct lexed_file *file, struct text_position *position) {
     for (size_t i = 0; i < run->count; i++) {
         if (run->kind[i] >= RF_TOKEN_FIRST_ERROR) {
@@ -98,7 +98,7 @@ static void put_errors(struct column_table *table, const struct token_run *run,
 }
 
 static bool lex_run(struct column_lexer *lexer) {
-    struct token_run *run = &lexer->run;
+    struct lexed_run *run = &lexer->run;
     run->count =
         (size_t)rf_lexer_next(lexer->lexer, run->start, run->length, run->kind, KERNEL_TOKENS);
     return run->count > 0;

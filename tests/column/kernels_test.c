@@ -199,7 +199,7 @@ static void json_strings_are_escaped_as_one_by_one(void **state) {
 // Gives the counter random tokens in runs of random size, and marks the bytes that they cover.
 static void count_random_tokens(const struct kernel_set *kernels, struct line_counter *counter,
                                 uint64_t seed, uint8_t *covered) {
-    static struct token_run run;
+    static struct lexed_run run;
     uint32_t spread = 2 + seeded_below(&seed, 2) * seeded_below(&seed, 200);
     uint32_t most = 1 + seeded_below(&seed, 2) * seeded_below(&seed, KERNEL_TOKENS);
     uint32_t at = seeded_below(&seed, spread);

@@ -1,4 +1,4 @@
-// An instruction set's file includes this last, and then defines its set as KERNEL_SET(name).
+// An instruction set's file includes this, and then defines its set as KERNEL_SET(name).
 
 #pragma once
 

@@ -1,44 +1,9 @@
 // Sixty-four bytes at a time. A comparison gives a block of flags, each 0 or 255, and block_mask()
 // makes those the bits of a number.
-//
-// An instruction set's file defines VECTOR_BYTES, includes this, and defines the functions
-// that are only declared here.
 
 #pragma once
 
-#include <stdint.h>
-#include <string.h>
-
-#ifndef VECTOR_BYTES
-#define VECTOR_BYTES 16
-#endif
-
-#define BLOCK_FUNCTION static inline __attribute__((always_inline))
-
-enum {
-    BLOCK_BYTES = 64,
-    BLOCK_PARTS = BLOCK_BYTES / VECTOR_BYTES,
-};
-
-typedef uint8_t byte_vector __attribute__((vector_size(VECTOR_BYTES)));
-typedef int8_t signed_byte_vector __attribute__((vector_size(VECTOR_BYTES)));
-
-typedef uint32_t number_vector __attribute__((vector_size(VECTOR_BYTES)));
-
-struct block {
-    byte_vector part[BLOCK_PARTS];
-};
-
-// Bit n is the flag of byte n.
-BLOCK_FUNCTION uint64_t block_mask(struct block flags);
-
-// The place of the lowest bit. With none it is 63 or 64, and there is no branch for that.
-BLOCK_FUNCTION uint64_t lowest_bit(uint64_t bits);
-
-// How many of sixteen rising numbers are at most `limit`.
-BLOCK_FUNCTION unsigned count_at_most(const uint32_t numbers[16], uint32_t limit);
-
-BLOCK_FUNCTION number_vector numbers_min(number_vector left, number_vector right);
+#include "column/kernels/instructions.h"
 
 BLOCK_FUNCTION struct block block_load(const uint8_t *bytes) {
     struct block block;

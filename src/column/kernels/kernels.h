@@ -26,7 +26,7 @@ struct text_measures {
     uint64_t lines, longest_line;
 };
 
-struct token_run {
+struct lexed_run {
     size_t count;
     uint32_t start[KERNEL_TOKENS + KERNEL_SLACK];
     uint32_t length[KERNEL_TOKENS];
@@ -75,7 +75,7 @@ struct kernel_set {
     uint64_t (*count_alphanumeric)(const uint8_t *data, size_t size);
 
     // Takes the next tokens of the counter's file, and overwrites what lies past them in `run`.
-    void (*count_lines)(struct line_counter *counter, struct token_run *run);
+    void (*count_lines)(struct line_counter *counter, struct lexed_run *run);
 
     // Returns false if the text has too few words for one shingle.
     bool (*sketch)(struct sketcher *sketcher, const uint8_t *text, size_t size,

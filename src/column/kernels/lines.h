@@ -27,7 +27,7 @@ static void list_line_ends(struct line_counter *counter) {
     counter->count = (size_t)(end - counter->line_ends);
 }
 
-static void end_run(struct token_run *run, uint32_t *restrict token_ends) {
+static void end_run(struct lexed_run *run, uint32_t *restrict token_ends) {
     for (size_t i = 0; i < run->count; i++) {
         token_ends[i] = run->start[i] + run->length[i];
     }
@@ -37,7 +37,7 @@ static void end_run(struct token_run *run, uint32_t *restrict token_ends) {
     }
 }
 
-static void count_lines(struct line_counter *counter, struct token_run *run) {
+static void count_lines(struct line_counter *counter, struct lexed_run *run) {
     end_run(run, counter->token_ends);
     const uint8_t *marks = counter->marks;
     unsigned line = counter->open_marks;
