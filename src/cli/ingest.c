@@ -223,12 +223,13 @@ static int run_ingest(const struct invocation *invocation) {
         return EXIT_TROUBLE;
     }
     bool written = ingest_output_open(&ingestion.output, invocation) && ingest(&ingestion);
-    ingest_output_close(&ingestion.output);
     if (written) {
         summarize(&ingestion);
     }
     ingestion.reading.broken |= !written; // So --cursor-file keeps its old cursor, too.
-    return reading_close(&ingestion.reading);
+    int status = reading_close(&ingestion.reading);
+    ingest_output_close(&ingestion.output); // The feed's threads ask about it until they stop.
+    return status;
 }
 
 const struct command ingest_command = {

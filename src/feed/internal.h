@@ -13,7 +13,8 @@
 void feed_profile(rf_feed *feed, struct stopwatches *stopwatches);
 
 // Has a feed with columns drop the consumer's output files, and what it reports about them,
-// before it looks for duplicates. Call it before the feed starts.
+// before it looks for duplicates. Call it before the feed starts. The test must work until the
+// feed is freed.
 void feed_leave_out(rf_feed *feed, struct output_test test);
 
 // What has been set so far.

@@ -177,7 +177,8 @@ def to_parquet(
     with reader:
         with _naming(path):
             output = _native.Output(os.fsencode(path))
-        with contextlib.closing(output):
+        # The reader is closed first, since its threads ask the output about each path.
+        with contextlib.closing(output), reader:
             directory = os.fsencode(options.get("directory") or "")
             for name in sources:
                 if output.covers(os.path.join(directory, name)):
