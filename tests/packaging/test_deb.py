@@ -12,7 +12,7 @@ import pytest
 from outside import ROOT, TOKENS, run, write_project
 
 CLEAN = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8", "HOME": "/nonexistent"}
-COMMANDS = ["lex", "ls", "cat", "pack", "verify", "serve", "status", "profile"]
+COMMANDS = ["ingest", "count", "lex", "ls", "cat", "pack", "verify", "serve", "status", "profile"]
 
 
 @functools.cache
