@@ -106,3 +106,8 @@ def test_attributes_in_utf16_are_an_error_that_loses_no_file(ringfeed, route, tm
     result = ringfeed("ingest", "--ext=c", *route, tree, status=2)
     assert f"{tree}/{name}: UTF-16 is not supported".encode() in result.stderr
     assert [row["generated"] for row in parse(result.stdout)] == [False]
+
+
+def test_attributes_with_cr_alone_are_an_error(ringfeed, tmp_path):
+    tree = commit_tree(tmp_path / "tree", {".gitattributes": "# Ours.\r* linguist-generated\r"})
+    assert b".gitattributes: its lines end in CR" in ringfeed("ingest", tree, status=2).stderr

@@ -63,15 +63,24 @@ static void complain(const struct attribute_reader *reader, int error, struct bu
     }
 }
 
+// Returns why git would make no sense of the text, or NULL.
+static const char *find_flaw(const struct buffer *text) {
+    if (text_wide_encoding(text->data, text->size, true)) {
+        return "UTF-16 is not supported, nor is UTF-32; save the file as UTF-8";
+    }
+    const char *first_return = strchr(text->data, '\r');
+    bool is_one_line = first_return && first_return[1] && !strchr(text->data, '\n');
+    return is_one_line ? "its lines end in CR alone; save it with LF or CRLF" : NULL;
+}
+
 static void check_text(struct attribute_reader *reader, struct buffer *text, int error,
                        struct buffer *why) {
-    const char *encoding = error ? NULL : text_wide_encoding(text->data, text->size, true);
-    if (encoding && !reader->scratch.failed) {
-        text_complain(why, reader->scratch.data, -EILSEQ, encoding);
-        buffer_append_text(why, " is not supported; save the file as UTF-8");
+    const char *flaw = error ? NULL : find_flaw(text);
+    if (flaw && !reader->scratch.failed) {
+        text_complain(why, reader->scratch.data, -EILSEQ, flaw);
     }
     complain(reader, error, why);
-    if (error || encoding) {
+    if (error || flaw) {
         buffer_free(text);
     }
 }
