@@ -52,7 +52,7 @@ struct count_table {
 static struct count_row *find_row(struct count_table *table, const char *name, size_t size) {
     for (size_t tried = 0; tried < table->count; tried++) {
         struct count_row *row = &table->rows[table->last];
-        if (row->name && strncmp(row->name, name, size) == 0 && row->name[size] == '\0') {
+        if (strncmp(row->name, name, size) == 0 && row->name[size] == '\0') {
             return row;
         }
         table->last = (table->last + 1) % table->count;

@@ -30,7 +30,6 @@ struct ingest_totals {
 struct ingestion {
     struct reading reading;
     struct ingest_output output;
-    struct column_list columns;
     struct ingest_totals totals;
     bool write_failed;
 };
@@ -88,7 +87,7 @@ static void *ingest_batch(void *context, struct pool_worker *worker, const rf_ba
     struct buffer *data = &ingested->lines[INGEST_DATA];
     struct buffer *dropped = &ingested->lines[INGEST_DROPPED];
     struct json_columns columns;
-    json_columns_init(&columns, &ingestion->columns, batch);
+    json_columns_init(&columns, &feed_plan(ingestion->reading.feed)->asked, batch);
     const struct rf_column *paths =
         rf_batch_column(batch, "path_bytes") ? NULL : rf_batch_column(batch, "path");
     buffer_reserve(data, guess_size(batch));
@@ -204,7 +203,6 @@ static bool ingest(struct ingestion *ingestion) {
         output_complain("%s", rf_feed_error(feed));
         return false;
     }
-    ingestion->columns = feed_plan(feed)->asked;
     feed_leave_out(feed, (struct output_test){ingest_output_covers, &ingestion->output});
     read_sources(ingestion);
     if (ingestion->write_failed) {

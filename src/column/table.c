@@ -95,7 +95,7 @@ static void put_list_end(struct column_table *table, enum field column) {
     put_offset(&table->arrays[column], table->arrays[item].length);
 }
 
-void column_table_put_null(struct column_table *table, enum field column) {
+static void put_null(struct column_table *table, enum field column) {
     static const uint8_t zeros[32];
     struct column_array *array = begin_row(table, column, false);
     if (!array) {
@@ -185,7 +185,7 @@ static void copy_items(struct column_table *table, enum field field, const struc
 void column_table_copy_row(struct column_table *table, enum field column,
                            const struct rf_column *from, size_t row) {
     if (rf_column_is_null(from, row)) {
-        column_table_put_null(table, column);
+        put_null(table, column);
     } else if (from->type == RF_TYPE_LIST) {
         copy_items(table, field_table[column].first_child, rf_column_child(from, 0),
                    (size_t)from->offsets[row], (size_t)from->offsets[row + 1]);
@@ -199,7 +199,7 @@ void column_table_end_row(struct column_table *table, size_t row) {
     for (column_set rest = table->columns; rest; rest &= rest - 1) {
         enum field column = __builtin_ctzll(rest);
         if (table->arrays[column].length == row) {
-            column_table_put_null(table, column);
+            put_null(table, column);
         }
     }
 }

@@ -28,7 +28,6 @@ bool column_table_failed(const struct column_table *table);
 size_t column_table_size(const struct column_table *table);
 
 // Each of these adds one row to a field, and does nothing for a column that the table lacks.
-void column_table_put_null(struct column_table *table, enum field column);
 void column_table_put_integer(struct column_table *table, enum field field, int64_t value);
 void column_table_put_bytes(struct column_table *table, enum field field, const void *data,
                             size_t size);

@@ -5,27 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <zstd.h>
 
-static int compress_zstd(void **state, int level, const struct buffer *in, struct buffer *out) {
-    size_t bound = ZSTD_compressBound(in->size);
-    char *room = buffer_reserve(out, bound);
-    if (!room || (!*state && !(*state = ZSTD_createCCtx()))) {
-        return -ENOMEM;
-    }
-    ZSTD_CCtx_setParameter(*state, ZSTD_c_compressionLevel, level);
-    ZSTD_CCtx_setParameter(*state, ZSTD_c_checksumFlag, 1);
-    size_t size = ZSTD_compress2(*state, room, bound, in->data, in->size);
-    if (ZSTD_isError(size)) {
-        return -ENOMEM; // With room for the worst case, nothing else can fail.
-    }
-    out->size += size;
-    return 0;
-}
-
-static void free_zstd(void *state) {
-    ZSTD_freeCCtx(state);
-}
+#include "archive/stream/zstd_frame.h"
 
 struct gzip_encoder {
     struct isal_zstream stream;
@@ -59,7 +40,7 @@ static int compress_gzip(void **state, int level, const struct buffer *in, struc
 
 const struct compressor *compressor_for(const char *name) {
     static const struct compressor compressors[] = {
-        {".zst", 1, 19, compress_zstd, free_zstd},
+        {".zst", 1, 19, zstd_frame_append, zstd_frame_free_state},
         {".gz", 2, ISAL_DEF_MAX_LEVEL, compress_gzip, free},
     };
     const char *dot = strrchr(name, '.');

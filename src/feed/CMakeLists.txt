@@ -1,1 +1,1 @@
-target_sources(ringfeed_objects PRIVATE batch_pool.c column_stage.c config.c origin_guess.c embedded.c feed.c language_choice.c remote.c)
+target_sources(ringfeed_objects PRIVATE batch_pool.c column_stage.c config.c embedded.c feed.c language_choice.c origin_guess.c remote.c)

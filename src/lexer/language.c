@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/bom.h"
+
 static const struct language languages[LANGUAGE_LIMIT] = {
     [RF_LANGUAGE_DART] = {"dart", &dart_tables},
     [RF_LANGUAGE_C] = {"c", &c_tables},
@@ -123,7 +125,7 @@ bool language_needs_content(const char *path) {
 // The first word that is not env or one of its flags and settings names the interpreter.
 size_t language_interpreter(const char *path, const void *source, size_t size,
                             char name[LANGUAGE_SCRIPT_LINE]) {
-    size_t mark = size >= 3 && memcmp(source, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t mark = bom_size(source, size);
     if (size < mark + 2 || memcmp((const char *)source + mark, "#!", 2) != 0 ||
         !may_be_script(path)) {
         return 0;

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
+
+#include "base/bom.h"
 
 // How far into a file its lines have been counted. Errors come in order, so each byte is read once.
 struct text_position {
@@ -17,8 +18,8 @@ struct text_position {
 // A line ends at LF, CR or both. A column counts characters, and a BOM is none.
 static inline void text_position_advance(struct text_position *place, const uint8_t *text,
                                          size_t size, uint32_t offset) {
-    if (place->offset == 0 && offset >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
-        place->offset = 3;
+    if (place->offset == 0) {
+        place->offset = (uint32_t)bom_size(text, offset);
     }
     for (; place->offset < offset; place->offset++) {
         uint8_t byte = text[place->offset];

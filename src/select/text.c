@@ -52,10 +52,6 @@ static bool starts_with(const char *text, size_t size, const char *mark, size_t 
     return size >= mark_size && memcmp(text, mark, mark_size) == 0;
 }
 
-size_t text_bom_size(const char *text, size_t size) {
-    return starts_with(text, size, "\xef\xbb\xbf", 3) ? 3 : 0;
-}
-
 const char *text_wide_encoding(const char *text, size_t size, bool guess) {
     if (starts_with(text, size, "\xff\xfe\0\0", 4) || starts_with(text, size, "\0\0\xfe\xff", 4)) {
         return "UTF-32";

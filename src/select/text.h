@@ -16,9 +16,6 @@ enum {
 // another negative errno value.
 int text_read(struct buffer *out, int directory, const char *path, int flags, size_t limit);
 
-// The size of the UTF-8 byte order mark that `text` starts with, or 0.
-size_t text_bom_size(const char *text, size_t size);
-
 // Returns "UTF-16" or "UTF-32" if `text` starts with that encoding's byte order mark, or, with
 // `guess`, as ASCII does in it. Otherwise NULL.
 const char *text_wide_encoding(const char *text, size_t size, bool guess);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bom.h"
 #include "engine/file_job.h"
 #include "engine/request.h"
 #include "select/selector.h"
@@ -61,7 +62,7 @@ static void start(struct list_source *list, struct file_job *files) {
                  encoding, sure ? "" : ", or, if NULs end its paths, use -0");
         give_up(list, files, -EILSEQ, message);
     }
-    list->input.taken += text_bom_size(text, size);
+    list->input.taken += bom_size(text, size);
     list->started = true;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "archive/pack/index.h"
+#include "archive/stream/zstd_frame.h"
 #include "archive/tar/header.h"
 #include "archive/writer.h"
 #include "base/pipeline.h"
@@ -40,30 +41,9 @@ struct pack_writer {
     struct buffer directory;
 };
 
-// Appends `in` to `out` as one frame, with its content size and a checksum.
-static int compress(void **context, int level, const struct buffer *in, struct buffer *out) {
-    size_t capacity = ZSTD_compressBound(in->size);
-    char *room = buffer_reserve(out, capacity);
-    if (!room || in->failed || (!*context && !(*context = ZSTD_createCCtx()))) {
-        return -ENOMEM;
-    }
-    ZSTD_CCtx_setParameter(*context, ZSTD_c_compressionLevel, level);
-    ZSTD_CCtx_setParameter(*context, ZSTD_c_checksumFlag, 1);
-    size_t size = ZSTD_compress2(*context, room, capacity, in->data, in->size);
-    if (ZSTD_isError(size)) {
-        return -ENOMEM;
-    }
-    buffer_truncate(out, out->size + size);
-    return 0;
-}
-
-static void free_context(void *context) {
-    ZSTD_freeCCtx(context);
-}
-
 static int compress_frame(void *context, void **state, struct pipeline_task *task) {
     const struct pack_writer *pack = context;
-    return compress(state, pack->settings.level, &task->in, &task->out);
+    return zstd_frame_append(state, pack->settings.level, &task->in, &task->out);
 }
 
 static int note_frame(struct pack_writer *pack, size_t size, size_t content_size) {
@@ -85,7 +65,7 @@ static int end_page(struct pack_writer *pack) {
         return 0;
     }
     size_t start = pack->pages.size;
-    int error = compress(&pack->index_context, INDEX_LEVEL, &pack->page, &pack->pages);
+    int error = zstd_frame_append(&pack->index_context, INDEX_LEVEL, &pack->page, &pack->pages);
     if (error || pack->least.failed || pack->greatest.failed) {
         return -ENOMEM;
     }
@@ -174,7 +154,7 @@ static int add(struct writer *writer, const struct member *member, const uint8_t
 static int write_index(struct pack_writer *pack) {
     struct buffer directory = {0};
     struct buffer out = {0};
-    int error = compress(&pack->index_context, INDEX_LEVEL, &pack->directory, &directory);
+    int error = zstd_frame_append(&pack->index_context, INDEX_LEVEL, &pack->directory, &directory);
     pack_append_index_header(&out, directory.size, pack->pages.size);
     buffer_append(&out, directory.data, directory.size);
     buffer_append(&out, pack->pages.data, pack->pages.size);
@@ -202,7 +182,7 @@ static int finish(struct writer *writer) {
 static void free_writer(struct writer *writer) {
     struct pack_writer *pack = (struct pack_writer *)writer;
     pipeline_free(pack->pipeline);
-    free_context(pack->index_context);
+    zstd_frame_free_state(pack->index_context);
     buffer_free(&pack->header);
     buffer_free(&pack->frames);
     buffer_free(&pack->records);
@@ -221,7 +201,7 @@ int pack_writer_new(struct writer **writer, int fd, const struct writer_settings
     }
     *pack =
         (struct pack_writer){.writer = {add, finish, free_writer}, .fd = fd, .settings = *settings};
-    struct pipeline_stages stages = {compress_frame, write_frame, free_context, pack};
+    struct pipeline_stages stages = {compress_frame, write_frame, zstd_frame_free_state, pack};
     int error = pipeline_new(&pack->pipeline, &stages, settings->threads);
     if (error) {
         free(pack);

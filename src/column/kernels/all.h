@@ -1,4 +1,4 @@
-// An instruction set's file includes this, and then defines its set as KERNEL_SET(name).
+// An instruction set's file includes this, and then defines its set as KERNEL_SET.
 
 #pragma once
 
@@ -14,5 +14,5 @@ static void hash(const uint8_t *data, size_t size, uint8_t digest[KERNEL_HASH_SI
     memcpy(digest, &canonical, sizeof(canonical));
 }
 
-#define KERNEL_SET(name) \
-    {name, hash, measure_text, count_alphanumeric, count_lines, sketch, count_equal, quote_json}
+#define KERNEL_SET \
+    {hash, measure_text, count_alphanumeric, count_lines, sketch, count_equal, quote_json}

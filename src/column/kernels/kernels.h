@@ -64,8 +64,6 @@ struct sketcher {
 };
 
 struct kernel_set {
-    const char *name;
-
     // XXH3-128, with its most significant byte first.
     void (*hash)(const uint8_t *data, size_t size, uint8_t hash[KERNEL_HASH_SIZE]);
 

@@ -23,7 +23,6 @@ static void list_line_ends(struct line_counter *counter) {
         at = size;
     }
     counter->listed_bytes = (uint32_t)at;
-    counter->next = 0;
     counter->count = (size_t)(end - counter->line_ends);
 }
 

@@ -3,4 +3,4 @@
 #endif
 #include "column/kernels/all.h"
 
-const struct kernel_set kernels_neon = KERNEL_SET("neon");
+const struct kernel_set kernels_neon = KERNEL_SET;

@@ -1,3 +1,3 @@
 #include "column/kernels/all.h"
 
-const struct kernel_set kernels_portable = KERNEL_SET("c");
+const struct kernel_set kernels_portable = KERNEL_SET;

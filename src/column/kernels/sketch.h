@@ -12,6 +12,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/bom.h"
 #include "column/kernels/block.h"
 #include "column/kernels/kernels.h"
 
@@ -147,7 +148,7 @@ static bool sketch(struct sketcher *sketcher, const uint8_t *text, size_t size,
     size_t words = 0;
     size_t shingles = 0;
     bool has_shingle = false;
-    size_t at = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    size_t at = bom_size(text, size);
     for (; at < size; at += SKETCH_STEP_BYTES) {
         bool is_last = size - at <= SKETCH_STEP_BYTES;
         words += hash_words(sketcher->words + words, sketcher->edges, text + at, size - at, &open);

@@ -4,6 +4,7 @@
 
 #include <sys/param.h>
 
+#include "base/bom.h"
 #include "column/kernels/block.h"
 #include "column/kernels/kernels.h"
 
@@ -54,10 +55,9 @@ static void measure_each_line(struct text_scan *scan, const uint8_t *text, size_
 }
 
 static bool measure_text(const uint8_t *text, size_t size, struct text_measures *measures) {
-    if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0) {
-        text += 3;
-        size -= 3;
-    }
+    size_t mark = bom_size(text, size);
+    text += mark;
+    size -= mark;
     struct text_scan scan = {0};
     uint64_t lines = 0;
     size_t at = 0;

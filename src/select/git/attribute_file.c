@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bom.h"
 #include "select/pattern.h"
-#include "select/text.h"
 
 #define MACRO_MARK "[attr]"
 #define BLANKS " \t\r"
@@ -142,7 +142,7 @@ static void parse_line(struct attribute_file *file, char *line, bool wants_macro
 
 static int parse(struct attribute_file *file, bool wants_macros, struct attribute_macros macros) {
     char *text = file->text.data;
-    for (size_t at = text_bom_size(text, file->text.size); at < file->text.size;) {
+    for (size_t at = bom_size(text, file->text.size); at < file->text.size;) {
         const char *end = memchr(text + at, '\n', file->text.size - at);
         size_t size = end ? (size_t)(end - text) - at : file->text.size - at;
         if (size <= MAX_LINE) {

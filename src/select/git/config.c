@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/bom.h"
 #include "select/pattern.h"
 #include "select/text.h"
 
@@ -240,7 +241,7 @@ static void read_file(struct config_reader *reader, const char *path) {
     reader->files++;
     // git does without a file that is not for this user's eyes, as under sudo with another's HOME.
     if (!error) {
-        parse(reader, path, text.data + text_bom_size(text.data, text.size));
+        parse(reader, path, text.data + bom_size(text.data, text.size));
     } else if (error != -ENOENT && error != -EACCES) {
         reader->error = text_complain(reader->why, path, error, NULL);
     }

@@ -13,6 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/bom.h"
 #include "select/git/config.h"
 #include "select/git/index.h"
 #include "select/git/repository.h"
@@ -122,7 +123,7 @@ static int push_text(struct ignore_rules **rules, const char *text, size_t size,
         buffer_append_text(why, " is not supported; save the file as UTF-8");
         return -EILSEQ;
     }
-    size_t bom = text_bom_size(text, size);
+    size_t bom = bom_size(text, size);
     if (size == bom) {
         return 0;
     }
