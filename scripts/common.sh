@@ -14,7 +14,7 @@ library_packages=(liburing-dev libzstd-dev libarchive-dev libisal-dev libsqlite3
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config "${library_packages[@]}")
 test_packages=(libcmocka-dev python3 python3-pytest git strace zstd lz4 xz-utils bzip2 zip
     libarchive-tools sqlite3 e2fsprogs)
-bench_packages=(g++ libbenchmark-dev re2c python3)
+bench_packages=(g++ libbenchmark-dev libfuse3-dev re2c python3)
 clang_lexer_packages=(g++ libclang-19-dev libclang-cpp19 llvm-19-dev)
 
 say() {

@@ -1,5 +1,6 @@
 """Fixtures for the end-to-end tests, which run the command named by $RINGFEED."""
 
+import contextlib
 import os
 import socket
 import subprocess
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from trees import odd_fs
 
 ROOT = Path(__file__).resolve().parent.parent
 RINGFEED = os.path.abspath(os.environ.get("RINGFEED", ROOT / "build" / "ringfeed"))
@@ -84,3 +86,20 @@ def route(request):
 def each_way(engine, route):
     """The command on each engine, embedded and through the daemon."""
     return Ringfeed("--engine", engine, *route)
+
+
+@pytest.fixture
+def fuse(tmp_path):
+    """Mounts a directory of odd_fs nodes."""
+    with contextlib.ExitStack() as stack:
+
+        def mount(children):
+            (tmp_path / "fuse").mkdir()
+            try:
+                return stack.enter_context(
+                    odd_fs.mounted(odd_fs.directory(children), tmp_path / "fuse")
+                )
+            except OSError as error:
+                pytest.skip(f"FUSE needs root and /dev/fuse: {error}")
+
+        yield mount

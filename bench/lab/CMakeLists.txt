@@ -3,3 +3,8 @@ pkg_check_modules(LAB REQUIRED IMPORTED_TARGET liburing libarchive sqlite3 zlib)
 add_executable(ringfeed-lab containers.c feed.c main.c paths.c syscalls.c tally.c tree.c uring.c)
 target_link_libraries(ringfeed-lab PRIVATE ringfeed_internal PkgConfig::LAB)
 set_target_properties(ringfeed-lab PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_library(serial-time MODULE serial_time.c)
+target_include_directories(serial-time PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(serial-time PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(ringfeed-lab serial-time)

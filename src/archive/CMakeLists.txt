@@ -7,9 +7,9 @@ target_link_libraries(ringfeed_dependencies INTERFACE PkgConfig::LIBARCHIVE PkgC
                       ${BZIP2_LIBRARY})
 target_sources(ringfeed_objects PRIVATE
   archive.c context.c format.c member_list.c
-  stream/buffered_reader.c stream/codec.c stream/decoder.c stream/input.c stream/spool.c
-  stream/zstd_frame.c
-  tar/header.c tar/links.c tar/reader.c tar/tar.c tar/writer.c
+  stream/buffered_reader.c stream/codec.c stream/decoder.c stream/decoding_thread.c
+  stream/input.c stream/spool.c stream/zstd_frame.c
+  tar/header.c tar/links.c tar/ordinary.c tar/reader.c tar/slices.c tar/tar.c tar/writer.c
   zip/directory.c zip/zip.c
   pack/index.c pack/pack.c pack/seek_table.c pack/writer.c)
 

@@ -1,7 +1,8 @@
 // Joins a file to the reader of its format.
 //
-// A pack, a zip or an SQLite archive has an index, from which its reader hands out many jobs. A tar
-// is one job. So is anything in a pipe, since only a job may wait for one.
+// A pack, a zip or an SQLite archive has an index, from which its reader hands out many jobs. A
+// long plain tar is cut into slices. Any other tar is one job. So is anything in a pipe, since only
+// a job may wait for one.
 
 #include "archive/archive.h"
 
@@ -16,6 +17,7 @@
 #include "archive/pack/pack.h"
 #include "archive/sqlar/sqlar.h"
 #include "archive/tar/header.h"
+#include "archive/tar/slices.h"
 #include "archive/tar/tar.h"
 #include "archive/zip/zip.h"
 #include "base/path.h"
@@ -31,13 +33,16 @@ struct archive_source {
     struct job job;
 };
 
-// Returns 1 with `indexed` set, 0 if the input has no index, or -ENOMEM.
+// Returns 1 with `indexed` set, 0 if the input is to be one job, or -ENOMEM.
 static int open_indexed(struct archive_source *archive) {
     if (archive->format == FORMAT_ZIP) {
         return zip_open(&archive->indexed, &archive->context);
     }
     if (archive->format == FORMAT_SQLITE) {
         return sqlar_open(&archive->indexed, &archive->context);
+    }
+    if (archive->format == FORMAT_TAR) {
+        return tar_slices_open(&archive->indexed, &archive->context);
     }
     return archive->codec == &codec_zstd ? pack_open(&archive->indexed, &archive->context) : 0;
 }
@@ -90,7 +95,8 @@ static int deliver_spooled(struct archive_source *archive, struct sink *sink) {
 static int deliver_tar(struct archive_source *archive, struct sink *sink) {
     struct archive_context *context = &archive->context;
     struct tar_extent extent = {.codec = archive->codec, .end = INT64_MAX};
-    tar_deliver(context, &extent, archive_name_of(context->name) != ARCHIVE_NAME_NONE, sink);
+    tar_deliver(context, &extent, (struct tar_place){0},
+                archive_name_of(context->name) != ARCHIVE_NAME_NONE, sink);
     struct job *job = NULL;
     int result = archive_context_end(context, &job);
     if (result > 0) {
@@ -166,9 +172,12 @@ static int init_context(struct archive_context *context, const struct archive_ca
     if (!(context->name = strdup(candidate->name)) || set_scope(context, candidate->member) < 0) {
         return -ENOMEM;
     }
-    return candidate->seekable ? archive_input_init_file(&context->input, candidate->fd)
-                               : archive_input_init_pipe(&context->input, candidate->fd,
-                                                         candidate->head, candidate->head_size);
+    int error = candidate->seekable
+                    ? archive_input_init_file(&context->input, candidate->fd)
+                    : archive_input_init_pipe(&context->input, candidate->fd, candidate->head,
+                                              candidate->head_size);
+    context->input.name = context->name;
+    return error;
 }
 
 int archive_open(struct source **source, const struct archive_candidate *candidate,

@@ -1,2 +1,3 @@
 target_sources(ringfeed_objects PRIVATE
-  buffer.c escape.c hash_list.c json.c number.c path.c pipeline.c stopwatch.c system.c)
+  activity.c buffer.c cpu_count.c escape.c hash_list.c json.c number.c path.c pipeline.c
+  stopwatch.c system.c)

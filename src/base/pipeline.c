@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "base/activity.h"
 #include "base/system.h"
 
 struct pipeline_slot {
@@ -25,6 +26,7 @@ struct pipeline {
     pthread_mutex_t lock; // Guards what follows, and each `done`.
     pthread_cond_t work_waits, work_done;
     uint64_t started, submitted;
+    const struct pipeline_slot *awaited;
     bool closing;
 };
 
@@ -39,10 +41,13 @@ static void *work(void *argument) {
         }
         struct pipeline_slot *slot = &pipeline->slots[pipeline->started++ % pipeline->slot_count];
         pthread_mutex_unlock(&pipeline->lock);
+        buffer_truncate(&slot->task.out, 0);
         slot->error = pipeline->stages.transform(pipeline->stages.context, &state, &slot->task);
         pthread_mutex_lock(&pipeline->lock);
         slot->done = true;
-        pthread_cond_signal(&pipeline->work_done);
+        if (slot == pipeline->awaited) {
+            pthread_cond_signal(&pipeline->work_done);
+        }
     }
     pthread_mutex_unlock(&pipeline->lock);
     if (pipeline->stages.free_state) {
@@ -103,19 +108,24 @@ struct buffer *pipeline_input(struct pipeline *pipeline) {
     return &pipeline->slots[pipeline->submitted % pipeline->slot_count].task.in;
 }
 
-static int collect_oldest(struct pipeline *pipeline) {
-    struct pipeline_slot *slot = &pipeline->slots[pipeline->collected++ % pipeline->slot_count];
+static struct pipeline_slot *await_task(struct pipeline *pipeline, uint64_t number) {
+    struct pipeline_slot *slot = &pipeline->slots[number % pipeline->slot_count];
     pthread_mutex_lock(&pipeline->lock);
-    while (!slot->done) {
+    for (pipeline->awaited = slot; !slot->done;) {
+        int64_t began = activity_begin_rest();
         pthread_cond_wait(&pipeline->work_done, &pipeline->lock);
+        activity_end_rest(began);
     }
-    slot->done = false;
     pthread_mutex_unlock(&pipeline->lock);
+    return slot;
+}
 
+static int collect_oldest(struct pipeline *pipeline) {
+    struct pipeline_slot *slot = await_task(pipeline, pipeline->collected++);
+    slot->done = false; // No worker looks at it until it is submitted again.
     int error =
         slot->error ? slot->error : pipeline->stages.collect(pipeline->stages.context, &slot->task);
     buffer_truncate(&slot->task.in, 0);
-    buffer_truncate(&slot->task.out, 0);
     return error;
 }
 
@@ -125,10 +135,16 @@ int pipeline_submit(struct pipeline *pipeline) {
     }
     pthread_mutex_lock(&pipeline->lock);
     pipeline->submitted++;
-    pthread_cond_signal(&pipeline->work_waits);
     pthread_mutex_unlock(&pipeline->lock);
+    pthread_cond_signal(&pipeline->work_waits);
     bool full = pipeline->submitted - pipeline->collected == pipeline->slot_count;
     return full ? collect_oldest(pipeline) : 0;
+}
+
+void pipeline_await_all(struct pipeline *pipeline) {
+    for (uint64_t number = pipeline->collected; number < pipeline->submitted; number++) {
+        await_task(pipeline, number);
+    }
 }
 
 int pipeline_drain(struct pipeline *pipeline) {

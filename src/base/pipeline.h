@@ -16,7 +16,7 @@ struct pipeline_task {
 struct pipeline_stages {
     // Runs on a worker. `*state` starts as NULL, and is that worker's own.
     int (*transform)(void *context, void **state, struct pipeline_task *task);
-    // Runs on the driving thread, for each task in turn.
+    // Runs on the driving thread, for each task in turn. `out` lasts until the next submission.
     int (*collect)(void *context, const struct pipeline_task *task);
     void (*free_state)(void *state); // Optional.
     void *context;
@@ -32,6 +32,9 @@ struct buffer *pipeline_input(struct pipeline *pipeline);
 
 // Hands that task to the workers. If too many are out, waits for the oldest and collects it.
 int pipeline_submit(struct pipeline *pipeline);
+
+// Waits until the workers have nothing to do, and collects nothing.
+void pipeline_await_all(struct pipeline *pipeline);
 
 // Collects all that were submitted.
 int pipeline_drain(struct pipeline *pipeline);

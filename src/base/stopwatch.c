@@ -75,6 +75,7 @@ struct stopwatch *stopwatches_add(struct stopwatches *all, const char *role) {
     if (!watch) {
         return NULL;
     }
+    watch->all = all;
     watch->role = role;
     watch->stage = STAGE_OTHER;
     watch->started_ns = watch->entered_ns = clock_now();

@@ -36,6 +36,7 @@ struct stage_time {
 
 // Written by its own thread alone. Read it once that thread has been joined.
 struct stopwatch {
+    struct stopwatches *all;
     struct stopwatch *next;
     const char *role;
     int64_t started_ns, stopped_ns; // `stopped_ns` is 0 while it runs.

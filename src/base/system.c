@@ -1,12 +1,14 @@
 #include "base/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -43,18 +45,25 @@ const char *system_error_text(int error) {
     return text ? text : "Unknown error";
 }
 
-unsigned system_cpu_count(void) {
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof(cpus), &cpus) != 0) {
-        return CPU_SETSIZE; // The kernel's mask is wider than ours.
-    }
-    return (unsigned)CPU_COUNT(&cpus);
-}
-
 unsigned system_descriptor_limit(void) {
     struct rlimit limit = {.rlim_cur = INT_MAX};
     getrlimit(RLIMIT_NOFILE, &limit);
     return limit.rlim_cur < INT_MAX ? (unsigned)limit.rlim_cur : INT_MAX;
+}
+
+void system_allow_descriptors(unsigned count) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < MIN(count, limit.rlim_max)) {
+        limit.rlim_cur = MIN(count, limit.rlim_max);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+void system_enlarge_descriptor_table(unsigned count) {
+    if (__libc_single_threaded) {
+        int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, count - 1);
+        system_close(&fd);
+    }
 }
 
 int system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {

@@ -16,16 +16,20 @@ int system_write_all(int fd, const void *data, size_t size);
 // The text of a negative errno value. Safe on any thread.
 const char *system_error_text(int error);
 
-// How many processors this process may run on.
-unsigned system_cpu_count(void);
-
 // The soft RLIMIT_NOFILE.
 unsigned system_descriptor_limit(void);
 
-// Caps either of those. MIN() would ask the kernel twice.
+// For a value that takes a call to get: MIN() would make the call twice.
 static inline unsigned at_most(unsigned value, unsigned most) {
     return value < most ? value : most;
 }
+
+// Raises the soft RLIMIT_NOFILE to `count`, or as far as it may.
+void system_allow_descriptors(unsigned count);
+
+// Once a process has threads, the kernel waits out an RCU grace period, of many milliseconds, each
+// time that it enlarges the table of descriptors. Before that it is cheap, and this does it.
+void system_enlarge_descriptor_table(unsigned count);
 
 // Starts a thread that blocks every signal, so that the host program's handlers never run on it.
 int system_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/json.h"
@@ -18,7 +19,8 @@
 #include "feed/internal.h"
 
 enum {
-    ROW_BYTES = 512, // A guess at a line's size, but for its text.
+    ROW_BYTES = 512,      // A guess at a line's size, but for its text.
+    USUAL_IN_FLIGHT = 12, // More than this, and than the processors, is worth a line.
 };
 
 struct ingest_totals {
@@ -128,13 +130,12 @@ static int write_ingested(void *context, void *result) {
     }
     totals->inexact_paths += ingested->totals.inexact_paths;
     totals->tainted |= ingested->totals.tainted;
-    free_ingested(ingested);
     return ingestion->write_failed ? -ECANCELED : 0;
 }
 
 static void read_sources(struct ingestion *ingestion) {
     struct reading *reading = &ingestion->reading;
-    unsigned threads = batch_pool_thread_count(invocation_value(reading->invocation, "jobs"));
+    unsigned threads = reading_thread_count(reading);
     struct batch_pool_config config = {
         .feed = reading->feed,
         .threads = threads - 1,
@@ -177,6 +178,10 @@ static void summarize(const struct ingestion *ingestion) {
     output_complain("kept %" PRIu64 " of %" PRIu64 " files, in %.2f s", counts->files,
                     counts->files + counts->dropped + counts->skipped,
                     (double)(clock_now() - ingestion->reading.started_ns) / NS_PER_SECOND);
+    uint64_t in_flight = reading_number(&ingestion->reading, "in-flight");
+    if (in_flight > MAX(reading_thread_count(&ingestion->reading) + 1, USUAL_IN_FLIGHT)) {
+        output_complain("up to %" PRIu64 " reads were in flight", in_flight);
+    }
     struct buffer line = {0};
     for (size_t i = 0; i < DROP_REASON_COUNT; i++) {
         add_count(&line, totals->dropped[i], drop_reason_names[i]);
@@ -220,7 +225,9 @@ static int run_ingest(const struct invocation *invocation) {
     if (!reading_open(&ingestion.reading, invocation)) {
         return EXIT_TROUBLE;
     }
-    bool written = ingest_output_open(&ingestion.output, invocation) && ingest(&ingestion);
+    bool written = ingest_output_open(&ingestion.output, invocation,
+                                      reading_thread_count(&ingestion.reading)) &&
+                   ingest(&ingestion);
     if (written) {
         summarize(&ingestion);
     }

@@ -2,15 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/number.h"
 #include "base/system.h"
+#include "cli/interrupt.h"
 #include "cli/output.h"
 
 static const char *name_of(const struct ingest_output *output, size_t file) {
@@ -81,9 +82,7 @@ static int parse_settings(struct line_output_settings *settings,
     const struct compressor *compressor = compressor_for(settings->path);
     const char *split = invocation_value(invocation, "split");
     const char *level_text = invocation_value(invocation, "level");
-    const char *jobs_text = invocation_value(invocation, "jobs");
     uint64_t level = 0;
-    uint64_t jobs = 0;
     if (split && (!number_parse_size(split, &settings->split) || settings->split == 0)) {
         return invocation_refuse(invocation, "--split takes a size, such as 256M, not '%s'", split);
     }
@@ -103,18 +102,7 @@ static int parse_settings(struct line_output_settings *settings,
                                  compressor->max_level, compressor->extension, level_text);
     }
     settings->level = (int)level;
-    settings->threads =
-        jobs_text && number_parse(jobs_text, &jobs) ? (unsigned)jobs : system_cpu_count();
     return check_name(invocation, settings->path);
-}
-
-// Each part stays open, with no name, until all are published.
-static void allow_many_parts(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
 }
 
 static bool leads_to(const struct line_output *file, const char *path) {
@@ -145,10 +133,11 @@ static bool check_overlaps(const struct ingest_output *output,
     return true;
 }
 
-bool ingest_output_open(struct ingest_output *output, const struct invocation *invocation) {
+bool ingest_output_open(struct ingest_output *output, const struct invocation *invocation,
+                        unsigned threads) {
     const char *path = invocation_value(invocation, "output");
     struct line_output_settings settings[INGEST_FILE_COUNT] = {
-        [INGEST_DATA] = {.path = path ? path : "-"},
+        [INGEST_DATA] = {.path = path ? path : "-", .threads = threads},
         [INGEST_DROPPED] = {.path = invocation_value(invocation, "dropped"), .threads = 1},
     };
     const char *dropped = settings[INGEST_DROPPED].path;
@@ -157,7 +146,7 @@ bool ingest_output_open(struct ingest_output *output, const struct invocation *i
         return false;
     }
     if ((output->is_split = settings[INGEST_DATA].split > 0)) {
-        allow_many_parts();
+        system_allow_descriptors(INT_MAX); // Each part stays open until all are published.
     }
     signal(SIGXFSZ, SIG_IGN); // So that ulimit -f is an error like a full disk.
     for (size_t i = 0; i < INGEST_FILE_COUNT && (output->paths[i] = settings[i].path); i++) {
@@ -165,6 +154,7 @@ bool ingest_output_open(struct ingest_output *output, const struct invocation *i
         if (!check(output, i, line_output_open(&output->files[i], &settings[i]))) {
             return false;
         }
+        interrupt_guard(line_output_first_file(output->files[i]));
     }
     return check_overlaps(output, invocation);
 }
@@ -203,9 +193,7 @@ bool ingest_output_publish(struct ingest_output *output) {
         return false;
     }
     // From here on it is too late for Ctrl-C, which would leave some files new and some old.
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    interrupt_hold_off();
     return for_each_file(output, line_output_prepare) && for_each_file(output, line_output_publish);
 }
 

@@ -6,8 +6,7 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "base/json.h"
-#include "base/number.h"
-#include "cli/lexing.h"
+#include "cli/lex/lexing.h"
 #include "cli/output.h"
 
 static void put_number(struct buffer *out, bool json, const char *key, uint64_t value) {
@@ -69,6 +68,9 @@ static void print_totals(const struct lexing *lex, bool json, uint64_t archives)
     } else if (rf_feed_get(reading->feed, "uring-refused")) {
         put_text(&out, json, "engine_reason", rf_feed_get(reading->feed, "engine-reason"));
     }
+    if (rf_feed_get(reading->feed, "in-flight")) {
+        put_number(&out, json, "in_flight", reading_number(reading, "in-flight"));
+    }
     put_text(&out, json, "lexer", lex->lexer);
     double seconds = (double)(clock_now() - reading->started_ns) / 1e9;
     if (json) {
@@ -87,9 +89,8 @@ static void conclude(const struct lexing *lex) {
     if (!lex->reading.ended) {
         return;
     }
-    const char *passed_over = rf_feed_get(lex->reading.feed, "archives-passed-over");
-    uint64_t archives = 0;
-    if (passed_over && number_parse(passed_over, &archives) && archives > 0) {
+    uint64_t archives = reading_number(&lex->reading, "archives-passed-over");
+    if (archives > 0) {
         output_complain("passed over %" PRIu64 " archive%s: --archives opens them", archives,
                         archives == 1 ? "" : "s");
     }

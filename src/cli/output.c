@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,22 +15,16 @@
 
 #define CLEAR_LINE "\r\x1b[K"
 
-static bool showing_progress;
+static atomic_bool showing_progress;
 
 void output_clear_progress(void) {
-    if (showing_progress) {
-        showing_progress = false;
+    if (atomic_exchange(&showing_progress, false)) {
         system_write_all(STDERR_FILENO, CLEAR_LINE, strlen(CLEAR_LINE));
     }
 }
 
-void output_progress(const char *format, ...) {
-    char line[160] = CLEAR_LINE;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line + strlen(CLEAR_LINE), sizeof(line) - strlen(CLEAR_LINE), format, arguments);
-    va_end(arguments);
-    system_write_all(STDERR_FILENO, line, strlen(line));
+void output_progress(const char *line) {
+    dprintf(STDERR_FILENO, CLEAR_LINE "%s", line);
     showing_progress = true;
 }
 

@@ -28,6 +28,7 @@ __attribute__((format(printf, 2, 3))) void output_add_complaint(struct buffer *l
 // Writes whole lines, already escaped, to standard error.
 void output_diagnostics(const struct buffer *lines);
 
-// Shows a line on standard error, which must be a terminal, until anything else is printed.
-__attribute__((format(printf, 1, 2))) void output_progress(const char *format, ...);
+// Shows a line on standard error, which must be a terminal, until anything else is printed. Any
+// thread may call these two.
+void output_progress(const char *line);
 void output_clear_progress(void);

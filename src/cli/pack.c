@@ -17,6 +17,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "cli/command.h"
+#include "cli/interrupt.h"
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "fs/staged_file.h"
@@ -89,10 +90,8 @@ static int parse_settings(struct packing *packing, const struct invocation *invo
     const struct output_format *format = packing->format;
     const char *level_text = invocation_value(invocation, "level");
     const char *size_text = invocation_value(invocation, "frame-size");
-    const char *jobs_text = invocation_value(invocation, "jobs");
     uint64_t level = (uint64_t)format->default_level;
     uint64_t size = DEFAULT_FRAME_SIZE;
-    uint64_t jobs = 0;
     if (level_text && format->max_level == 0) {
         return invocation_refuse(invocation, "--format %s takes no --level", format->name);
     }
@@ -108,10 +107,7 @@ static int parse_settings(struct packing *packing, const struct invocation *invo
                       size > PACK_MAX_FRAME_SIZE)) {
         return invocation_refuse(invocation, "--frame-size takes 1K to 64M, not '%s'", size_text);
     }
-    if (!jobs_text || !number_parse(jobs_text, &jobs) || jobs == 0) { // The feed judges it.
-        jobs = system_cpu_count();
-    }
-    packing->settings = (struct writer_settings){(int)level, size, (unsigned)jobs};
+    packing->settings = (struct writer_settings){(int)level, size, 0};
     return EXIT_OK;
 }
 
@@ -162,6 +158,7 @@ static bool open_output(struct packing *packing, const struct invocation *invoca
     if (error) {
         return fail_output(packing, error);
     }
+    interrupt_guard(&packing->file);
     if (isatty(packing->file.fd)) {
         output_complain("%s: will not write an archive to a terminal", packing->output);
         return false;
@@ -276,6 +273,7 @@ static int run(const struct invocation *invocation) {
         !reading_open(&packing.reading, invocation)) {
         return EXIT_TROUBLE;
     }
+    packing.settings.threads = reading_thread_count(&packing.reading);
     rf_feed_set(packing.reading.feed, "stat", "yes");
     rf_feed_set(packing.reading.feed, "unordered", "no");
     signal(SIGXFSZ, SIG_IGN); // So that ulimit -f is an error like a full disk.

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "cli/lexing.h"
+#include "cli/lex/lexing.h"
 #include "cli/output.h"
 #include "cli/profile/report.h"
 #include "feed/internal.h"

@@ -2,19 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/cpu_count.h"
+#include "base/number.h"
 #include "base/system.h"
 #include "cli/output.h"
+#include "feed/internal.h"
 
 enum {
-    PROGRESS_DELAY_MS = 1000,
-    PROGRESS_PERIOD_MS = 200,
+    PROGRESS_TIMEOUT_MS = 1000,
+    WANTED_DESCRIPTORS = 1 << 15, // The loader takes half, which is enough for 200 processors.
+    LIKELY_DESCRIPTORS = 2048,
     MAX_CURSOR_SIZE = 4096,
 };
 
@@ -97,11 +99,9 @@ static bool fill_feed(struct reading *reading) {
 }
 
 bool reading_open(struct reading *reading, const struct invocation *invocation) {
-    int64_t now = clock_now();
     *reading = (struct reading){
         .feed = rf_feed_new(),
-        .started_ns = now,
-        .next_progress_ns = now + PROGRESS_DELAY_MS * NS_PER_MS,
+        .started_ns = clock_now(),
         .invocation = invocation,
     };
     if (!reading->feed) {
@@ -112,25 +112,21 @@ bool reading_open(struct reading *reading, const struct invocation *invocation) 
         rf_feed_free(reading->feed);
         return false;
     }
+    system_allow_descriptors(WANTED_DESCRIPTORS);
+    system_enlarge_descriptor_table(at_most(system_descriptor_limit(), LIKELY_DESCRIPTORS));
+    reading->progress = progress_start(reading->feed, reading->started_ns);
     return true;
 }
 
-static void show_progress(struct reading *reading) {
-    int64_t now = clock_now();
-    if (now < reading->next_progress_ns) {
-        return;
-    }
-    if (!isatty(STDERR_FILENO)) {
-        reading->next_progress_ns = CLOCK_NEVER;
-        return;
-    }
-    reading->next_progress_ns = now + PROGRESS_PERIOD_MS * NS_PER_MS;
-    char dropped[48] = "";
-    if (reading->counts.dropped > 0) {
-        snprintf(dropped, sizeof(dropped), "%" PRIu64 " more dropped, ", reading->counts.dropped);
-    }
-    output_progress("%" PRIu64 " files, %s%.0f MB, %.0f s", reading->counts.files, dropped,
-                    (double)reading->counts.bytes / 1e6, (double)(now - reading->started_ns) / 1e9);
+static void show_progress(const struct reading *reading) {
+    const struct entry_counts *counts = &reading->counts;
+    progress_show(reading->progress,
+                  (struct progress_counts){counts->files, counts->bytes, counts->dropped});
+}
+
+static void stop_progress(struct reading *reading) {
+    progress_stop(reading->progress);
+    reading->progress = NULL;
 }
 
 void reading_count(const struct rf_entry *entry, struct entry_counts *counts,
@@ -171,7 +167,7 @@ void reading_report(struct reading *reading, const struct entry_counts *counts,
 }
 
 void reading_end(struct reading *reading, int result) {
-    output_clear_progress();
+    stop_progress(reading);
     reading->ended = result == 0;
     if (result < 0 && !reading->broken) {
         reading->broken = true;
@@ -183,6 +179,12 @@ void reading_end(struct reading *reading, int result) {
         reading->lacks_attributes = true;
         output_complain("%s; files were judged without these attributes", attributes);
     }
+    const char *lowered = rf_feed_get(reading->feed, "jobs-lowered");
+    if (lowered) {
+        output_complain("-j %s was lowered to %s, for lack of descriptors: raise ulimit -n%s",
+                        invocation_value(reading->invocation, "jobs"), lowered,
+                        feed_uses_daemon(reading->feed) ? " for the daemon" : "");
+    }
     const char *reset = rf_feed_get(reading->feed, "cursor-reset");
     if (reset) {
         output_complain("the cursor does not apply, so this is every file: %s", reset);
@@ -193,7 +195,7 @@ rf_batch *reading_next(struct reading *reading) {
     rf_batch *batch = NULL;
     int result = 0;
     // Once there is progress to show, it goes on through a stall, such as a pipe's.
-    int timeout_ms = reading->counts.files > 0 ? PROGRESS_DELAY_MS : -1;
+    int timeout_ms = reading->counts.files > 0 ? PROGRESS_TIMEOUT_MS : -1;
     while ((result = rf_feed_next(reading->feed, &batch, timeout_ms)) == -ETIMEDOUT) {
         show_progress(reading);
     }
@@ -211,8 +213,18 @@ rf_batch *reading_next(struct reading *reading) {
     return batch;
 }
 
+unsigned reading_thread_count(const struct reading *reading) {
+    return cpu_count_for_jobs(feed_jobs(reading->feed));
+}
+
+uint64_t reading_number(const struct reading *reading, const char *fact) {
+    const char *text = rf_feed_get(reading->feed, fact);
+    uint64_t number = 0;
+    return text && number_parse(text, &number) ? number : 0;
+}
+
 int reading_close(struct reading *reading) {
-    output_clear_progress();
+    stop_progress(reading);
     bool ok = !reading->broken && !reading->lacks_attributes && reading->counts.failed == 0;
     // After a failure the old cursor stays, so that the next run tries those files again.
     const char *cursor_file = invocation_value(reading->invocation, "cursor-file");

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "cli/command.h"
+#include "cli/progress.h"
 #include "ringfeed/feed.h"
 
 struct entry_counts {
@@ -22,7 +23,7 @@ struct reading {
     bool lacks_attributes; // A file of git's could not be read, and that has been reported.
     bool has_cursor;       // It asked only for what has changed.
     int64_t started_ns;
-    int64_t next_progress_ns;
+    struct progress *progress;
     const struct invocation *invocation;
 };
 
@@ -56,6 +57,12 @@ void reading_end(struct reading *reading, int result);
 
 // For a command with one thread: returns the next batch, counted, or NULL after reading_end().
 rf_batch *reading_next(struct reading *reading);
+
+// How many threads a stage that only computes should have, by -j and the processors.
+unsigned reading_thread_count(const struct reading *reading);
+
+// A fact of the feed that is a number, or 0 if it has none.
+uint64_t reading_number(const struct reading *reading, const char *fact);
 
 // Frees the feed, and returns EXIT_OK or EXIT_TROUBLE.
 int reading_close(struct reading *reading);

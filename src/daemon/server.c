@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -27,7 +26,7 @@
 enum {
     MAX_DESCRIPTORS = 1 << 16,
     OWN_DESCRIPTORS = 12,
-    LOADER_MOST = 1000,
+    LOADER_MOST = 2000,
     CLIENT_LEAST = SESSION_DESCRIPTORS + LOADER_MIN_DESCRIPTORS,
     PAUSE_MS = 1000,
     MALLOC_KEEPS = 256 << 10,
@@ -57,16 +56,10 @@ struct server {
 };
 
 // Returns how many descriptors the daemon may use.
-static unsigned claim_descriptors(int any_fd) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, MAX_DESCRIPTORS));
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-    // Once there are threads, each doubling of the kernel's table waits for an RCU grace period.
+static unsigned claim_descriptors(void) {
+    system_allow_descriptors(MAX_DESCRIPTORS);
     unsigned count = at_most(system_descriptor_limit(), MAX_DESCRIPTORS);
-    int highest = fcntl(any_fd, F_DUPFD_CLOEXEC, count - 1);
-    system_close(&highest);
+    system_enlarge_descriptor_table(count);
     return count;
 }
 
@@ -105,7 +98,7 @@ static void announce(void *context) {
 
 // Clients are taken at once, but readiness waits until the watched trees have been read.
 static int start_serving(struct server *server, const struct server_config *config) {
-    unsigned descriptors = claim_descriptors(server->signals);
+    unsigned descriptors = claim_descriptors();
     if (config->watch_count == 0) {
         divide_descriptors(server, descriptors, config->max_clients);
         announce(server);

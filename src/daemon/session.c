@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 
+#include "base/cpu_count.h"
 #include "base/system.h"
 #include "daemon/inbox.h"
 #include "daemon/log.h"
@@ -27,6 +28,7 @@ struct session {
     struct resident_request resident_request;
     struct loader_config config;
     struct loader *loader;
+    struct activities activities;
     struct buffer why;
     struct packet packet;
 };
@@ -104,9 +106,10 @@ static int start_feed(struct session *session, struct message *start) {
     set_timeout(session, SO_RCVTIMEO, 0);
     atomic_fetch_add(&session->host->requests, 1);
 
+    config->processors = cpu_count_for_jobs(config->options->jobs);
     struct queue_link link = {session, wake_client, share_segment};
     int error = 0;
-    if ((error = queue_new(&config->queue, &link, true)) ||
+    if ((error = queue_new(&config->queue, &link, true, config->processors)) ||
         (error = send_segment(session, MESSAGE_RING, 0, queue_ring(config->queue)))) {
         return error;
     }
@@ -141,6 +144,7 @@ static int handle_message(struct session *session, struct message *message) {
         return inbox_put(&session->inbox, message);
     case MESSAGE_WAKE:
         queue_wake(session->config.queue);
+        queue_tell_stalled(session->config.queue, &session->activities);
         return 0;
     default:
         return 0;
@@ -213,6 +217,7 @@ void session_run(struct session_host *host, int socket, pid_t client, unsigned d
         .cwd = -1,
         .top = -1,
         .descriptors = descriptors,
+        .activities = &session->activities,
         .context = session,
         .next_root = next_root,
         .open_resident = open_resident,

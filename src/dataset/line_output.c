@@ -11,7 +11,6 @@
 #include "base/number.h"
 #include "base/pipeline.h"
 #include "base/system.h"
-#include "fs/staged_file.h"
 
 enum {
     FRAME_BYTES = 1 << 20,
@@ -139,6 +138,10 @@ void line_output_free(struct line_output *output) {
 
 bool line_output_is_direct(const struct line_output *output) {
     return output->first.direct;
+}
+
+const struct staged_file *line_output_first_file(const struct line_output *output) {
+    return &output->first;
 }
 
 bool line_output_is_same(const struct line_output *one, const struct line_output *other) {

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "dataset/compressor.h"
+#include "fs/staged_file.h"
 
 struct line_output;
 
@@ -31,6 +32,8 @@ void line_output_free(struct line_output *output);
 
 // Whether it is a device, a pipe or standard output, where what is written cannot be taken back.
 bool line_output_is_direct(const struct line_output *output);
+
+const struct staged_file *line_output_first_file(const struct line_output *output);
 
 // Whether both write straight into one file or pipe, where their lines would mix.
 bool line_output_is_same(const struct line_output *one, const struct line_output *other);

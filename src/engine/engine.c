@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/activity.h"
 #include "base/system.h"
 #include "engine/threads.h"
 #include "engine/uring.h"
@@ -95,9 +96,10 @@ void engine_load(struct engine *engine, const struct file_request *requests, siz
     }
     if (choice.ring && (engine->options->content || engine->options->stat)) {
         uring_load(engine->uring, requests, count, sink);
-        return;
+    } else {
+        for (size_t i = 0; i < count && !sink_stopped(sink); i++) {
+            threads_load(&requests[i], engine->options, sink, engine->watch);
+        }
     }
-    for (size_t i = 0; i < count && !sink_stopped(sink); i++) {
-        threads_load(&requests[i], engine->options, sink, engine->watch);
-    }
+    activity_set(NULL);
 }

@@ -13,7 +13,6 @@ enum {
     FILES_WITHOUT = 1024,
     FILES_FOR_RING_STAT = 16384, // The kernel's own threads share these out.
     REQUESTS_AT_ONCE = 1024,
-    MAX_DIRECTORIES = 48, // Each stays open until the job ends.
     MAX_TEXT = 2 << 20,
 };
 
@@ -32,7 +31,7 @@ struct file_job {
     struct buffer texts;
     unsigned count, capacity;
     unsigned directory_count;
-    struct directory *directories[MAX_DIRECTORIES];
+    struct directory *directories[FILE_JOB_MAX_DIRECTORIES];
     struct file_job_item items[];
 };
 
@@ -104,17 +103,23 @@ static void run_job(struct job *job, struct sink *sink, struct engine *engine) {
     file_job_discard(files);
 }
 
+unsigned file_job_capacity(const struct options *options) {
+    bool ring_stat = options->stat && options->engine == ENGINE_URING;
+    return options->content ? FILES_WITH_CONTENT : ring_stat ? FILES_FOR_RING_STAT : FILES_WITHOUT;
+}
+
 struct file_job *file_job_new(const struct options *options) {
-    unsigned capacity = FILES_WITH_CONTENT;
-    if (!options->content) {
-        bool ring_stat = options->stat && options->engine == ENGINE_URING;
-        capacity = ring_stat ? FILES_FOR_RING_STAT : FILES_WITHOUT;
-    }
+    unsigned capacity = file_job_capacity(options);
     struct file_job *files = malloc(sizeof(*files) + capacity * sizeof(*files->items));
     if (files) {
         *files = (struct file_job){.job.run = run_job, .capacity = capacity};
     }
     return files;
+}
+
+void file_job_set_size(struct file_job *files, unsigned count) {
+    files->capacity = at_most(count, files->capacity);
+    files->job.is_sized = true;
 }
 
 static struct file_job_item *add_item(struct file_job *files, const char *path, size_t path_size) {
@@ -148,7 +153,7 @@ void file_job_add_report(struct file_job *files, enum rf_kind kind, const char *
 }
 
 bool file_job_is_full(const struct file_job *files) {
-    return files->count == files->capacity || files->directory_count == MAX_DIRECTORIES ||
+    return files->count == files->capacity || files->directory_count == FILE_JOB_MAX_DIRECTORIES ||
            files->texts.size >= MAX_TEXT;
 }
 
@@ -158,10 +163,7 @@ int file_job_finish(struct file_job *files, struct job **job) {
         file_job_discard(files);
         return result;
     }
+    files->job.files = files->count;
     *job = &files->job;
     return 1;
-}
-
-unsigned file_job_count(const struct job *job) {
-    return job->run == run_job ? ((const struct file_job *)job)->count : 0;
 }

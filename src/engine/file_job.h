@@ -12,13 +12,23 @@
 
 struct file_job;
 
+enum {
+    FILE_JOB_MAX_DIRECTORIES = 48, // Each stays open until the job ends.
+};
+
 enum file_job_flags {
     FILE_JOB_FOLLOW = 1,   // The name may be a link to follow.
     FILE_JOB_UNLISTED = 2, // Nothing says yet that it exists and is a regular file.
 };
 
+// The most entries that a job holds.
+unsigned file_job_capacity(const struct options *options);
+
 // Returns NULL when memory runs out.
 struct file_job *file_job_new(const struct options *options);
+
+// Has an empty job hold no more than `count` entries, since its files may be slow to open.
+void file_job_set_size(struct file_job *files, unsigned count);
 
 // Adds the file that prints as `path`, and that `path + name_offset` names from `directory`, to
 // which the job takes a reference. One that turns out to be no regular file is RF_SKIPPED.
@@ -38,6 +48,3 @@ int file_job_finish(struct file_job *files, struct job **job);
 
 // Frees a job that is not to be run.
 void file_job_discard(struct file_job *files);
-
-// How many entries a job has if it is a file job; otherwise 0.
-unsigned file_job_count(const struct job *job);

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/activity.h"
 #include "engine/content.h"
 #include "fs/directory.h"
 
@@ -128,9 +129,11 @@ void threads_load(const struct file_request *request, const struct options *opti
                   struct sink *sink, struct stopwatch *watch) {
     bool is_file = request->entry.kind == RF_FILE;
     if (is_file && options->content) {
+        activity_set(request->entry.path);
         load_content(request, options, sink, watch);
     } else if (is_file && (options->stat || request->unlisted)) {
         stopwatch_enter(watch, STAGE_STAT, 1);
+        activity_set(request->entry.path);
         describe(request, options, sink);
     } else {
         sink_add(sink, &request->entry);

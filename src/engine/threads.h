@@ -7,7 +7,7 @@
 #include "engine/request.h"
 #include "select/options.h"
 
-// Adds exactly one entry for the request.
+// Adds exactly one entry for the request. It may leave the path set as the thread's activity.
 void threads_load(const struct file_request *request, const struct options *options,
                   struct sink *sink, struct stopwatch *watch);
 

@@ -21,6 +21,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/activity.h"
 #include "base/system.h"
 #include "engine/content.h"
 #include "engine/threads.h"
@@ -55,6 +56,8 @@ struct uring {
     const struct options *options;
     struct stopwatch *watch;
     unsigned wave_files;
+    const struct file_request *wave;
+    unsigned wave_size; // 0 between jobs.
     unsigned in_flight;
     bool broken; // The kernel stopped answering, and may yet write to our memory.
     int ignored;
@@ -140,6 +143,17 @@ static void cancel_reads(struct uring *uring) {
     }
 }
 
+static void name_stalled_file(const struct uring *uring) {
+    for (unsigned i = 0; i < uring->wave_size; i++) {
+        const struct wave_slot *slot = &uring->slots[i];
+        if (slot->opened == -EINPROGRESS || slot->read == -EINPROGRESS ||
+            slot->described == -EINPROGRESS) {
+            activity_rename(uring->wave[i].entry.path);
+            return;
+        }
+    }
+}
+
 // Submits what is prepared, and waits for all of it.
 static void complete(struct uring *uring) {
     while (uring->in_flight > 0 && !uring->broken) {
@@ -156,6 +170,7 @@ static void complete(struct uring *uring) {
         io_uring_cq_advance(&uring->ring, seen);
         uring->in_flight -= seen;
         if (error == -ETIME) {
+            name_stalled_file(uring);
             cancel_reads(uring);
         } else if (error < 0 && error != -EINTR && error != -EAGAIN && error != -EBUSY) {
             uring->broken = true;
@@ -317,6 +332,9 @@ void uring_load(struct uring *uring, const struct file_request *requests, size_t
                 struct sink *sink) {
     while (count > 0 && !sink_stopped(sink)) {
         unsigned wave = (unsigned)MIN(count, uring->wave_files);
+        uring->wave = requests;
+        uring->wave_size = wave;
+        activity_set(requests->entry.path);
         if (!uring->broken) {
             open_wave(uring, requests, wave);
         }
@@ -331,4 +349,5 @@ void uring_load(struct uring *uring, const struct file_request *requests, size_t
         requests += wave;
         count -= wave;
     }
+    uring->wave_size = 0;
 }

@@ -5,15 +5,16 @@
 #include "feed/batch_pool.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/number.h"
 #include "base/system.h"
+#include "feed/internal.h"
 
 enum {
-    DEFAULT_MAX_THREADS = 16,
     BATCHES_ALONE = 2,
+    BYTES_FOR_THREAD = 2 << 20,
 };
 
 struct pool_thread {
@@ -33,10 +34,14 @@ struct batch_pool {
     int (*collect)(void *context, void *result);
     struct pool_thread threads[BATCH_POOL_MAX_THREADS]; // The first is the caller's.
     unsigned thread_count;
+    size_t most_bytes;
+
+    pthread_mutex_t collecting; // Held by the one thread that is in `collect`.
 
     pthread_mutex_t mutex;   // Guards all that follows.
+    pthread_cond_t has_room; // One more batch may be begun, or the pool is stopping.
     pthread_cond_t advanced; // `taken` has grown, or the pool is stopping.
-    bool stopping;           // No more batches are begun.
+    atomic_bool stopping;    // No more batches are begun.
     int error;
     uint64_t first_gap; // The earliest batch that failed, or UINT64_MAX.
     uint64_t claimed, taken;
@@ -52,6 +57,7 @@ static struct pool_place *place_of(struct batch_pool *pool, uint64_t number) {
 static void stop(struct batch_pool *pool, int error) {
     pool->stopping = true;
     pool->error = pool->error ? pool->error : error;
+    pthread_cond_broadcast(&pool->has_room);
     pthread_cond_broadcast(&pool->advanced);
 }
 
@@ -63,7 +69,10 @@ static void collect_in_order(struct batch_pool *pool) {
         pool->waiting_bytes -= place->size;
         *place = (struct pool_place){0};
         pthread_mutex_unlock(&pool->mutex);
+        pthread_mutex_lock(&pool->collecting);
         int error = pool->collect(pool->config.context, result);
+        pthread_mutex_unlock(&pool->collecting);
+        pool->config.discard(result);
         pthread_mutex_lock(&pool->mutex);
         if (error) {
             pool->first_gap = pool->taken;
@@ -71,19 +80,28 @@ static void collect_in_order(struct batch_pool *pool) {
             return;
         }
         pool->taken++;
+        pthread_cond_signal(&pool->has_room);
         pthread_cond_broadcast(&pool->advanced);
     }
 }
 
+static bool is_full(const struct batch_pool *pool) {
+    return pool->claimed - pool->taken >= pool->config.max_ahead ||
+           pool->waiting_bytes >= pool->most_bytes;
+}
+
 static bool claim_place(struct batch_pool *pool) {
     pthread_mutex_lock(&pool->mutex);
-    while (!pool->stopping && (pool->claimed - pool->taken >= pool->config.max_ahead ||
-                               pool->waiting_bytes >= BATCH_POOL_MAX_BYTES)) {
-        pthread_cond_wait(&pool->advanced, &pool->mutex);
+    while (!pool->stopping && is_full(pool)) {
+        pthread_cond_wait(&pool->has_room, &pool->mutex);
     }
     bool claimed = !pool->stopping;
     pool->claimed += claimed;
+    bool has_more_room = !is_full(pool);
     pthread_mutex_unlock(&pool->mutex);
+    if (has_more_room) {
+        pthread_cond_signal(&pool->has_room);
+    }
     return claimed;
 }
 
@@ -140,7 +158,6 @@ static int init_thread(struct batch_pool *pool, struct pool_thread *thread) {
 // Starts as many as it can.
 static void start_threads(struct batch_pool *pool) {
     unsigned wanted = at_most(pool->config.threads, BATCH_POOL_MAX_THREADS - 1);
-    pthread_mutex_lock(&pool->mutex);
     for (; !pool->stopping && pool->thread_count <= wanted; pool->thread_count++) {
         struct pool_thread *thread = &pool->threads[pool->thread_count];
         if (init_thread(pool, thread) != 0 ||
@@ -149,7 +166,6 @@ static void start_threads(struct batch_pool *pool) {
             break;
         }
     }
-    pthread_mutex_unlock(&pool->mutex);
 }
 
 static void join_threads(struct batch_pool *pool) {
@@ -166,6 +182,8 @@ int batch_pool_new(struct batch_pool **made, const struct batch_pool_config *con
         return -ENOMEM;
     }
     pool->config = *config;
+    pool->most_bytes = MAX(BATCH_POOL_MAX_BYTES, (size_t)config->threads * BYTES_FOR_THREAD);
+    feed_allow_many_batches(config->feed);
     int error = init_thread(pool, &pool->threads[0]);
     if (error) {
         free(pool);
@@ -174,6 +192,8 @@ int batch_pool_new(struct batch_pool **made, const struct batch_pool_config *con
     pool->thread_count = 1;
     pool->first_gap = UINT64_MAX;
     pthread_mutex_init(&pool->mutex, NULL);
+    pthread_mutex_init(&pool->collecting, NULL);
+    pthread_cond_init(&pool->has_room, NULL);
     pthread_cond_init(&pool->advanced, NULL);
     *made = pool;
     return 0;
@@ -190,15 +210,10 @@ void batch_pool_free(struct batch_pool *pool) {
     }
     rf_lexer_free(pool->threads[0].worker.lexer);
     pthread_cond_destroy(&pool->advanced);
+    pthread_cond_destroy(&pool->has_room);
+    pthread_mutex_destroy(&pool->collecting);
     pthread_mutex_destroy(&pool->mutex);
     free(pool);
-}
-
-// The feed refuses a --jobs that is not a number from 1 up.
-unsigned batch_pool_thread_count(const char *jobs) {
-    uint64_t count = 0;
-    return jobs && number_parse(jobs, &count) ? (unsigned)count
-                                              : at_most(system_cpu_count(), DEFAULT_MAX_THREADS);
 }
 
 const char *batch_pool_lexer_name(const struct batch_pool *pool) {

@@ -11,8 +11,10 @@
 #include "ringfeed/lexer.h"
 
 enum {
-    BATCH_POOL_MAX_THREADS = RF_MAX_HELD_BATCHES, // With the caller's, since each holds a batch.
-    BATCH_POOL_MAX_BYTES = 16 << 20,              // No batch is begun while this much lies waiting.
+    BATCH_POOL_MAX_THREADS = 256, // With the caller's, since each holds a batch.
+
+    // No batch is begun while this much lies waiting, or 2 MiB for each thread if that is more.
+    BATCH_POOL_MAX_BYTES = 16 << 20,
 };
 
 struct batch_pool;
@@ -24,7 +26,7 @@ struct pool_worker {
 };
 
 struct batch_pool_config {
-    rf_feed *feed;                   // Outlives the pool, and nobody else takes its batches.
+    rf_feed *feed;                   // Not started. It outlives the pool, and gives it every batch.
     const char *lexer;               // As for rf_lexer_new().
     unsigned threads;                // Beside the caller's. If fewer start, it is only slower.
     unsigned max_ahead;              // At most this many batches are begun and not yet collected.
@@ -35,7 +37,7 @@ struct batch_pool_config {
     // `*size` to about how much memory that holds. Returns NULL when memory runs out.
     void *(*work)(void *context, struct pool_worker *worker, const rf_batch *batch, size_t *size);
 
-    // Frees a result that was never collected.
+    // Frees a result, collected or not.
     void (*discard)(void *result);
 };
 
@@ -45,14 +47,11 @@ int batch_pool_new(struct batch_pool **pool, const struct batch_pool_config *con
 // Accepts NULL.
 void batch_pool_free(struct batch_pool *pool);
 
-// How many threads a command should work on: `jobs` if that was given, or else by the processors.
-unsigned batch_pool_thread_count(const char *jobs);
-
 // The text outlives the pool.
 const char *batch_pool_lexer_name(const struct batch_pool *pool);
 
 // Does the whole feed. The calling thread works too, and alone for the first two batches, since a
-// small job is over sooner than a thread would start. `collect` gets each result and owns it; it is
+// small job is over sooner than a thread would start. `collect` gets each result; it is
 // called on any of the threads, one at a time. An error that it returns ends the run, and no later
 // result is collected. Returns 0, -ENOMEM, that error, or the feed's.
 int batch_pool_run(struct batch_pool *pool, int (*collect)(void *context, void *result));

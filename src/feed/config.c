@@ -59,7 +59,7 @@ int feed_config_next_root(struct feed_config *config, struct root *root) {
     }
     const char *marked = config->sources.data + config->sources_read;
     config->sources_read += strlen(marked) + 1;
-    int error = root_open(root, config->cwd, marked + 1, marked[0] == MARK_LIST);
+    int error = root_init(root, marked + 1, marked[0] == MARK_LIST);
     root->last = config->sources_read == config->sources.size;
     return error ? error : 1;
 }

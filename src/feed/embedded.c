@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "base/cpu_count.h"
 #include "base/system.h"
 #include "feed/link.h"
 #include "loader/loader.h"
@@ -73,8 +74,9 @@ static unsigned descriptor_share(void) {
 }
 
 static int start(struct embedded *embedded, struct feed_config *config) {
-    int error =
-        queue_new(&embedded->queue, &(struct queue_link){embedded, wake_consumer, share}, false);
+    unsigned processors = cpu_count_for_jobs(config->options.jobs);
+    struct queue_link link = {embedded, wake_consumer, share};
+    int error = queue_new(&embedded->queue, &link, false, processors);
     if (error) {
         return error;
     }
@@ -90,11 +92,14 @@ static int start(struct embedded *embedded, struct feed_config *config) {
         .queue = embedded->queue,
         .cwd = config->cwd,
         .top = AT_FDCWD,
+        .processors = processors,
         .descriptors = descriptor_share(),
+        .activities = &config->activities,
         .stopwatches = config->stopwatches,
         .caller_may_work = config->waits_for_ever,
         .context = config,
         .next_root = next_root,
+        .opens_roots = true,
     };
     return loader_start(&embedded->loader, &loader_config);
 }

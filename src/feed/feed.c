@@ -65,6 +65,22 @@ void feed_profile(rf_feed *feed, struct stopwatches *stopwatches) {
     feed->config.stopwatches = stopwatches;
 }
 
+void feed_allow_many_batches(rf_feed *feed) {
+    feed->config.holds_many = true;
+}
+
+bool feed_find_stalled(rf_feed *feed, struct buffer *path) {
+    if (!activities_find_stalled(&feed->config.activities, path) && feed->started &&
+        !feed->start_error && feed->link->ask_stalled) {
+        feed->link->ask_stalled(feed->link, path);
+    }
+    return path->size > 0;
+}
+
+unsigned feed_jobs(const rf_feed *feed) {
+    return feed->config.options.jobs;
+}
+
 bool feed_choose_language(const rf_feed *feed, struct rf_entry *entry, enum rf_language *language) {
     return language_choice_apply(&feed->choice, entry, language);
 }
@@ -75,6 +91,10 @@ void feed_leave_out(rf_feed *feed, struct output_test test) {
 
 const struct column_plan *feed_plan(const rf_feed *feed) {
     return &feed->config.plan;
+}
+
+bool feed_uses_daemon(const rf_feed *feed) {
+    return feed->socket || feed->uses_daemon;
 }
 
 static int set_directory(rf_feed *feed, const char *path) {
@@ -168,9 +188,11 @@ static int open_link(rf_feed *feed) {
         int fd = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
         config->cwd = fd < 0 ? AT_FDCWD : fd;
     }
-    int error = feed->socket || feed->uses_daemon
-                    ? remote_open(&feed->link, config, feed->socket, &feed->why)
-                    : embedded_open(&feed->link, config, &feed->why);
+    int error = feed_uses_daemon(feed) ? remote_open(&feed->link, config, feed->socket, &feed->why)
+                                       : embedded_open(&feed->link, config, &feed->why);
+    if (!error && config->holds_many) {
+        reader_allow_every_ticket(feed->link->reader);
+    }
     return reader_fatal(error);
 }
 

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "base/activity.h"
 #include "base/buffer.h"
 #include "base/stopwatch.h"
 #include "column/plan.h"
@@ -20,7 +21,9 @@ struct feed_config {
     int cwd; // Where relative names start: an O_PATH descriptor, or AT_FDCWD.
     bool has_list;
     bool waits_for_ever; // The call that starts the feed has no timeout.
+    bool holds_many;     // See feed_allow_many_batches().
     struct stopwatches *stopwatches;
+    struct activities activities; // Of the threads that load for it in this process.
 };
 
 // Adds a source, or a list of files. Returns 0 or -ENOMEM.
@@ -38,12 +41,16 @@ const char *feed_config_find_source(const struct feed_config *config, size_t *pl
 // The name of the first list, or NULL.
 const char *feed_config_first_list(const struct feed_config *config);
 
-// Opens the next source. Returns 1, 0 after the last, or -ENOMEM.
+// Names the next source. Returns 1, 0 after the last, or -ENOMEM.
 int feed_config_next_root(struct feed_config *config, struct root *root);
 
 // Embedded as the first member of a larger struct.
 struct feed_link {
     struct reader *reader;
+
+    // Optional. Appends the path that a loader in another process was waiting for when last asked,
+    // and asks again. One thread calls it.
+    void (*ask_stalled)(struct feed_link *link, struct buffer *path);
 
     // Stops the loader, and frees the reader and the link.
     void (*close)(struct feed_link *link);

@@ -41,6 +41,13 @@ static struct message describe_root(const struct root *root) {
     return message;
 }
 
+static void open_root(struct feed_config *config, struct root *root) {
+    struct activity activity;
+    activity_join(&activity, &config->activities);
+    root_open(root, config->cwd);
+    activity_leave();
+}
+
 // One source is open at a time, so any number fits under any limit on descriptors.
 static int send_roots(struct remote *remote, uint32_t count, struct buffer *why) {
     int error = 0;
@@ -50,6 +57,9 @@ static int send_roots(struct remote *remote, uint32_t count, struct buffer *why)
         if (found < 0) {
             buffer_append_text(why, system_error_text(found));
             return found;
+        }
+        if (found) {
+            open_root(remote->config, &root);
         }
         struct message message =
             found ? describe_root(&root) : (struct message){.header.type = MESSAGE_NO_MORE_ROOTS};
@@ -147,7 +157,7 @@ static int receive_ring(struct remote *remote, struct buffer *why) {
     }
     error = segment_map(&remote->ring, message.fds[0], SEGMENT_WRITABLE);
     message_close(&message);
-    if (!error && remote->ring.size < sizeof(struct ring)) {
+    if (!error && remote->ring.size < offsetof(struct ring, stall)) {
         error = -EPROTO;
     }
     if (!error) {
@@ -156,6 +166,19 @@ static int receive_ring(struct remote *remote, struct buffer *why) {
         error = remote->link.reader ? 0 : -ENOMEM;
     }
     return check_mapping(error, why);
+}
+
+static void ask_stalled(struct feed_link *link, struct buffer *path) {
+    struct remote *remote = (struct remote *)link;
+    if (remote->ring.size < sizeof(struct ring)) {
+        return;
+    }
+    struct ring_stall *stall = &((struct ring *)remote->ring.base)->stall;
+    if (atomic_load(&stall->state) == RING_STALL_ANSWERED) {
+        buffer_append(path, stall->path, strnlen(stall->path, sizeof(stall->path)));
+    }
+    atomic_store(&stall->state, RING_STALL_ASKED);
+    wake_daemon(remote);
 }
 
 static void remote_close(struct feed_link *link) {
@@ -195,6 +218,7 @@ int remote_open(struct feed_link **link, struct feed_config *config, const char 
         buffer_append_text(why, system_error_text(-ENOMEM));
         return -ENOMEM;
     }
+    remote->link.ask_stalled = ask_stalled;
     remote->link.close = remote_close;
     remote->config = config;
     int error = 0;

@@ -63,7 +63,7 @@ struct directory *directory_adopt(int fd) {
 }
 
 int directory_open(struct directory **child, struct directory *parent, const char *name,
-                   bool follow, atomic_int *budget) {
+                   bool follow, atomic_int *budget, int spare) {
     int at = directory_borrow(parent);
     if (at < 0) {
         return at;
@@ -80,7 +80,7 @@ int directory_open(struct directory **child, struct directory *parent, const cha
         return -ENOMEM;
     }
     directory->traits = crossed ? file_system_traits_of(fd) : parent->traits;
-    if (atomic_fetch_sub(budget, 1) > 0) {
+    if (atomic_fetch_sub(budget, 1) > spare) {
         directory->budget = budget;
     } else {
         atomic_fetch_add(budget, 1);

@@ -23,9 +23,10 @@ struct directory {
 // Takes `fd`, also on failure. Returns NULL when memory runs out.
 struct directory *directory_adopt(int fd);
 
-// Opens a subdirectory, and returns a descriptor to list it with, as directory_borrow() does.
+// Opens a subdirectory, and returns a descriptor to list it with, as directory_borrow() does. It
+// keeps that only if more than `spare` of the budget is left.
 int directory_open(struct directory **child, struct directory *parent, const char *name,
-                   bool follow, atomic_int *budget);
+                   bool follow, atomic_int *budget, int spare);
 
 // Returns a descriptor of the directory, or a negative errno value.
 int directory_borrow(const struct directory *directory);

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/system.h"
+#include "fs/iterator.h"
 
 #define HIDDEN_PREFIX ".ringfeed-"
 
@@ -168,11 +169,27 @@ bool staged_file_is_beside(const struct staged_file *file, int cwd, const char *
     return false;
 }
 
+static bool is_hidden_name(const char *name) {
+    return strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0 &&
+           strtol(name + strlen(HIDDEN_PREFIX), NULL, 10) == getpid();
+}
+
+void staged_file_remove_hidden(int directory) {
+    int fd = openat(directory, ".", O_RDONLY | O_CLOEXEC);
+    struct directory_iterator iterator;
+    directory_iterator_init(&iterator, fd, &(struct file_system_traits){0});
+    for (const struct dirent64 *entry; directory_iterator_next(&iterator, &entry) > 0;) {
+        if (is_hidden_name(entry->d_name)) {
+            unlinkat(directory, entry->d_name, 0);
+        }
+    }
+    system_close(&fd);
+}
+
 static bool is_own_name(const void *context, const char *name, size_t size) {
     const struct staged_file *file = context;
     return (strncmp(name, file->base, size) == 0 && file->base[size] == '\0') ||
-           (strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0 &&
-            strtol(name + strlen(HIDDEN_PREFIX), NULL, 10) == getpid());
+           is_hidden_name(name);
 }
 
 bool staged_file_covers(const struct staged_file *file, int cwd, const char *path) {

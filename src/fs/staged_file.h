@@ -40,6 +40,9 @@ int staged_file_commit(struct staged_file *file);
 // Leaves the old file as it was, unless the new one was committed.
 void staged_file_close(struct staged_file *file);
 
+// Removes every hidden file that this process has in the directory. Any thread may call it.
+void staged_file_remove_hidden(int directory);
+
 // Whether `path`, from the directory `cwd`, is this file or the one it will replace, or lies inside
 // either as in an archive. The hidden files of this process beside it count too.
 bool staged_file_covers(const struct staged_file *file, int cwd, const char *path);

@@ -19,6 +19,11 @@ struct file_system_traits {
     enum change_detection changes;
 };
 
+// Whether opening a file may take a round trip to a server.
+static inline bool file_system_may_be_slow(const struct file_system_traits *traits) {
+    return traits->changes != CHANGES_BY_EVENTS;
+}
+
 // Those of the file system that holds the open file `fd`.
 struct file_system_traits file_system_traits_of(int fd);
 

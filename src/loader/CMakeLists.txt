@@ -1,1 +1,2 @@
-target_sources(ringfeed_objects PRIVATE loader.c planner.c root.c)
+target_sources(ringfeed_objects PRIVATE
+  concurrency.c loader.c pacer.c planner.c root.c work_meter.c worker_pool.c)

@@ -1,56 +1,45 @@
 // There is no planning thread. One worker at a time plans: it gets the next job and that job's
-// place in the queue, lets the next worker plan, and runs the job. Workers that have to wait help
-// the source along, which for a tree means listing directories ahead.
+// place in the queue, lets the next worker plan, and runs the job. Planning never lists a directory
+// or opens an archive of a tree. When it needs that done, workers run the tasks of walk/prefetch.h.
 //
-// Workers are started one at a time while there are jobs left, so a small feed costs one thread.
-// Warm, a worker for each processor is best. Cold, workers mostly wait for the disk, and so the
-// pool grows once one of them finds that it has.
+// A worker that finds something to do calls for another, and one that finds nothing sleeps.
 
 #include "loader/loader.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 #include <sys/single_threaded.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/system.h"
 #include "engine/engine.h"
-#include "engine/file_job.h"
+#include "loader/pacer.h"
 #include "loader/planner.h"
+#include "loader/work_meter.h"
 #include "queue/column_work.h"
 
 enum {
-    MAX_WARM_WORKERS = 16,
-    COLD_WORKERS = 12,
-    SLOW_JOB_MS = 4,    // A job that is this slow asks whether it read from a disk,
-    COLD_SECTORS = 200, // and this much says that it did.
-    DESCRIPTORS_FOR_FEED = 8,
-    DESCRIPTORS_FOR_WORKER = 4,
-    MAX_BUDGET = 960,
+    // A worker runs several quick tasks in a row, so that it need not try to plan after each.
+    TASKS_IN_A_ROW = 16,
+    QUICK_TASKS_NS = 200000,
+
+    // The caller leaves the feed to the workers once it has had both so many tasks and so long.
+    CALLER_TASKS = 4,
+    CALLER_NS = 2000000,
 };
 
 struct loader {
-    struct planner planner;  // Belongs to the worker that is planning.
-    struct job *handed_over; // Likewise: planned by the caller, and left to a worker.
     struct loader_config config;
     struct column_work columns;
-    unsigned max_workers;
+    struct worker_pool pool;
+    struct pacer pacer;
+    atomic_bool planned_all;
 
-    pthread_mutex_t mutex; // Guards all that follows.
-    pthread_cond_t changed;
-    bool planning;
-    bool planned_all;
-    struct source *source; // Changed only by the worker that is planning.
-    unsigned help_calls;
-    unsigned waiting;
-    unsigned wanted_workers, started_workers, running_workers;
-    pthread_t threads[];
+    pthread_mutex_t planning; // Guards what follows, but for the planner's walk.
+    struct planner planner;
+    struct job *handed_over; // Planned by the caller, and left to a worker.
 };
 
 struct loader_worker {
@@ -58,188 +47,145 @@ struct loader_worker {
     struct stopwatch *watch;
     struct sink *sink;
     struct engine engine;
-    long sectors_read;
+    struct activity activity;
+    struct work_meter meter;
     bool is_caller; // It runs one job at most: then it has to go and consume.
 };
 
-static void *work(void *argument);
-
-// With the mutex locked.
-static int start_worker(struct loader *loader) {
-    int error = system_start_thread(&loader->threads[loader->started_workers], work, loader);
-    if (error) {
-        loader->max_workers = loader->wanted_workers = loader->started_workers;
-        return error;
-    }
-    loader->started_workers++;
-    loader->running_workers++;
-    return 0;
-}
-
-// With the mutex locked.
-static bool can_start_worker(const struct loader *loader) {
-    return loader->started_workers < loader->wanted_workers && !loader->planned_all &&
-           !queue_stopped(loader->config.queue);
-}
-
-static void want_help(struct walk *walk) {
-    struct loader *loader = (struct loader *)walk;
-    pthread_mutex_lock(&loader->mutex);
-    loader->help_calls++;
-    pthread_mutex_unlock(&loader->mutex);
-    pthread_cond_signal(&loader->changed);
-}
-
-// Called, and returns, with the mutex locked.
-static void help_or_wait(struct loader_worker *worker) {
-    struct loader *loader = worker->loader;
-    struct source *source = loader->source;
-    unsigned help_calls = loader->help_calls;
-    bool helped = false;
-    if (source && source->help) {
-        source_retain(source);
-        pthread_mutex_unlock(&loader->mutex);
-        stopwatch_enter(worker->watch, STAGE_LIST, 0);
-        helped = source->help(source);
-        source_release(source);
-        if (helped) {
-            pthread_cond_signal(&loader->changed); // Where there was one, there may be more.
-        }
-        pthread_mutex_lock(&loader->mutex);
-    }
-    if (!helped && loader->planning && help_calls == loader->help_calls) {
-        stopwatch_enter(worker->watch, STAGE_IDLE, 0);
-        loader->waiting++;
-        pthread_cond_wait(&loader->changed, &loader->mutex);
-        loader->waiting--;
-    }
-}
-
-// Returns false once there are no more jobs.
-static bool begin_planning(struct loader_worker *worker) {
-    struct loader *loader = worker->loader;
-    pthread_mutex_lock(&loader->mutex);
-    while (loader->planning) {
-        help_or_wait(worker);
-    }
-    bool taken = loader->planning = !loader->planned_all;
-    pthread_mutex_unlock(&loader->mutex);
-    return taken;
-}
-
-static void end_planning(struct loader *loader, bool more) {
-    pthread_mutex_lock(&loader->mutex);
-    loader->planning = false;
-    loader->planned_all = !more;
-    if (loader->waiting == 0 && can_start_worker(loader)) {
-        start_worker(loader);
-    }
-    pthread_mutex_unlock(&loader->mutex);
-    if (more) {
-        pthread_cond_signal(&loader->changed);
-    } else {
-        pthread_cond_broadcast(&loader->changed);
-    }
-}
-
-static void set_source(struct loader *loader, struct source *source) {
-    pthread_mutex_lock(&loader->mutex);
-    struct source *before = loader->source;
-    loader->source = source;
-    pthread_mutex_unlock(&loader->mutex);
-    source_release(before);
-}
-
-// While planning. Returns NULL at the end.
-static struct job *plan(struct loader *loader) {
+// While planning. Returns as a source's next() does, and breaks the feed for any other error.
+static int next_job(struct loader *loader, struct job **job) {
     if (loader->handed_over) {
-        struct job *job = loader->handed_over;
+        *job = loader->handed_over;
         loader->handed_over = NULL;
-        return job;
+        return 1;
     }
-    while (!queue_stopped(loader->config.queue)) {
-        struct job *job = NULL;
-        int result = loader->source ? source_next(loader->source, &job) : 0;
-        if (result > 0) {
-            return job;
-        }
-        set_source(loader, NULL);
-        struct source *next = NULL;
-        result = result < 0 ? result : planner_open_next(&loader->planner, &next);
-        if (result < 0) {
-            queue_end(loader->config.queue, result, "cannot go on to the next files");
-        }
-        if (result <= 0) {
-            break;
-        }
-        set_source(loader, next);
+    int result =
+        loader->planned_all ? 0 : planner_next_job(&loader->planner, loader->pool.limit, job);
+    if (result < 0 && result != -EAGAIN) {
+        queue_end(loader->config.queue, result, "cannot go on to the next files");
+        return 0;
     }
-    return NULL;
-}
-
-// After a slow job. A few evicted pages do not make a cold tree, so the pool grows by two workers
-// for each job that read much from a disk.
-static void grow_if_cold(struct loader_worker *worker) {
-    struct loader *loader = worker->loader;
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    bool cold = usage.ru_inblock - worker->sectors_read >= COLD_SECTORS;
-    worker->sectors_read = usage.ru_inblock;
-    if (cold) {
-        pthread_mutex_lock(&loader->mutex);
-        loader->wanted_workers = MIN(loader->wanted_workers + 2, loader->max_workers);
-        while (can_start_worker(loader)) {
-            start_worker(loader);
-        }
-        pthread_mutex_unlock(&loader->mutex);
-    }
+    return result;
 }
 
 // While planning. If no thread starts, the feed breaks, and then the job is safe for anyone to run.
 static bool hand_over(struct loader *loader, struct job *job) {
-    pthread_mutex_lock(&loader->mutex);
-    int error = start_worker(loader);
-    if (!error) {
-        loader->handed_over = job;
-        loader->planning = false;
-    }
-    pthread_mutex_unlock(&loader->mutex);
+    int error = worker_pool_call(&loader->pool);
     if (error) {
         queue_end(loader->config.queue, error, "cannot start a worker");
     }
+    loader->handed_over = error ? NULL : job;
     return !error;
 }
 
-static void run_jobs(struct loader_worker *worker) {
+// Returns 1 with a job that has its turn, 0 if there is no more for this worker, or -EAGAIN.
+static int plan(struct loader_worker *worker, struct job **job) {
     struct loader *loader = worker->loader;
-    while (begin_planning(worker)) {
-        int64_t start = clock_now();
-        stopwatch_enter(worker->watch, STAGE_LIST, 0);
-        struct job *job = plan(loader);
-        if (!job) {
-            end_planning(loader, false);
-            return;
-        }
-        unsigned files = file_job_count(job);
-        if (worker->is_caller && files == 0 && hand_over(loader, job)) {
-            return;
-        }
-        stopwatch_set_files(worker->watch, files);
+    stopwatch_enter(worker->watch, STAGE_IDLE, 0);
+    pthread_mutex_lock(&loader->planning);
+    stopwatch_enter(worker->watch, STAGE_LIST, 0);
+    int result = next_job(loader, job);
+    if (result > 0 && worker->is_caller && (*job)->files == 0 && hand_over(loader, *job)) {
+        pthread_mutex_unlock(&loader->planning);
+        return 0;
+    }
+    if (result > 0) {
         sink_begin(worker->sink);
         sink_set_origin(worker->sink, &loader->planner.origin);
-        end_planning(loader, !(loader->planner.opened_last && loader->source->exhausted));
+    }
+    bool is_over = loader->planned_all = result == 0 || loader->planner.gave_last;
+    pthread_mutex_unlock(&loader->planning);
+    if (is_over) {
+        worker_pool_close(&loader->pool);
+    }
+    return result;
+}
 
-        stopwatch_enter(worker->watch, files ? STAGE_OTHER : STAGE_DECODE, 0);
-        source_run_job(job, worker->sink, &worker->engine);
-        stopwatch_enter(worker->watch, STAGE_OTHER, 0);
-        sink_end(worker->sink);
-        if (worker->is_caller) {
-            return;
+static void run_job(struct loader_worker *worker, struct job *job) {
+    struct loader *loader = worker->loader;
+    const struct job planned = *job; // It frees itself.
+    stopwatch_lap(worker->watch, STAGE_LIST, planned.files);
+    stopwatch_enter(worker->watch, STAGE_OTHER, 0);
+    worker_pool_call(&loader->pool);
+    sink_set_crowded(worker->sink, loader->pool.limit > loader->pacer.uncrowded_workers);
+
+    uint64_t progress = sink_progress(worker->sink);
+    work_meter_begin(&worker->meter);
+    stopwatch_enter(worker->watch, planned.files ? STAGE_OTHER : STAGE_DECODE, 0);
+    source_run_job(job, worker->sink, &worker->engine);
+    stopwatch_enter(worker->watch, STAGE_OTHER, 0);
+    sink_end(worker->sink);
+    int64_t working = work_meter_end(&worker->meter, sink_progress(worker->sink) - progress);
+    if (planned.is_sized) {
+        pacer_observe_job(&loader->pacer, planned.files, working);
+    }
+}
+
+// Returns how many it ran.
+static unsigned run_tasks(struct loader_worker *worker) {
+    struct loader *loader = worker->loader;
+    struct prefetch *prefetch = &loader->planner.walk.prefetch;
+    unsigned count = 0;
+    bool more = false;
+    work_meter_begin(&worker->meter);
+    for (struct prefetch_task *task; (task = prefetch_claim(prefetch, &more));) {
+        if (more && !worker->is_caller) {
+            worker_pool_call(&loader->pool);
         }
-        if (files && clock_now() - start > SLOW_JOB_MS * NS_PER_MS) {
-            grow_if_cold(worker);
+        prefetch_run(prefetch, task);
+        if (++count == TASKS_IN_A_ROW || clock_now() - worker->meter.began_ns > QUICK_TASKS_NS) {
+            break;
         }
     }
+    work_meter_end(&worker->meter, count);
+    return count;
+}
+
+static void work_as_caller(struct loader_worker *worker) {
+    int64_t deadline = clock_now() + CALLER_NS;
+    struct job *job = NULL;
+    int result = 0;
+    for (unsigned tasks = 0; (result = plan(worker, &job)) < 0;) {
+        if ((tasks += run_tasks(worker)) >= CALLER_TASKS && clock_now() > deadline) {
+            worker_pool_call(&worker->loader->pool);
+            return;
+        }
+    }
+    if (result > 0) {
+        run_job(worker, job);
+    }
+}
+
+static void work_in_pool(struct loader_worker *worker) {
+    struct loader *loader = worker->loader;
+    for (;;) {
+        unsigned calls = loader->pool.calls;
+        struct job *job = NULL;
+        int result = plan(worker, &job);
+        if (result == 0) {
+            return;
+        }
+        if (result > 0) {
+            run_job(worker, job);
+        } else if (run_tasks(worker) == 0) {
+            stopwatch_enter(worker->watch, STAGE_IDLE, 0);
+            worker_pool_sleep(&loader->pool, calls);
+            continue;
+        }
+        struct work_report report;
+        if (!loader->pacer.is_fixed && work_meter_report(&worker->meter, &report)) {
+            report.workers = loader->pool.awake;
+            pacer_observe_work(&loader->pacer, &report);
+        }
+        stopwatch_enter(worker->watch, STAGE_IDLE, 0);
+        worker_pool_obey_limit(&loader->pool);
+    }
+}
+
+static void note_number(struct queue *queue, const char *fact, uint64_t number) {
+    char text[24];
+    snprintf(text, sizeof(text), "%" PRIu64, number);
+    queue_note(queue, fact, text);
 }
 
 static void note_languages(struct queue *queue, language_set passed_over) {
@@ -257,11 +203,13 @@ static void note_languages(struct queue *queue, language_set passed_over) {
 
 static void end_feed(struct loader *loader, int error) {
     struct queue *queue = loader->config.queue;
-    char count[24];
-    snprintf(count, sizeof(count), "%" PRIu64,
-             selector_archives_passed_over(loader->planner.walk.selector));
-    queue_note(queue, "archives-passed-over", count);
-    note_languages(queue, selector_languages_passed_over(loader->planner.walk.selector));
+    const struct selector *selector = loader->planner.walk.selector;
+    note_number(queue, "archives-passed-over", selector_archives_passed_over(selector));
+    note_languages(queue, selector_languages_passed_over(selector));
+    note_number(queue, "in-flight", loader->config.activities->most_in_flight);
+    if (loader->pacer.most_workers < loader->config.options->jobs) {
+        note_number(queue, "jobs-lowered", loader->pacer.most_workers);
+    }
     bool no_worker = error == -ENOMEM || error == -EAGAIN;
     queue_end(queue, error, no_worker ? "cannot start a worker" : "io_uring cannot run here");
 }
@@ -274,24 +222,24 @@ static void serve(struct loader *loader, bool is_caller) {
         .watch = watch,
         .sink = sink_new(loader->config.queue, watch),
         .engine = {.options = loader->config.options, .watch = watch},
+        .meter.activity = &worker.activity,
         .is_caller = is_caller,
     };
+    activity_join(&worker.activity, loader->config.activities);
     bool has_sink =
         worker.sink && (!loader->columns.plan || sink_add_columns(worker.sink, &loader->columns));
     int error = has_sink ? engine_start(&worker.engine) : -ENOMEM;
     if (!error) {
-        run_jobs(&worker);
+        (is_caller ? work_as_caller : work_in_pool)(&worker);
         error = -EAGAIN; // Should jobs be left with nobody to run them.
     }
-    pthread_mutex_lock(&loader->mutex);
-    bool last = --loader->running_workers == 0;
-    error = loader->planned_all ? 0 : error;
-    pthread_mutex_unlock(&loader->mutex);
-    if (last) {
-        end_feed(loader, error);
+    stopwatch_enter(watch, STAGE_OTHER, 0);
+    if (worker_pool_leave(&loader->pool, is_caller)) {
+        end_feed(loader, loader->planned_all ? 0 : error);
     }
     engine_stop(&worker.engine);
     sink_free(worker.sink);
+    activity_leave();
     stopwatch_stop(watch);
 }
 
@@ -309,28 +257,10 @@ static bool can_start_on_caller(const struct loader_config *config) {
            !options->content && !options->unordered && options->engine != ENGINE_URING;
 }
 
-// Once a process has threads, the kernel waits out an RCU grace period, of many milliseconds, each
-// time that it enlarges the table of descriptors. Before that it is cheap.
-static void enlarge_descriptor_table(int size) {
-    if (__libc_single_threaded) {
-        int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, size);
-        system_close(&fd);
-    }
-}
-
-int loader_start(struct loader **made, const struct loader_config *config) {
-    const struct options *options = config->options;
-    unsigned wanted = options->jobs ? options->jobs : at_most(system_cpu_count(), MAX_WARM_WORKERS);
-    unsigned most = MIN(options->jobs ? options->jobs : MAX(wanted, COLD_WORKERS),
-                        MAX(1, config->descriptors / (4 * DESCRIPTORS_FOR_WORKER)));
-    int budget = (int)MIN(config->descriptors - most * DESCRIPTORS_FOR_WORKER,
-                          MAX_BUDGET + DESCRIPTORS_FOR_FEED) -
-                 DESCRIPTORS_FOR_FEED;
-    struct loader *loader = calloc(1, sizeof(*loader) + most * sizeof(*loader->threads));
-    struct selector *selector = loader ? selector_new(options) : NULL;
-    if (!selector) {
-        free(loader);
-        return -ENOMEM;
+static struct loader *loader_new(const struct loader_config *config) {
+    struct loader *loader = calloc(1, sizeof(*loader));
+    if (!loader) {
+        return NULL;
     }
     loader->config = *config;
     loader->columns = (struct column_work){
@@ -338,29 +268,37 @@ int loader_start(struct loader **made, const struct loader_config *config) {
         .cwd = config->cwd,
         .top = config->top,
         .queue = config->queue,
-        .helpers = wanted > 1 ? wanted : 0,
+        .helpers = config->processors > 1 ? config->processors : 0,
     };
-    loader->max_workers = most;
-    loader->wanted_workers = MIN(wanted, most);
-    loader->planner = (struct planner){
-        .walk = {options, selector, config->queue, budget, MAX(budget / 2, 8),
-                 .want_help = want_help},
-        .config = &loader->config,
-    };
-    pthread_mutex_init(&loader->mutex, NULL);
-    pthread_cond_init(&loader->changed, NULL);
-    enlarge_descriptor_table(MAX(budget, 0));
+    pthread_mutex_init(&loader->planning, NULL);
+    struct walk *walk = &loader->planner.walk;
+    *walk = (struct walk){config->options, selector_new(config->options), .queue = config->queue};
+    loader->planner.config = &loader->config;
+    pacer_init(&loader->pacer, config, walk);
+    if (!worker_pool_init(&loader->pool, loader->pacer.most_workers, work, loader) ||
+        !walk->selector) {
+        loader_free(loader);
+        return NULL;
+    }
+    pacer_start(&loader->pacer, &loader->pool);
+    return loader;
+}
 
+int loader_start(struct loader **made, const struct loader_config *config) {
+    const struct options *options = config->options;
+    struct loader *loader = loader_new(config);
+    if (!loader) {
+        return -ENOMEM;
+    }
+    system_enlarge_descriptor_table(loader->pacer.descriptors);
     queue_note(config->queue, "engine", options->engine == ENGINE_URING ? "uring" : "threads");
     queue_note(config->queue, "engine-reason", "no tree was read from a disk");
     int error = queue_start(config->queue, options->unordered);
     if (!error && can_start_on_caller(config)) {
-        loader->running_workers = 1;
+        worker_pool_visit(&loader->pool);
         serve(loader, true);
     } else if (!error) {
-        pthread_mutex_lock(&loader->mutex);
-        error = start_worker(loader);
-        pthread_mutex_unlock(&loader->mutex);
+        error = worker_pool_call(&loader->pool);
     }
     if (error) {
         loader_free(loader);
@@ -375,17 +313,11 @@ void loader_free(struct loader *loader) {
         return;
     }
     queue_end(loader->config.queue, -ECANCELED, "the feed was stopped");
-    pthread_mutex_lock(&loader->mutex);
-    unsigned started = loader->started_workers; // None starts once the queue has stopped.
-    pthread_mutex_unlock(&loader->mutex);
-    for (unsigned i = 0; i < started; i++) {
-        pthread_join(loader->threads[i], NULL);
-    }
+    worker_pool_destroy(&loader->pool);
     column_work_stop(&loader->columns);
-    source_release(loader->source);
     planner_destroy(&loader->planner);
+    pacer_destroy(&loader->pacer);
     selector_free(loader->planner.walk.selector);
-    pthread_cond_destroy(&loader->changed);
-    pthread_mutex_destroy(&loader->mutex);
+    pthread_mutex_destroy(&loader->planning);
     free(loader);
 }

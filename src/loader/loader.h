@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "base/activity.h"
 #include "base/stopwatch.h"
 #include "column/plan.h"
 #include "loader/root.h"
@@ -24,8 +25,9 @@ struct loader_config {
     struct queue *queue;            // The loader calls queue_start() and queue_end().
     int cwd, top; // The consumer's "." and "/", for lists and attributes. AT_FDCWD: our own.
 
-    // How many descriptors the loader may have open. It is fastest with 1,000.
-    unsigned descriptors;
+    unsigned processors;             // How many it is to work on: cpu_count_for_jobs().
+    unsigned descriptors;            // How many it may have open. It has a use for 2,000 or more.
+    struct activities *activities;   // Its workers join these.
     struct stopwatches *stopwatches; // NULL unless profiling.
     bool caller_may_work;            // loader_start() may take as long as the first job does.
 
@@ -34,6 +36,7 @@ struct loader_config {
     // Returns 1 with the next root, which the loader closes, 0 after the last, or an error that
     // breaks the feed. It may block, if its owner wakes it before loader_free().
     int (*next_root)(void *context, struct root *root);
+    bool opens_roots; // next_root() only names each, and the loader opens it from `cwd`.
 
     // Optional: offered each directory that is not read through git. Returns 1 with a source that
     // serves it from memory, 0 to have it walked, or -ENOMEM. `root` is only lent, and `selector`

@@ -2,13 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/activity.h"
+#include "base/system.h"
 #include "walk/git/revision.h"
 #include "walk/list.h"
 #include "walk/named.h"
 #include "walk/tree.h"
+
+struct planned_root {
+    struct prefetch_task task;
+    struct planner *planner;
+    struct planned_root *next;
+    struct root root;
+    struct stat status;
+    struct source *source; // NULL if it has nothing to give.
+    int error;             // One that breaks the feed.
+    bool opens_in_turn;    // The task has left it to the planner.
+    bool is_taken;
+};
 
 static int take_fd(struct root *root) {
     int fd = root->fd;
@@ -45,12 +60,18 @@ static int open_list(struct planner *planner, struct root *root, struct source *
 }
 
 static int open_file(struct planner *planner, struct root *root, struct source **source) {
-    struct named_file file = {.fd = take_fd(root), .name = root->name};
-    if (root->name[root->name_size] != '\0') {
-        root->name[root->name_size] = '\0';
-        file.member = root->name + root->name_size + 1;
+    char *name = strndup(root->name, root->name_size);
+    if (!name) {
+        return -ENOMEM;
     }
-    return named_source_open(source, &file, &planner->walk);
+    struct named_file file = {
+        .fd = take_fd(root),
+        .name = name,
+        .member = root->name[root->name_size] ? root->name + root->name_size + 1 : NULL,
+    };
+    int error = named_source_open(source, &file, &planner->walk);
+    free(name);
+    return error;
 }
 
 // Sources are read in parallel, so two that are one pipe would each get scraps of it.
@@ -71,18 +92,13 @@ static int claim_stream(struct planner *planner, const struct root *root,
 }
 
 // May return 0 with no source.
-static int open_root(struct planner *planner, struct root *root, struct source **source) {
+static int open_source(struct planned_root *planned) {
+    struct planner *planner = planned->planner;
     const struct loader_config *config = planner->config;
     const struct options *options = config->options;
-    struct stat status;
-    if (root->fd < 0 || fstat(root->fd, &status) != 0) {
-        return fail(source, root, root->fd < 0 ? root->fd : -errno, NULL);
-    }
-    int error = claim_stream(planner, root, &status);
-    if (error) {
-        return fail(source, root, error, error == -EBUSY ? "a stream can be read only once" : NULL);
-    }
-    bool is_tree = S_ISDIR(status.st_mode) && !root->is_list;
+    struct root *root = &planned->root;
+    struct source **source = &planned->source;
+    bool is_tree = S_ISDIR(planned->status.st_mode) && !root->is_list;
     if (is_tree && !options->git_revision && config->open_resident) {
         int result = config->open_resident(config->context, root, planner->walk.selector, source);
         if (result != 0) {
@@ -97,44 +113,119 @@ static int open_root(struct planner *planner, struct root *root, struct source *
                        : fail(source, root, -ENOTDIR, "--git reads only a directory");
     }
     if (is_tree) {
-        return tree_source_open(source, take_fd(root), root->name, &planner->walk);
+        return tree_source_open(source, take_fd(root), root->name, &planner->walk, &planned->task);
     }
     return root->is_list ? open_list(planner, root, source) : open_file(planner, root, source);
 }
 
-static int set_origin(struct planner *planner, const struct root *root) {
+// Nothing is taken from a pipe or a device before its turn, and no git is started.
+static bool must_open_in_turn(const struct planned_root *planned) {
+    const struct root *root = &planned->root;
+    mode_t mode = planned->status.st_mode;
     bool is_stdin = strcmp(root->name, "-") == 0;
-    buffer_truncate(&planner->name, 0);
-    buffer_append_text(&planner->name, root->name);
-    planner->origin = (struct file_origin){
-        .source = planner->name.data,
-        .root_size = root->is_list || is_stdin ? 0 : root->name_size,
-        .in_archive = is_stdin && !root->is_list,
-    };
-    return planner->name.failed ? -ENOMEM : 0;
+    return root->is_list || planned->planner->config->options->git_revision ||
+           !(S_ISDIR(mode) || (S_ISREG(mode) && !is_stdin));
 }
 
-int planner_open_next(struct planner *planner, struct source **source) {
-    for (*source = NULL; !*source;) {
-        struct root root;
-        int result = planner->config->next_root(planner->config->context, &root);
-        if (result <= 0) {
-            return result;
-        }
-        planner->opened_last = root.last;
-        result = set_origin(planner, &root);
-        result = result < 0 ? result : open_root(planner, &root, source);
-        root_close(&root);
-        if (result < 0) {
-            return result;
-        }
+static size_t run_root_task(struct prefetch_task *task) {
+    struct planned_root *planned = (struct planned_root *)task;
+    const struct loader_config *config = planned->planner->config;
+    struct root *root = &planned->root;
+    if (config->opens_roots) {
+        root_open(root, config->cwd);
     }
+    activity_set(root->name);
+    if (root->fd < 0 || fstat(root->fd, &planned->status) != 0) {
+        planned->error = fail(&planned->source, root, root->fd < 0 ? root->fd : -errno, NULL);
+    } else if (!(planned->opens_in_turn = must_open_in_turn(planned))) {
+        planned->error = open_source(planned);
+    }
+    activity_set(NULL);
     return 1;
 }
 
+static int open_in_turn(struct planned_root *planned) {
+    int error = claim_stream(planned->planner, &planned->root, &planned->status);
+    return error ? fail(&planned->source, &planned->root, error,
+                        error == -EBUSY ? "a stream can be read only once" : NULL)
+                 : open_source(planned);
+}
+
+static void add_root(struct planner *planner) {
+    const struct loader_config *config = planner->config;
+    struct planned_root *planned = calloc(1, sizeof(*planned));
+    int result = planned ? config->next_root(config->context, &planned->root) : -ENOMEM;
+    if (result <= 0) {
+        planner->has_all_roots = true;
+        planner->roots_error = result;
+        free(planned);
+        return;
+    }
+    planned->task.run = run_root_task;
+    planned->task.holds_descriptor = true;
+    planned->planner = planner;
+    *(planner->first ? &planner->last->next : &planner->first) = planned;
+    planner->last = planned;
+    planner->count++;
+    prefetch_append(&planner->walk.prefetch, &planned->task);
+}
+
+static void drop_first_root(struct planner *planner) {
+    struct planned_root *planned = planner->first;
+    planner->first = planned->next;
+    planner->count--;
+    source_release(planned->source);
+    root_close(&planned->root);
+    free(planned);
+}
+
+static int next_of_root(struct planner *planner, struct planned_root *planned, struct job **job) {
+    const struct root *root = &planned->root;
+    if (!planned->is_taken) {
+        if (!(planned->is_taken = prefetch_take(&planner->walk.prefetch, &planned->task))) {
+            return -EAGAIN;
+        }
+        planned->error = planned->opens_in_turn ? open_in_turn(planned) : planned->error;
+        system_close(&planned->root.fd);
+        bool is_stdin = strcmp(root->name, "-") == 0;
+        planner->origin = (struct file_origin){
+            .source = root->name,
+            .root_size = root->is_list || is_stdin ? 0 : root->name_size,
+            .in_archive = is_stdin && !root->is_list,
+        };
+    }
+    if (planned->error || !planned->source) {
+        return planned->error;
+    }
+    int result = source_next(planned->source, job);
+    planner->gave_last = result > 0 && root->last && planned->source->exhausted;
+    return result;
+}
+
+int planner_next_job(struct planner *planner, unsigned roots_ahead, struct job **job) {
+    // A root that comes open may be long in coming, and is asked for only when it is needed.
+    unsigned wanted = 1 + (planner->config->opens_roots ? roots_ahead : 0);
+    while (!queue_stopped(planner->config->queue)) {
+        while (planner->count < wanted && !planner->has_all_roots) {
+            add_root(planner);
+        }
+        if (!planner->first) {
+            return planner->roots_error;
+        }
+        int result = next_of_root(planner, planner->first, job);
+        if (result != 0) {
+            return result;
+        }
+        drop_first_root(planner);
+    }
+    return 0;
+}
+
 void planner_destroy(struct planner *planner) {
+    while (planner->first) {
+        drop_first_root(planner);
+    }
     buffer_free(&planner->streams);
-    buffer_free(&planner->name);
     directory_release(planner->cwd);
     directory_release(planner->top);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/activity.h"
 #include "base/system.h"
 
 // Does not wait for a FIFO's writer: the reader does, and can be stopped.
@@ -29,21 +30,23 @@ static void open_container(struct root *root, int cwd) {
     }
 }
 
-int root_open(struct root *root, int cwd, const char *name, bool is_list) {
-    *root = (struct root){strdup(name), strlen(name), .fd = -ENOMEM, .is_list = is_list};
-    if (!root->name) {
-        return -ENOMEM;
-    }
-    if (strcmp(name, "-") == 0) {
+int root_init(struct root *root, const char *name, bool is_list) {
+    *root = (struct root){strdup(name), strlen(name), .fd = -EBADF, .is_list = is_list};
+    return root->name ? 0 : -ENOMEM;
+}
+
+void root_open(struct root *root, int cwd) {
+    if (strcmp(root->name, "-") == 0) {
         int fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
         root->fd = fd < 0 ? -errno : fd;
-        return 0;
+        return;
     }
-    root->fd = open_name(cwd, name);
-    if (!is_list) {
+    activity_set(root->name);
+    root->fd = open_name(cwd, root->name);
+    activity_set(NULL);
+    if (!root->is_list) {
         open_container(root, cwd);
     }
-    return 0;
 }
 
 void root_close(struct root *root) {

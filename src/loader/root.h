@@ -14,7 +14,10 @@ struct root {
     bool last;        // No root follows.
 };
 
-// Opens `name` from the directory `cwd`; "-" is standard input. Returns 0 or -ENOMEM.
-int root_open(struct root *root, int cwd, const char *name, bool is_list);
+// Makes a root that is not open yet. Returns 0 or -ENOMEM.
+int root_init(struct root *root, const char *name, bool is_list);
+
+// Opens its name from the directory `cwd`; "-" is standard input.
+void root_open(struct root *root, int cwd);
 
 void root_close(struct root *root);

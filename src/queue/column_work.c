@@ -29,7 +29,7 @@ static int submit_handed(void *context, const struct pipeline_task *task) {
     if (!handed->written) {
         queue_end(work->queue, -ENOMEM, "cannot make a batch");
     }
-    queue_submit(work->queue, work->turn, handed->draft.loan,
+    queue_submit(work->queue, handed->draft.loan,
                  handed->written ? draft_count(&handed->draft) : 0);
     draft_free(&handed->draft);
     return 0;
@@ -45,9 +45,12 @@ static bool start(struct column_work *work) {
     return work->pipeline || pipeline_new(&work->pipeline, &stages, threads) == 0;
 }
 
-bool column_work_hand_over(struct column_work *work, struct turn *turn, struct draft *draft) {
-    if (work->helpers == 0 || !draft->loan || draft->used > MAX_HANDED_BYTES ||
-        !queue_is_first(work->queue, turn) || !start(work)) {
+bool column_work_may_help(const struct column_work *work, const struct turn *turn) {
+    return work->helpers > 0 && queue_is_first(work->queue, turn);
+}
+
+bool column_work_hand_over(struct column_work *work, struct draft *draft) {
+    if (!draft->loan || draft->used > MAX_HANDED_BYTES || !start(work)) {
         return false;
     }
     struct buffer *input = pipeline_input(work->pipeline);
@@ -59,7 +62,6 @@ bool column_work_hand_over(struct column_work *work, struct turn *turn, struct d
     struct buffer source = draft->source;
     *draft = (struct draft){.origin = draft->origin};
     buffer_append(&draft->source, source.data, source.size);
-    work->turn = turn;
     pipeline_submit(work->pipeline);
     return true;
 }

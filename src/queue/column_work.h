@@ -9,7 +9,7 @@
 #include "base/pipeline.h"
 #include "queue/draft.h"
 
-// Zero the last two fields.
+// Zero the last field.
 struct column_work {
     const struct column_plan *plan;
     int cwd, top; // As for describer_new().
@@ -17,13 +17,15 @@ struct column_work {
     unsigned helpers; // How many threads may help a stream.
 
     struct pipeline *pipeline; // Started for the first stream that is long enough.
-    struct turn *turn;         // Of the job that is using it.
 };
+
+// Whether the job that holds `turn` may hand its drafts over.
+bool column_work_may_help(const struct column_work *work, const struct turn *turn);
 
 // Has a helper describe and write the draft, which is then submitted after those handed over
 // before. Leaves it empty, with its origin. Returns false, having done nothing, if the caller must
 // do that itself.
-bool column_work_hand_over(struct column_work *work, struct turn *turn, struct draft *draft);
+bool column_work_hand_over(struct column_work *work, struct draft *draft);
 
 // Waits until all that were handed over have been submitted.
 void column_work_drain(struct column_work *work);

@@ -74,6 +74,20 @@ size_t draft_table_size(const struct draft *draft, size_t columns_size) {
            (columns_size > 0 ? columns_offset(draft) + columns_size + 1 : draft->texts.size);
 }
 
+void draft_move_to(struct draft *draft, struct loan *loan) {
+    struct ring_record *records = (struct ring_record *)draft->records.data;
+    for (uint32_t i = 0; i < draft_count(draft); i++) {
+        if (records[i].segment == DRAFT_STAGED) {
+            records[i].segment = loan->content.segment;
+            records[i].offset += loan->content.offset;
+        }
+    }
+    if (draft->used > 0) {
+        memcpy(loan->content.base, draft->base, draft->used);
+    }
+    draft->loan = loan;
+}
+
 bool draft_write(const struct draft *draft, struct queue *queue, const struct describer *describer,
                  size_t columns_size) {
     if (!draft->loan || has_failed(draft) || (describer && columns_size == 0)) {
@@ -95,6 +109,7 @@ bool draft_write(const struct draft *draft, struct queue *queue, const struct de
 }
 
 void draft_clear(struct draft *draft) {
+    draft->base = NULL;
     draft->loan = NULL;
     draft->used = 0;
     buffer_truncate(&draft->records, 0);

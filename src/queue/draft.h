@@ -6,10 +6,15 @@
 #include "column/describer.h"
 #include "queue/loan.h"
 
+// In a record: its content is in the worker's own memory, and is yet to be copied into a loan.
+#define DRAFT_STAGED (RING_NO_SEGMENT - 1)
+
 // A zeroed struct is empty.
 struct draft {
-    struct loan *loan; // NULL until the batch needs memory.
+    uint8_t *base;     // Of its content. NULL until it needs room for any.
+    size_t capacity;   // For content.
     size_t used;       // Up to the end of the last content that an entry names.
+    struct loan *loan; // NULL while the content is staged.
     struct buffer records, texts;
 
     // Only with columns.
@@ -30,6 +35,9 @@ void draft_add(struct draft *draft, const struct rf_entry *entry, uint32_t segme
 size_t draft_describe(struct draft *draft, struct describer *describer, bool delivers_content);
 
 size_t draft_table_size(const struct draft *draft, size_t columns_size);
+
+// Gives a draft that has no loan one, and copies any staged content into it.
+void draft_move_to(struct draft *draft, struct loan *loan);
 
 // Writes the table into the loan. `describer` is NULL, or holds the columns. Returns false if
 // memory ran out, now or earlier.

@@ -8,7 +8,12 @@
 
 #include "queue/segment.h"
 
+struct activities;
 struct queue;
+
+enum {
+    QUEUE_LEAST_PROCESSORS = 8, // A queue has the memory for this many, if there are fewer.
+};
 
 // How the queue reaches its consumer. Any worker calls these, and several may at once.
 struct queue_link {
@@ -21,8 +26,10 @@ struct queue_link {
     int (*share)(void *context, uint32_t number, const struct segment *segment);
 };
 
-// With `shared`, the queue's memory is in memfds, for a consumer in another process.
-int queue_new(struct queue **queue, const struct queue_link *link, bool shared);
+// With `shared`, the queue's memory is in memfds, for a consumer in another process. How much
+// there is depends on how many processors are to work with it.
+int queue_new(struct queue **queue, const struct queue_link *link, bool shared,
+              unsigned processors);
 
 // No job may be running.
 void queue_free(struct queue *queue);
@@ -36,11 +43,15 @@ int queue_start(struct queue *queue, bool unordered);
 // The producer's doorbell. Any thread may ring it at any time.
 void queue_wake(struct queue *queue);
 
+// Answers the consumer, if it has asked which path is being waited for. For one thread.
+void queue_tell_stalled(struct queue *queue, struct activities *activities);
+
 // Records a fact for rf_feed_get(), in place of any earlier one of that name.
 void queue_note(struct queue *queue, const char *fact, const char *value);
 
-// Ends the feed, unless it has ended: whole if `error` is 0, and otherwise broken, for the reason
-// in `message`. Jobs that are waiting or running then find that the feed has stopped.
+// Ends the feed, unless it has ended. With an `error`, it is broken at once, for the reason in
+// `message`, and jobs that are waiting or running find that it has stopped. With 0, it ends whole
+// after its last batch has gone out.
 void queue_end(struct queue *queue, int error, const char *message);
 
 bool queue_stopped(const struct queue *queue);

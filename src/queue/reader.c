@@ -24,7 +24,7 @@ struct reader {
     uint32_t segment_capacity;
     uint32_t segments_attached;
     uint64_t batches, entries;
-    uint32_t released;
+    uint32_t released, most_held;
     rf_batch *held[RING_TICKETS];
 
     int link_error;
@@ -39,19 +39,25 @@ struct reader *reader_new(struct ring *ring, const struct reader_link *link) {
     if (reader) {
         reader->ring = ring;
         reader->link = *link;
+        reader->most_held = RF_MAX_HELD_BATCHES;
         system_init_condition(&reader->changed);
         pthread_mutex_init(&reader->mutex, NULL);
     }
     return reader;
 }
 
-static void detach(struct reader *reader, uint32_t number) {
+void reader_allow_every_ticket(struct reader *reader) {
+    reader->most_held = RING_TICKETS;
+}
+
+// Returns the segment if it is the reader's to destroy, and otherwise none.
+static struct segment detach(struct reader *reader, uint32_t number) {
+    struct attachment attachment = {0};
     if (number < reader->segment_capacity) {
-        if (reader->segments[number].owned) {
-            segment_destroy(&reader->segments[number].segment);
-        }
+        attachment = reader->segments[number];
         reader->segments[number] = (struct attachment){0};
     }
+    return attachment.owned ? attachment.segment : (struct segment){0};
 }
 
 static void free_batch(rf_batch *batch) {
@@ -70,7 +76,8 @@ void reader_free(struct reader *reader) {
         free_batch(reader->held[i]);
     }
     for (uint32_t i = 0; i < reader->segment_capacity; i++) {
-        detach(reader, i);
+        struct segment segment = detach(reader, i);
+        segment_destroy(&segment);
     }
     pthread_cond_destroy(&reader->changed);
     pthread_mutex_destroy(&reader->mutex);
@@ -237,7 +244,7 @@ static int try_next(struct reader *reader, rf_batch **batch) {
     if (ended && !ready) {
         return finish_at_end(reader);
     }
-    if ((uint32_t)reader->batches - reader->released >= RF_MAX_HELD_BATCHES) {
+    if ((uint32_t)reader->batches - reader->released >= reader->most_held) {
         return -ENOBUFS;
     }
     if (ready && !lacks_segments(reader)) {
@@ -273,7 +280,6 @@ static bool listen_to_link(struct reader *reader, int64_t deadline) {
     int error = reader->link.wait(reader->link.context, deadline, &why);
     pthread_mutex_lock(&reader->mutex);
     reader->listening = false;
-    pthread_cond_broadcast(&reader->changed);
     if (error && error != -ETIMEDOUT && !reader->over) {
         reader->link_error = error;
         buffer_append(&reader->why, why.data, why.size);
@@ -290,7 +296,12 @@ int reader_next(struct reader *reader, rf_batch **batch, int64_t deadline) {
                                     : listen_to_link(reader, deadline);
         result = try_next(reader, batch);
     }
+    // One other thread goes on from here: it takes the next batch, or it listens.
+    bool wakes_another = !reader->listening;
     pthread_mutex_unlock(&reader->mutex);
+    if (wakes_another) {
+        pthread_cond_signal(&reader->changed);
+    }
     return result;
 }
 
@@ -347,8 +358,8 @@ void rf_batch_release(rf_batch *batch) {
     struct reader *reader = batch->reader;
     struct ring *ring = reader->ring;
     pthread_mutex_lock(&reader->mutex);
-    detach(reader, RING_FIRST_OWN + 2 * batch->ticket);
-    detach(reader, RING_FIRST_OWN + 2 * batch->ticket + 1);
+    struct segment content = detach(reader, RING_FIRST_OWN + 2 * batch->ticket);
+    struct segment table = detach(reader, RING_FIRST_OWN + 2 * batch->ticket + 1);
     reader->held[batch->ticket] = NULL;
     atomic_store_explicit(&ring->released[reader->released++ % RING_TICKETS], batch->ticket,
                           memory_order_relaxed);
@@ -357,6 +368,8 @@ void rf_batch_release(rf_batch *batch) {
                          (int32_t)(reader->released - atomic_load(&ring->wake_at)) >= 0 &&
                          atomic_exchange(&ring->producer_asleep, 0);
     pthread_mutex_unlock(&reader->mutex);
+    segment_destroy(&content);
+    segment_destroy(&table);
     if (wake_producer) {
         reader->link.wake(reader->link.context);
     }

@@ -31,6 +31,10 @@ struct reader_link {
 // Returns NULL when memory runs out. `ring` must outlive the reader.
 struct reader *reader_new(struct ring *ring, const struct reader_link *link);
 
+// Lifts RF_MAX_HELD_BATCHES to RING_TICKETS, before the first batch. That is safe only for a
+// consumer whose threads each release their batch before they ask for the next.
+void reader_allow_every_ticket(struct reader *reader);
+
 // Frees the batches still held, and unmaps the segments that it owns. Accepts NULL.
 void reader_free(struct reader *reader);
 

@@ -63,6 +63,17 @@ struct ring_end {
     char facts[RING_TEXT_SIZE]; // name NUL value NUL ..., up to an empty name.
 };
 
+// The consumer asks which path the producer has long been waiting for, rings, and looks later.
+struct ring_stall {
+    atomic_uint state; // Whoever has not set it last may touch `path`.
+    char path[RING_TEXT_SIZE];
+};
+
+enum {
+    RING_STALL_ASKED = 1,
+    RING_STALL_ANSWERED = 2,
+};
+
 struct ring {
     // Written by the producer.
     alignas(RING_LINE) atomic_uint ready_count;
@@ -79,4 +90,7 @@ struct ring {
     atomic_uint wake_at; // The `released_count` that is worth waking the producer for.
 
     alignas(RING_LINE) struct ring_end end;
+
+    // The ring of release 0.1.0 ends before this.
+    alignas(RING_LINE) struct ring_stall stall;
 };

@@ -13,10 +13,10 @@
 #include "queue/column_work.h"
 
 enum {
-    BATCH_BYTES = 1 << 20,
     TABLE_BYTES = 192 << 10, // A batch ends, at the next chance, once its table is this large.
     TABLE_SLACK = 384 << 10, // Borrowed beyond the content, so that the table nearly always fits.
     CONTENT_ALIGNMENT = 16,
+    PROGRESS_BYTES = 128 << 10, // About what one request to a disk or a server brings.
 };
 
 struct sink {
@@ -24,7 +24,10 @@ struct sink {
     struct stopwatch *watch;
     struct turn *turn;
     struct draft draft;
-    size_t room; // Where the current room starts in the draft's loan.
+    size_t room;      // Where the current room starts in the draft's content.
+    uint8_t *staging; // SINK_BATCH_BYTES of the worker's own, once it has needed them.
+    bool is_crowded;
+    uint64_t progress;
 
     struct column_work *work; // These two are NULL without columns.
     struct describer *describer;
@@ -45,6 +48,7 @@ void sink_free(struct sink *sink) {
     if (sink) {
         draft_free(&sink->draft);
         describer_free(sink->describer);
+        free(sink->staging);
         free(sink);
     }
 }
@@ -81,15 +85,22 @@ bool sink_delivers_content(const struct sink *sink) {
     return !sink->work || sink->work->plan->delivers_content;
 }
 
-// An entry that cannot be delivered must not go missing in silence.
-static void break_feed(struct sink *sink) {
+void sink_break(struct sink *sink) {
     queue_end(sink->queue, -ENOMEM, "cannot make a batch");
+}
+
+void sink_set_crowded(struct sink *sink, bool is_crowded) {
+    sink->is_crowded = is_crowded;
+}
+
+uint64_t sink_progress(const struct sink *sink) {
+    return sink->progress;
 }
 
 void sink_begin(struct sink *sink) {
     sink->turn = queue_open_turn(sink->queue);
     if (!sink->turn) {
-        break_feed(sink);
+        sink_break(sink);
     }
 }
 
@@ -102,8 +113,12 @@ static bool write_table(struct sink *sink) {
     size_t columns_size =
         sink->describer ? draft_describe(draft, sink->describer, sink_delivers_content(sink)) : 0;
     if (!draft->loan) {
-        draft->loan = queue_borrow(sink->queue, sink->turn, draft_table_size(draft, columns_size),
-                                   sink->watch);
+        size_t size =
+            roundup(draft->used, CONTENT_ALIGNMENT) + draft_table_size(draft, columns_size);
+        struct loan *loan = queue_borrow(sink->queue, sink->turn, size, sink->watch);
+        if (loan) {
+            draft_move_to(draft, loan);
+        }
     }
     return draft_write(draft, sink->queue, sink->describer, columns_size);
 }
@@ -116,20 +131,25 @@ static void deliver(struct sink *sink) {
         sink->has_handed_over = false;
     }
     if ((count > 0 || sink->draft.records.failed) && !write_table(sink)) {
-        break_feed(sink);
+        sink_break(sink);
         count = 0;
     }
     if (sink->draft.loan) {
-        queue_submit(sink->queue, sink->turn, sink->draft.loan, count);
+        queue_submit(sink->queue, sink->draft.loan, count);
     }
     draft_clear(&sink->draft);
+}
+
+static bool has_helpers(const struct sink *sink) {
+    return sink->is_stream && column_work_may_help(sink->work, sink->turn);
 }
 
 static void end_batch(struct sink *sink, bool more_follow) {
     uint32_t count = draft_count(&sink->draft);
     stopwatch_lap(sink->watch, STAGE_DECODE, count);
-    if (more_follow && sink->is_stream && count > 0 &&
-        column_work_hand_over(sink->work, sink->turn, &sink->draft)) {
+    sink->progress += count + sink->draft.used / PROGRESS_BYTES;
+    if (more_follow && count > 0 && has_helpers(sink) &&
+        column_work_hand_over(sink->work, &sink->draft)) {
         sink->has_handed_over = true;
     } else {
         deliver(sink);
@@ -150,40 +170,65 @@ void sink_end(struct sink *sink) {
 }
 
 static bool fits(const struct sink *sink, size_t size) {
-    return size <= sink->draft.loan->size &&
-           sink->room + size + TABLE_SLACK <= sink->draft.loan->size;
+    return size <= sink->draft.capacity && sink->room + size <= sink->draft.capacity;
+}
+
+// Content is staged in the worker's own memory if the consumer does not want it, or if the queue
+// has not a whole batch to lend to every worker. A batch then borrows just what it came to.
+static bool prefers_staging(const struct sink *sink) {
+    return (sink->is_crowded || !sink_delivers_content(sink)) && !has_helpers(sink);
 }
 
 static struct loan *borrow(struct sink *sink, size_t size) {
-    if (size > SIZE_MAX / 2) {
-        return NULL;
+    return size > SIZE_MAX / 2
+               ? NULL
+               : queue_borrow(sink->queue, sink->turn, MAX(size, SINK_BATCH_BYTES) + TABLE_SLACK,
+                              sink->watch);
+}
+
+static uint8_t *use_loan(struct draft *draft, struct loan *loan) {
+    if (loan) {
+        draft->loan = loan;
+        draft->base = loan->content.base;
+        draft->capacity = loan->content.size - TABLE_SLACK;
     }
-    return queue_borrow(sink->queue, sink->turn, MAX(size, BATCH_BYTES) + TABLE_SLACK, sink->watch);
+    return draft->base;
 }
 
 uint8_t *sink_reserve(struct sink *sink, size_t size) {
-    sink->room = roundup(sink->draft.used, CONTENT_ALIGNMENT);
-    if (table_bytes(sink) >= TABLE_BYTES || (sink->draft.loan && !fits(sink, size))) {
+    struct draft *draft = &sink->draft;
+    sink->room = roundup(draft->used, CONTENT_ALIGNMENT);
+    if (table_bytes(sink) >= TABLE_BYTES || (draft->base && !fits(sink, size))) {
         end_batch(sink, true);
     }
-    if (!sink->draft.loan) {
-        sink->draft.loan = borrow(sink, size);
+    if (draft->base) {
+        return draft->base + sink->room;
     }
-    return sink->draft.loan ? sink->draft.loan->base + sink->room : NULL;
+    if (size > SINK_BATCH_BYTES || !prefers_staging(sink)) {
+        return use_loan(draft, borrow(sink, size));
+    }
+    sink->staging = sink->staging ? sink->staging : malloc(SINK_BATCH_BYTES);
+    draft->capacity = SINK_BATCH_BYTES;
+    return draft->base = sink_stopped(sink) ? NULL : sink->staging;
 }
 
 uint8_t *sink_extend(struct sink *sink, size_t keep, size_t size) {
+    struct draft *draft = &sink->draft;
+    uint8_t *room = draft->base + sink->room;
     if (fits(sink, size)) {
-        return sink->draft.loan->base + sink->room;
+        return room;
+    }
+    if (!draft->loan && size <= SINK_BATCH_BYTES) {
+        sink_flush(sink);
+        return draft->base = memmove(sink->staging, room, keep);
     }
     struct loan *larger = borrow(sink, size);
     if (!larger) {
         return NULL;
     }
-    memcpy(larger->base, sink->draft.loan->base + sink->room, keep);
+    memcpy(larger->content.base, room, keep);
     sink_flush(sink);
-    sink->draft.loan = larger;
-    return larger->base;
+    return use_loan(draft, larger);
 }
 
 static void add_record(struct sink *sink, const struct rf_entry *entry, uint32_t segment,
@@ -192,7 +237,7 @@ static void add_record(struct sink *sink, const struct rf_entry *entry, uint32_t
     if (sink->describer) {
         buffer_append(&sink->draft.contents, (const void *)&entry->data, sizeof(entry->data));
     }
-    if (!sink->draft.loan && table_bytes(sink) >= TABLE_BYTES) {
+    if (!sink->draft.base && table_bytes(sink) >= TABLE_BYTES) {
         sink_flush(sink);
     }
 }
@@ -202,9 +247,11 @@ void sink_add(struct sink *sink, const struct rf_entry *entry) {
         add_record(sink, entry, RING_NO_SEGMENT, 0);
         return;
     }
-    size_t start = (size_t)(entry->data - sink->draft.loan->base);
+    const struct loan *loan = sink->draft.loan;
+    size_t start = (size_t)(entry->data - sink->draft.base);
     sink->draft.used = MAX(sink->draft.used, start + entry->size);
-    add_record(sink, entry, sink->draft.loan->segment, sink->draft.loan->offset + start);
+    add_record(sink, entry, loan ? loan->content.segment : DRAFT_STAGED,
+               (loan ? loan->content.offset : 0) + start);
 }
 
 void sink_add_shared(struct sink *sink, const struct rf_entry *entry, int segment, size_t offset) {
@@ -242,6 +289,10 @@ int sink_share(struct sink *sink, const struct segment *segment) {
 
 void sink_note(struct sink *sink, const char *fact, const char *value) {
     queue_note(sink->queue, fact, value);
+}
+
+bool sink_is_first(const struct sink *sink) {
+    return queue_is_first(sink->queue, sink->turn);
 }
 
 bool sink_stopped(const struct sink *sink) {

@@ -22,7 +22,11 @@ struct column_work;
 struct file_origin;
 struct sink;
 
-// Returns room for `size` bytes of queue memory, which lasts until the next sink_reserve(),
+enum {
+    SINK_BATCH_BYTES = 1 << 20, // Of content. A larger room makes a batch of its own.
+};
+
+// Returns room for `size` bytes, which lasts until the next sink_reserve(),
 // sink_extend() or sink_flush(). Any number of entries may point into it, in any order, and what
 // lies past the last byte that they use is taken back. Returns NULL if the feed has stopped or
 // memory ran out: then report -ENOMEM for the file, and ask sink_stopped().
@@ -75,6 +79,12 @@ void sink_flush(struct sink *sink);
 // Records a fact for rf_feed_get(), in place of any earlier one of that name.
 void sink_note(struct sink *sink, const char *fact, const char *value);
 
+// Breaks the feed for lack of memory: an entry that cannot be made must not go missing in silence.
+void sink_break(struct sink *sink);
+
+// Whether every earlier job has ended.
+bool sink_is_first(const struct sink *sink);
+
 // Whether nobody wants more entries. A long job asks between files, and returns.
 bool sink_stopped(const struct sink *sink);
 
@@ -92,6 +102,12 @@ bool sink_add_columns(struct sink *sink, struct column_work *work);
 
 // Says where the next job's files come from, and copies that.
 void sink_set_origin(struct sink *sink, const struct file_origin *origin);
+
+// Says whether there are more workers than the queue can lend a whole batch to.
+void sink_set_crowded(struct sink *sink, bool is_crowded);
+
+// A measure of all that the sink's jobs have loaded, in which a small file is 1.
+uint64_t sink_progress(const struct sink *sink);
 
 // Takes the next place in the order of delivery, for one job. Failure breaks the feed.
 void sink_begin(struct sink *sink);

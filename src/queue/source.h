@@ -21,18 +21,18 @@ struct job {
     // has stopped.
     void (*run)(struct job *job, struct sink *sink, struct engine *engine);
 
+    unsigned files; // How many entries it has, if it reads plain files. Otherwise 0.
+    bool is_sized;  // Its files may be slow to open, so it was cut to the size that suits them.
+
     struct source *source; // Starts NULL. Set by source_next(), to keep the source open.
 };
 
 struct source {
     // Returns 1 with the next job, 0 at the end, or -ENOMEM, which breaks the feed. Any other
     // failure is an entry of some job. One thread calls it at a time, and others wait, so slow
-    // work belongs in the jobs.
+    // work belongs in the jobs, or in tasks of walk/prefetch.h. It returns -EAGAIN while it needs
+    // one of those that is not done.
     int (*next)(struct source *source, struct job **job);
-
-    // Optional. Does a piece of work that a later next() would have to do, and returns whether
-    // there was any. Called by any thread, also during next().
-    bool (*help)(struct source *source);
 
     // Frees the source, once its jobs have all ended. The feed may have stopped at any point.
     void (*close)(struct source *source);

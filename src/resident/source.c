@@ -63,7 +63,7 @@ static int open_levels(struct resident_source *resident) {
          level <= resident->levels + resident->depth; level++) {
         if (!level->directory) {
             int fd = directory_open(&level->directory, level[-1].directory, level->name, false,
-                                    &resident->budget);
+                                    &resident->budget, 0);
             if (fd < 0) {
                 return fd;
             }

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/activity.h"
 #include "base/bom.h"
 #include "engine/file_job.h"
 #include "engine/request.h"
@@ -76,7 +77,7 @@ static int shorten(struct directory **directory, char **name) {
         atomic_int no_budget = 0;
         struct directory *child = NULL;
         *cut = '\0';
-        int fd = directory_open(&child, *directory, *name, true, &no_budget);
+        int fd = directory_open(&child, *directory, *name, true, &no_budget, 0);
         *cut = '/';
         if (fd < 0) {
             return fd;
@@ -97,6 +98,7 @@ static bool open_archive(struct list_source *list, struct file_job *files,
                          struct named_file *file) {
     struct file_request request = {.follow = list->options->follow};
     struct stat status;
+    activity_set(file->name);
     int at = directory_borrow(directory);
     bool regular = at >= 0 && fstatat(at, name, &status, file_request_statx_flags(&request)) == 0 &&
                    S_ISREG(status.st_mode);
@@ -105,6 +107,7 @@ static bool open_archive(struct list_source *list, struct file_job *files,
     if (file->fd >= 0 && named_source_open(&list->archive, file, list->walk) < 0) {
         file_job_add_report(files, RF_FAILED, file->name, -ENOMEM, NULL);
     }
+    activity_set(NULL);
     return file->fd >= 0;
 }
 
@@ -190,6 +193,7 @@ static int next_file_job(struct list_source *list, struct job **job) {
     if (!files) {
         return -ENOMEM;
     }
+    file_job_set_size(files, list->walk->sized_job_files); // A list may name any file system.
     for (unsigned reads = 0; !list->finished && !list->archive && !file_job_is_full(files);) {
         if (!advance(list, files) &&
             (reads++ == MAX_READS || !record_reader_try_read(&list->input))) {

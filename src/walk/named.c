@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "archive/archive.h"
+#include "base/activity.h"
 #include "base/clock.h"
 #include "engine/content.h"
 #include "engine/engine.h"
@@ -88,12 +89,14 @@ static void load_stream(const struct plain_source *plain, struct sink *sink) {
 static void run_plain(struct job *job, struct sink *sink, struct engine *engine) {
     stopwatch_enter(engine->watch, STAGE_READ, 1);
     const struct plain_source *plain = (struct plain_source *)job->source;
+    activity_set(plain->name);
     if (plain->seekable) {
         struct file_request request = {.entry.path = plain->name};
         threads_load_open(&request, plain->fd, plain->walk->options, sink);
     } else {
         load_stream(plain, sink);
     }
+    activity_set(NULL);
 }
 
 static int next_of_plain(struct source *source, struct job **job) {

@@ -1,9 +1,11 @@
-// A directory tree as a source: its files, in the order of `LC_ALL=C sort`, cut into jobs.
+// A directory tree as a source, in the byte order of its paths.
 
 #pragma once
 
 #include "queue/source.h"
 #include "walk/walk.h"
 
-// Takes `fd`, which is the directory that prints as `name`. Returns 0 or -ENOMEM.
-int tree_source_open(struct source **source, int fd, const char *name, struct walk *walk);
+// For the running task `opener`. Takes the descriptor, and returns 0 or -ENOMEM. A tree that is
+// closed before its end leaves tasks behind: none may be running then, or be run later.
+int tree_source_open(struct source **opened, int fd, const char *name, struct walk *walk,
+                     struct prefetch_task *opener);

@@ -7,6 +7,7 @@
 #include "queue/queue.h"
 #include "select/options.h"
 #include "select/selector.h"
+#include "walk/prefetch.h"
 
 enum {
     WALK_MAX_DEPTH = 4096,
@@ -16,9 +17,6 @@ struct walk {
     const struct options *options;
     struct selector *selector;
     const struct queue *queue;
-    atomic_int budget; // How many more directories may keep a descriptor.
-    int budget_spare;  // Directories are listed ahead only while more than this is left.
-
-    // Called when there are new directories that source->help() could list.
-    void (*want_help)(struct walk *walk);
+    struct prefetch prefetch;
+    atomic_uint sized_job_files; // How many files a job should have, if they may be slow to open.
 };

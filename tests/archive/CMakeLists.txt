@@ -1,6 +1,8 @@
 ringfeed_test(archive_decoder_test decoder_test.c)
 ringfeed_test(archive_feed_test feed_test.c)
 ringfeed_test(archive_tar_header_test tar_header_test.c)
+ringfeed_test(archive_tar_ordinary_test tar_ordinary_test.c)
+target_link_libraries(archive_tar_ordinary_test PRIVATE test_support)
 
 ringfeed_fuzzer(archive_fuzzer archive_fuzzer.c)
 ringfeed_fuzzer(pack_index_fuzzer pack_index_fuzzer.c)

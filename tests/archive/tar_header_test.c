@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "archive/tar/header.h"
+#include "archive/tar/ordinary.h"
 #include "base/clock.h"
 
 // Returns the size of the header.
@@ -31,18 +32,17 @@ static size_t assert_read_back(const char *path, uint64_t size, int64_t mtime_ns
                      mtime_ns);
     archive_read_free(parser);
 
-    struct member own;
-    struct buffer name = {0};
-    struct buffer scratch = {0};
-    size_t own_size = tar_header_read_own(header.data, header.size, &own, &name, &scratch);
-    assert_int_equal(own_size, mtime_ns >= 0 && size >> 33 == 0 ? header.size : 0);
-    if (own_size > 0) {
-        assert_string_equal(own.name, path);
-        assert_true(own.size == size && own.mtime_ns == mtime_ns && own.mode == 0100754);
+    struct ordinary_member own = {0};
+    bool is_ordinary = mtime_ns >= 0 && mtime_ns / NS_PER_SECOND >> 33 == 0;
+    assert_int_equal(ordinary_member_read(&own, header.data, header.size),
+                     is_ordinary ? header.size : 0);
+    if (is_ordinary) {
+        assert_string_equal(own.member.name, path);
+        assert_true(own.member.size == size && own.member.mtime_ns == mtime_ns &&
+                    own.member.mode == 0100754);
     }
-    assert_int_equal(tar_header_read_own(header.data, header.size - 1, &own, &name, &scratch), 0);
-    buffer_free(&name);
-    buffer_free(&scratch);
+    assert_int_equal(ordinary_member_read(&own, header.data, header.size - 1), 0);
+    ordinary_member_free(&own);
 
     size_t header_size = header.size;
     buffer_free(&header);

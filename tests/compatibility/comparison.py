@@ -11,15 +11,15 @@ import re
 # Words that have been changed on purpose since the release, and what they are now.
 REWORDED = {b"avx2 or c, not": b"avx2 or c (or avx512), not"}
 
-# Of these keys' values, only the type is compared.
+# Of these keys' values, only the type is compared. A mount anywhere on the machine is a rescan.
 MEASURED = re.compile(
     r"(\w+_)?seconds|(p\d+|max|empty_syscall)_ns|share|best_speedup|cached|disk_bytes"
-    r"|advice|cursor|pid|version"
+    r"|advice|cursor|pid|version|rescans"
 )
 
 # In lines of text, what follows one of these is not compared.
 VARYING_LINE = re.compile(
-    rb"^(seconds|cursor|process|uptime|ringfeed_uptime_seconds|# HELP \w+) .*"
+    rb"^(seconds|cursor|process|uptime|ringfeed_uptime_seconds|\w*rescans\w*|# HELP \w+) .*"
     rb"|^(ringfeed_build_info\{version=\")[^\"]+|^(ringfeed) \S+(?= on )"
 )
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from daemon_kit import eventually
 from dataset_samples import parse, prose, rows
-from tools import make_tree
+from tools import allow_ctrl_c, make_tree
 
 TEXT = prose(1, 200)
 MIXED = {
@@ -251,10 +251,10 @@ def test_ctrl_c_publishes_nothing(ringfeed, outputs, large):
         return any(path.exists() and path.stat().st_size > 1 << 19 for path in descriptors)
 
     command = ringfeed.argv("ingest", *outputs, large, "-")
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=allow_ctrl_c) as process:
         eventually(has_written)
         process.send_signal(signal.SIGINT)
-        assert process.wait() == -signal.SIGINT
+        assert process.wait(60) == -signal.SIGINT
 
 
 def test_a_full_device_is_an_error_for_either_output(ringfeed):

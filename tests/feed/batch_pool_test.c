@@ -69,7 +69,6 @@ static void *work(void *context, struct pool_worker *worker, const rf_batch *bat
 static int collect(void *context, void *result) {
     struct trial *trial = context;
     trial->out_of_turn += *(uint64_t *)result != trial->collected;
-    discard(result);
     if (trial->stalls_at > 0 && trial->collected == trial->stalls_at) {
         usleep(50 * 1000);
     }

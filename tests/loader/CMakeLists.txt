@@ -1,2 +1,4 @@
 ringfeed_test(loader_test loader_test.c)
 target_link_libraries(loader_test PRIVATE test_support)
+ringfeed_test(concurrency_test concurrency_test.c)
+target_link_libraries(concurrency_test PRIVATE test_support)

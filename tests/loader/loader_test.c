@@ -27,6 +27,7 @@ static struct rig {
     struct loader_config config;
     struct test_queue ends;
     struct loader *loader;
+    struct activities activities;
 
     const char *const *roots; // Up to a NULL.
     int after_roots;          // What next_root() returns there.
@@ -134,7 +135,10 @@ static int next_root(void *context, struct root *root) {
     if (!*rig.roots) {
         return rig.after_roots;
     }
-    int error = root_open(root, AT_FDCWD, *rig.roots++, false);
+    int error = root_init(root, *rig.roots++, false);
+    if (!error && !rig.config.opens_roots) {
+        root_open(root, AT_FDCWD);
+    }
     root->last = !*rig.roots && rig.after_roots == 0;
     return error ? error : 1;
 }
@@ -168,6 +172,8 @@ static int set_up(void **state) {
         .config = {.options = &rig.options,
                    .cwd = AT_FDCWD,
                    .top = AT_FDCWD,
+                   .processors = 2,
+                   .activities = &rig.activities,
                    .descriptors = 16 * OPTIONS_MAX_JOBS,
                    .next_root = next_root,
                    .open_resident = open_resident},
@@ -283,7 +289,9 @@ static void as_many_jobs_run_at_once_as_were_asked_for_and_arrive_in_order(void 
 static void roots_of_every_kind_arrive_in_the_order_given(void **state) {
     (void)state;
     static const unsigned counts[] = {1, 2, 64, OPTIONS_MAX_JOBS};
-    for (size_t i = 0; i < COUNT_OF(counts); i++, reset()) {
+    for (size_t round = 0; round < 2 * COUNT_OF(counts); round++, reset()) {
+        size_t i = round / 2;
+        rig.config.opens_roots = round % 2;
         rig.job_count = 300;
         rig.meeting = counts[i]; // So the whole pool is there to walk the tree.
         rig.config.descriptors = 16 * counts[i];
@@ -327,14 +335,38 @@ static void unordered_a_stalled_job_holds_up_no_other(void **state) {
     }
 }
 
-static void few_descriptors_mean_few_workers(void **state) {
+static void check_fact(const char *name, const char *value) {
+    const char *fact = reader_fact(rig.ends.reader, name);
+    assert_string_equal(fact ? fact : "(none)", value);
+}
+
+static void few_descriptors_mean_few_workers_and_the_feed_says_so(void **state) {
     (void)state;
     rig.job_count = 1000;
-    rig.meeting = 4;
+    rig.meeting = 12;
     rig.config.descriptors = 64;
     assert_int_equal(load(ROOTS("numbered"), OPTIONS_MAX_JOBS), 0);
     check_each_planned_job_ran_once();
-    assert_int_equal(rig.threads, 4);
+    assert_int_equal(rig.threads, 12);
+    check_fact("jobs-lowered", "12");
+}
+
+// There are far more of them than tickets, and than the arena has whole batches.
+static void in_order_later_jobs_all_run_while_the_first_is_stalled(void **state) {
+    (void)state;
+    rig.job_count = 2000;
+    rig.first_job_awaits = &rig.go_ahead;
+    start(ROOTS("numbered"), 96);
+    pthread_mutex_lock(&rig.mutex);
+    await(&rig.finished, rig.job_count - 1);
+    pthread_mutex_unlock(&rig.mutex);
+    count_up(&rig.go_ahead);
+    assert_int_equal(test_queue_collect(&rig.ends, SIZE_MAX), 0);
+    stop();
+    check_each_planned_job_ran_once();
+    assert_int_equal(rig.ends.count, rig.job_count * ENTRIES_PER_JOB);
+    check_numbered_in_order(0, rig.ends.count);
+    check_fact("jobs-lowered", "(none)");
 }
 
 static void a_tree_loads_whole_within_the_descriptors_that_were_granted(void **state) {
@@ -342,6 +374,7 @@ static void a_tree_loads_whole_within_the_descriptors_that_were_granted(void **s
     static const unsigned grants[] = {LOADER_MIN_DESCRIPTORS, 13, 32, 100};
     for (size_t i = 0; i < 2 * COUNT_OF(grants); i++, reset()) {
         set_option(&rig.options, "engine", i % 2 ? "auto" : "threads");
+        rig.config.opens_roots = true;
         rig.config.descriptors = grants[i / 2];
         limit_descriptors(rig.config.descriptors);
         assert_int_equal(load(ROOTS("tree", "tree"), 64), 0);
@@ -376,6 +409,7 @@ static void a_stop_in_the_middle_of_a_tree_leaves_no_descriptor(void **state) {
     int before = open_descriptors();
     uint64_t seed = 2;
     for (int round = 0; round < 12; round++, reset()) {
+        rig.config.opens_roots = round >= 6;
         rig.config.descriptors = round % 3 ? 1000 : LOADER_MIN_DESCRIPTORS;
         start(ROOTS("tree", "tree", "tree", "tree"), round % 2 ? 62 : 2);
         size_t wanted = round < 2 ? 0 : seeded_below(&seed, TREE_FILES);
@@ -409,11 +443,6 @@ static void a_failing_open_resident_breaks_the_feed_and_its_root_is_closed(void 
     assert_int_equal(open_descriptors(), before);
 }
 
-static void check_fact(const char *name, const char *value) {
-    const char *fact = reader_fact(rig.ends.reader, name);
-    assert_string_equal(fact ? fact : "(none)", value);
-}
-
 static void a_feed_of_no_roots_ends_whole_with_its_facts(void **state) {
     (void)state;
     assert_int_equal(load(ROOTS(NULL), 2), 0);
@@ -445,7 +474,8 @@ int main(void) {
         TEST(as_many_jobs_run_at_once_as_were_asked_for_and_arrive_in_order),
         TEST(roots_of_every_kind_arrive_in_the_order_given),
         TEST(unordered_a_stalled_job_holds_up_no_other),
-        TEST(few_descriptors_mean_few_workers),
+        TEST(few_descriptors_mean_few_workers_and_the_feed_says_so),
+        TEST(in_order_later_jobs_all_run_while_the_first_is_stalled),
         TEST(a_tree_loads_whole_within_the_descriptors_that_were_granted),
         TEST(a_stop_runs_each_planned_job_once_and_plans_no_more),
         TEST(a_stop_in_the_middle_of_a_tree_leaves_no_descriptor),

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/bom.h"
 #include "memory_files.h"
 #include "select/git/config.h"
 #include "select/text.h"
@@ -84,7 +85,7 @@ static void check_includes(const struct outcome *in_place) {
 static void check_comments(const struct outcome *plain, const char *text) {
     struct buffer changed = {0};
     buffer_printf(&changed, "\xef\xbb\xbf; [core] ignoreCase\n# a = \\\n%s",
-                  text + text_bom_size(text, strlen(text)));
+                  text + bom_size(text, strlen(text)));
     require_same(plain, changed.data);
     buffer_free(&changed);
 }

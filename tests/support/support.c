@@ -182,7 +182,7 @@ void test_queue_open(struct test_queue *queue, bool shared) {
     *queue = (struct test_queue){0};
     sem_init(&queue->bell, 0, 0);
     struct queue_link link = {queue, wake_consumer, share};
-    assert_int_equal(queue_new(&queue->queue, &link, shared), 0);
+    assert_int_equal(queue_new(&queue->queue, &link, shared, 1), 0);
     queue->ring = (struct ring *)queue_ring(queue->queue)->base;
     queue->reader =
         reader_new(queue->ring, &(struct reader_link){queue, wake_producer, wait_for_producer});

@@ -7,6 +7,7 @@ by the time it is opened.
 import contextlib
 import ctypes
 import errno
+import functools
 import os
 import stat
 import struct
@@ -20,6 +21,37 @@ MNT_DETACH = 2
 DT_UNKNOWN, DT_DIR, DT_REG = 0, 4, 8
 
 
+class Gate:
+    """Holds answers back: each for `delay` seconds, or all until `opens_at` are waiting."""
+
+    def __init__(self, opens_at=None, delay=None):
+        self.opens_at, self.delay = opens_at, delay
+        self.lock = threading.RLock()
+        self.waiting = []
+        self.most = 0
+        self.is_open = False
+
+    def hold(self, send):
+        with self.lock:
+            self.waiting.append(send)
+            self.most = max(self.most, len(self.waiting))
+            if self.is_open or len(self.waiting) == self.opens_at:
+                self.open()
+            elif self.delay:
+                threading.Timer(self.delay, self.pass_one).start()
+
+    def pass_one(self):
+        with self.lock:
+            if self.waiting:
+                self.waiting.pop(0)()
+
+    def open(self):
+        with self.lock:
+            self.is_open = True
+            while self.waiting:
+                self.pass_one()
+
+
 @dataclass
 class Node:
     mode: int = stat.S_IFREG | 0o644
@@ -30,6 +62,7 @@ class Node:
     most_per_read: int = 1 << 30
     fails_at: int | None = None  # The offset from which reading or listing gives EIO.
     gone: bool = False
+    gate: "Gate | None" = None  # Opening it waits there.
 
 
 def directory(children, **options):
@@ -109,12 +142,21 @@ class Server:
             operation, unique, number = struct.unpack_from("<4xIQQ", request)
             if operation in (FORGET, BATCH_FORGET, INTERRUPT):
                 continue
+            node = self.nodes.get(number)
             try:
-                error, reply = 0, self.answer(operation, self.nodes.get(number), request[40:])
+                error, reply = 0, self.answer(operation, node, request[40:])
             except OSError as failure:
                 error, reply = -failure.errno, b""
-            with contextlib.suppress(OSError):  # Its asker has gone.
-                os.write(device, struct.pack("<IiQ", 16 + len(reply), error, unique) + reply)
+            packet = struct.pack("<IiQ", 16 + len(reply), error, unique) + reply
+            if operation in (OPEN, OPENDIR) and node.gate:
+                node.gate.hold(functools.partial(send, device, packet))
+            else:
+                send(device, packet)
+
+
+def send(device, packet):
+    with contextlib.suppress(OSError):  # Its asker has gone.
+        os.write(device, packet)
 
 
 @contextlib.contextmanager
@@ -126,8 +168,11 @@ def mounted(root, path):
     if libc.mount(b"odd", bytes(path), b"fuse", ctypes.c_ulong(0), options.encode()) != 0:
         os.close(device)
         raise OSError(ctypes.get_errno(), "cannot mount FUSE")
-    threading.Thread(target=Server(root).serve, args=(device,), daemon=True).start()
+    server = Server(root)
+    threading.Thread(target=server.serve, args=(device,), daemon=True).start()
     try:
         yield path
     finally:
+        for gate in {node.gate for node in server.nodes.values() if node.gate}:
+            gate.open()
         libc.umount2(bytes(path), MNT_DETACH)

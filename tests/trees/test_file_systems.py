@@ -12,7 +12,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from trees import odd_fs
 from trees.odd_fs import DT_DIR, DT_REG, DT_UNKNOWN, Node, directory
 from trees.tools import listed, make_tree
 
@@ -41,21 +40,6 @@ def ext4(tmp_path_factory):
     subprocess.run(make, capture_output=True, check=True)
     with mounted(base / "mount", "-o", "loop", base / "image") as path:
         yield path
-
-
-@pytest.fixture
-def fuse(tmp_path):
-    """Mounts a directory of odd_fs nodes."""
-    with contextlib.ExitStack() as stack:
-
-        def mount(children):
-            (tmp_path / "fuse").mkdir()
-            try:
-                return stack.enter_context(odd_fs.mounted(directory(children), tmp_path / "fuse"))
-            except OSError as error:
-                pytest.skip(f"FUSE needs root and /dev/fuse: {error}")
-
-        yield mount
 
 
 def test_entries_of_unknown_type_give_the_same_files(each_way, ext4, tmp_path):

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import os
+import signal
 import socket
 import subprocess
 import tempfile
@@ -66,3 +67,8 @@ def confined(way, *wrapper):
                 yield run
             finally:
                 daemon.terminate()
+
+
+def allow_ctrl_c():
+    """For `preexec_fn`. A shell starts its background jobs with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

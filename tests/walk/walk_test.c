@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,17 +13,16 @@
 #include "engine/engine.h"
 #include "engine/file_job.h"
 #include "support/support.h"
-#include "walk/directory_prefetch.h"
 #include "walk/list.h"
 #include "walk/record_reader.h"
 #include "walk/tree.h"
+#include "walk/tree_node.h"
 
 enum {
     BUDGET = 600,
     HELPERS = 64,
     MAX_PATHS = 1500,
-    DIRECTORIES_AHEAD = 256, // The two bounds in directory_prefetch.c.
-    ENTRIES_AHEAD = 1 << 15,
+    ENTRIES_PER_WEIGHT = 128, // As in tree_node.c.
 };
 
 static struct rig {
@@ -34,32 +34,42 @@ static struct rig {
     struct source *source;
     int budget, descriptors; // At the start.
 
-    struct directory_prefetch prefetch;
+    struct prefetch_task opener;
+    struct tree tree;
+    struct tree_node root; // For the tests of listing ahead, which have no source.
     pthread_t helpers[HELPERS];
     unsigned helper_count;
     sem_t help_wanted;
     atomic_bool helpers_may_leave;
-    atomic_uint help_calls, helped;
+    atomic_uint helped;
 } rig;
 
 // The files of a random tree, in the order of `LC_ALL=C sort`.
 static char paths[MAX_PATHS][32];
 static size_t path_count;
 
-static void want_help(struct walk *walk) {
-    (void)walk;
-    rig.help_calls++;
-    for (int i = 0; i < 8; i++) {
-        sem_post(&rig.help_wanted);
+static bool run_task(void) {
+    bool more = false;
+    struct prefetch_task *task = prefetch_claim(&rig.walk.prefetch, &more);
+    if (task) {
+        if (more) {
+            sem_post(&rig.help_wanted);
+        }
+        prefetch_run(&rig.walk.prefetch, task);
+    }
+    return task;
+}
+
+static void help_alone(void) {
+    while (run_task()) {
+        rig.helped++;
     }
 }
 
 static void *help(void *unused) {
     do {
         sem_wait(&rig.help_wanted);
-        while (rig.source ? rig.source->help(rig.source) : directory_prefetch_help(&rig.prefetch)) {
-            rig.helped++;
-        }
+        help_alone();
     } while (!rig.helpers_may_leave);
     return unused;
 }
@@ -120,8 +130,9 @@ static int tear_down(void **state) {
 // Once the options are set.
 static void begin_walk(int budget) {
     rig.budget = budget;
-    rig.walk = (struct walk){&rig.options, selector_new(&rig.options), rig.ends.queue, budget,
-                             .want_help = want_help};
+    rig.walk = (struct walk){&rig.options, selector_new(&rig.options), rig.ends.queue,
+                             .sized_job_files = 128};
+    prefetch_init(&rig.walk.prefetch, budget);
 }
 
 static int open_directory(const char *path) {
@@ -130,9 +141,31 @@ static int open_directory(const char *path) {
     return fd;
 }
 
+static size_t run_opener(struct prefetch_task *task) {
+    assert_int_equal(tree_source_open(&rig.source, open_directory("t"), "t", &rig.walk, task), 0);
+    return 1;
+}
+
+static void run_and_take(struct prefetch_task *task) {
+    prefetch_append(&rig.walk.prefetch, task);
+    assert_true(run_task());
+    assert_true(prefetch_take(&rig.walk.prefetch, task));
+}
+
 static void open_tree(int budget) {
     begin_walk(budget);
-    assert_int_equal(tree_source_open(&rig.source, open_directory("t"), "t", &rig.walk), 0);
+    rig.opener.run = run_opener;
+    run_and_take(&rig.opener);
+}
+
+static int plan(struct job **job) {
+    int result = 0;
+    while ((result = source_next(rig.source, job)) == -EAGAIN) {
+        if (!run_task()) {
+            sched_yield(); // A helper has it.
+        }
+    }
+    return result;
 }
 
 static void run(struct job *job) {
@@ -143,13 +176,13 @@ static void run(struct job *job) {
 
 static struct job *next_job(void) {
     struct job *job = NULL;
-    assert_int_equal(source_next(rig.source, &job), 1);
+    assert_int_equal(plan(&job), 1);
     return job;
 }
 
 static void check_all_is_given_back(void) {
     unlimit_descriptors();
-    assert_int_equal(rig.walk.budget, rig.budget);
+    assert_int_equal(rig.walk.prefetch.descriptors, rig.budget);
     assert_int_equal(open_descriptors(), rig.descriptors);
 }
 
@@ -166,7 +199,7 @@ static void run_to_the_end(void) {
     }
     struct job *job = NULL;
     int result = 0;
-    while ((result = source_next(rig.source, &job)) > 0) {
+    while ((result = plan(&job)) > 0) {
         run(job);
     }
     assert_int_equal(result, 0);
@@ -307,19 +340,17 @@ static void a_tree_closed_early_frees_what_was_listed_ahead(void **state) {
     start_helpers();
     join_helpers();
     assert_true(rig.helped > 0);
-    assert_true(rig.walk.budget < BUDGET);
+    assert_true(rig.walk.prefetch.descriptors < BUDGET);
     close_source();
 }
 
-static void with_a_budget_of_zero_a_tree_needs_three_descriptors(void **state) {
+static void with_a_budget_of_zero_one_worker_needs_three_descriptors(void **state) {
     (void)state;
     make_random_tree(7);
     limit_descriptors(3); // The root, a directory, and something in that.
     open_tree(0);
-    start_helpers();
     run_to_the_end();
     check_random_tree();
-    assert_int_equal(rig.helped, 0);
 }
 
 static void make_directories(unsigned count) {
@@ -333,52 +364,73 @@ static void make_directories(unsigned count) {
 
 static void open_prefetch(int budget) {
     begin_walk(budget);
-    directory_prefetch_init(&rig.prefetch, &rig.walk, directory_adopt(open_directory("t")));
-    directory_prefetch_await(&rig.prefetch, &rig.prefetch.root);
+    rig.tree = (struct tree){&rig.walk, "t"};
+    tree_node_init_root(&rig.root, &rig.tree, directory_adopt(open_directory("t")));
+    run_and_take(&rig.root.task);
+}
+
+static void release_all(struct tree_node *node) {
+    for (size_t i = 0; i < node->child_count; i++) {
+        release_all(&node->children[i]);
+    }
+    tree_node_release(node);
 }
 
 static void close_prefetch(void) {
-    directory_prefetch_destroy(&rig.prefetch, &rig.prefetch.root);
+    release_all(&rig.root);
     check_all_is_given_back();
 }
 
-static void check_only_the_first_are_listed(size_t count) {
-    const struct tree_directory *root = &rig.prefetch.root;
-    assert_int_equal(rig.helped, count);
-    for (size_t i = 0; i < root->listing.count; i++) {
-        assert_int_equal(root->children[i].state,
-                         i < count ? DIRECTORY_LISTED : DIRECTORY_UNLISTED);
+static void check_only_the_first_are_done(const struct tree_node *node, size_t count) {
+    assert_true(node->child_count >= count);
+    for (size_t i = 0; i < node->child_count; i++) {
+        assert_int_equal(node->children[i].task.is_done, i < count);
     }
 }
 
-static void help_alone(void) {
-    while (directory_prefetch_help(&rig.prefetch)) {
-        rig.helped++;
-    }
+static void take_child(size_t index) {
+    assert_true(prefetch_take(&rig.walk.prefetch, &rig.root.children[index].task));
 }
 
 static void helpers_list_the_next_directories_and_stay_a_bounded_number_ahead(void **state) {
     (void)state;
-    make_directories(DIRECTORIES_AHEAD + 50);
+    make_directories(PREFETCH_LEAST_REACH + 50);
     open_prefetch(BUDGET);
-    assert_int_equal(rig.help_calls, 1);
     start_helpers();
     join_helpers();
-    check_only_the_first_are_listed(DIRECTORIES_AHEAD);
+    check_only_the_first_are_done(&rig.root, PREFETCH_LEAST_REACH);
 
     for (size_t i = 0; i < 10; i++) {
-        directory_prefetch_await(&rig.prefetch, &rig.prefetch.root.children[i]);
+        take_child(i);
     }
     start_helpers();
     join_helpers();
-    check_only_the_first_are_listed(DIRECTORIES_AHEAD + 10);
+    check_only_the_first_are_done(&rig.root, PREFETCH_LEAST_REACH + 10);
+    close_prefetch();
+}
+
+static void later_directories_that_are_listed_hold_up_no_earlier_ones(void **state) {
+    (void)state;
+    make_directories(PREFETCH_LEAST_REACH + 50);
+    for (int i = 0; i < 100; i++) {
+        scratch_add("t/000/%d/file", i);
+    }
+    open_prefetch(BUDGET);
+    bool more = false;
+    struct prefetch_task *slow = prefetch_claim(&rig.walk.prefetch, &more);
+    help_alone();
+    assert_int_equal(rig.helped, PREFETCH_LEAST_REACH - 1);
+    prefetch_run(&rig.walk.prefetch, slow);
+    help_alone();
+    check_only_the_first_are_done(&rig.root.children[0], 100);
     close_prefetch();
 }
 
 static void listing_ahead_stops_at_a_bounded_number_of_entries(void **state) {
     (void)state;
     enum {
-        FILES = 512,
+        FILES = 7 * ENTRIES_PER_WEIGHT,
+        AHEAD = PREFETCH_LEAST_REACH / 8,
     };
     make_directories(0);
     for (int i = 0; i < FILES; i++) {
@@ -392,20 +444,35 @@ static void listing_ahead_stops_at_a_bounded_number_of_entries(void **state) {
     set_option(&rig.options, "follow", "yes");
     open_prefetch(BUDGET);
     help_alone();
-    check_only_the_first_are_listed(ENTRIES_AHEAD / FILES);
-    directory_prefetch_await(&rig.prefetch, &rig.prefetch.root.children[0]);
+    check_only_the_first_are_done(&rig.root, AHEAD);
+    take_child(0);
     help_alone();
-    check_only_the_first_are_listed(ENTRIES_AHEAD / FILES + 1);
+    check_only_the_first_are_done(&rig.root, AHEAD + 1);
     close_prefetch();
 }
 
 static void listing_ahead_leaves_the_spare_descriptors_to_the_walk(void **state) {
     (void)state;
-    make_directories(30);
-    open_prefetch(20);
-    rig.walk.budget_spare = 8;
+    make_directories(100);
+    open_prefetch(60);
     help_alone();
-    check_only_the_first_are_listed(12);
+    check_only_the_first_are_done(&rig.root, 100);
+    assert_int_equal(rig.walk.prefetch.descriptors, 30);
+    close_prefetch();
+}
+
+static void archives_are_opened_ahead_only_while_descriptors_are_plenty(void **state) {
+    (void)state;
+    for (int i = 0; i < 30; i++) {
+        scratch_add("t/%02d.tar", i);
+    }
+    set_option(&rig.options, "archives", "yes");
+    open_prefetch(20);
+    help_alone();
+    check_only_the_first_are_done(&rig.root, 10);
+    for (size_t i = 0; i < 10; i++) {
+        take_child(i);
+    }
     close_prefetch();
 }
 
@@ -415,9 +482,9 @@ static void a_directory_that_vanishes_before_it_is_listed_is_reported(void **sta
     open_prefetch(BUDGET);
     scratch_remove("t/000");
     help_alone();
-    assert_int_equal(rig.prefetch.root.children[0].verdict, RF_FAILED);
-    assert_int_equal(rig.prefetch.root.children[0].error, -ENOENT);
-    assert_int_equal(rig.prefetch.root.children[1].verdict, RF_FILE);
+    assert_int_equal(rig.root.children[0].verdict, RF_FAILED);
+    assert_int_equal(rig.root.children[0].error, -ENOENT);
+    assert_int_equal(rig.root.children[1].verdict, RF_FILE);
     close_prefetch();
 }
 
@@ -508,7 +575,7 @@ static void a_stalled_list_gives_its_whole_lines_and_waits_for_the_rest(void **s
     assert_holds_own_path(&rig.ends.entries[0], "t/first");
 
     struct job *wait = next_job();
-    assert_int_equal(file_job_count(wait), 0);
+    assert_int_equal(wait->files, 0);
     write_text(writer, "ond\n");
     run(wait);
     close(writer);
@@ -530,7 +597,7 @@ static void a_list_may_stall_at_any_byte(void **state) {
     uint64_t seed = 8;
     for (size_t at = 0, size = 0; at < list.size; at += size) {
         struct job *job = NULL;
-        while (file_job_count(job = next_job()) > 0) {
+        while ((job = next_job())->files > 0) {
             run(job);
         }
         size = at_most(1 + seeded_below(&seed, at < 8 ? 1 : 40), list.size - at);
@@ -588,7 +655,9 @@ int main(void) {
         TEST(a_tree_comes_in_the_byte_order_of_its_whole_paths),
         TEST(many_helpers_change_nothing_in_what_a_tree_gives),
         TEST(a_tree_closed_early_frees_what_was_listed_ahead),
-        TEST(with_a_budget_of_zero_a_tree_needs_three_descriptors),
+        TEST(with_a_budget_of_zero_one_worker_needs_three_descriptors),
+        TEST(later_directories_that_are_listed_hold_up_no_earlier_ones),
+        TEST(archives_are_opened_ahead_only_while_descriptors_are_plenty),
         TEST(helpers_list_the_next_directories_and_stay_a_bounded_number_ahead),
         TEST(listing_ahead_stops_at_a_bounded_number_of_entries),
         TEST(listing_ahead_leaves_the_spare_descriptors_to_the_walk),

@@ -10,12 +10,11 @@
 #include <string.h>
 
 #include "archive/pack/index.h"
-#include "archive/stream/buffered_reader.h"
 #include "archive/tar/header.h"
 #include "archive/tar/tar.h"
 
 enum {
-    READ_SIZE = 1 << 20, // One read serves about ten frames.
+    MAX_KEPT_FRAME = 2 << 20, // A job with a larger buffer is not kept for another frame.
 };
 
 struct pack {
@@ -30,7 +29,6 @@ struct pack {
         AT_END
     } stage;
     ZSTD_DCtx *zstd;
-    struct buffered_reader buffered;
     size_t next_page;
     size_t jobs_given;
     struct buffer page;
@@ -47,7 +45,7 @@ struct pack_job {
 
     struct pack_group group; // Its records are those below.
     struct buffer records;
-    struct buffer frame; // The group's first frame if next() read it, and otherwise empty.
+    struct buffer frame; // Room for one that is still compressed.
     struct tar_extent extent;
 
     ZSTD_DCtx *zstd;
@@ -67,7 +65,7 @@ static void free_job(struct pack_job *job) {
 static void retire_job(struct pack_job *job) {
     struct pack *pack = job->pack;
     if (job->records.failed || job->frame.failed || job->header.failed ||
-        job->frame.capacity > 2 * READ_SIZE) {
+        job->frame.capacity > MAX_KEPT_FRAME) {
         free_job(job);
         return;
     }
@@ -88,7 +86,6 @@ static struct pack_job *take_job(struct pack *pack,
         job->pack = pack;
         job->delivery.context = pack->context;
         buffer_truncate(&job->records, 0);
-        buffer_truncate(&job->frame, 0);
     }
     return job;
 }
@@ -103,16 +100,12 @@ static int decode_frames(struct pack_job *job, uint8_t *out) {
         if (frame->size > ZSTD_compressBound(frame->content_size)) {
             return -EBADMSG;
         }
-        if (job->frame.size == 0) {
-            char *room = buffer_reserve(&job->frame, frame->size);
-            error = room ? archive_input_read_all(&job->pack->context->input, room, frame->size,
-                                                  frame->offset)
-                         : -ENOMEM;
-        }
+        char *room = buffer_reserve(&job->frame, frame->size);
+        error = room ? archive_input_read_all(&job->pack->context->input, room, frame->size,
+                                              frame->offset)
+                     : -ENOMEM;
         error = error ? error
-                      : pack_decode_frame(job->zstd, job->frame.data, frame->size, out,
-                                          frame->content_size);
-        buffer_truncate(&job->frame, 0);
+                      : pack_decode_frame(job->zstd, room, frame->size, out, frame->content_size);
         out += frame->content_size;
     }
     return error;
@@ -202,7 +195,7 @@ static void run_without_index(struct job *base, struct sink *sink, struct engine
     struct pack_job *job = (struct pack_job *)base;
     sink_report(sink, RF_FAILED, job->pack->context->name, -EBADMSG,
                 "its index is damaged; reading its tar headers instead");
-    tar_deliver(job->pack->context, &job->extent, true, sink);
+    tar_deliver(job->pack->context, &job->extent, (struct tar_place){0}, true, sink);
     retire_job(job);
 }
 
@@ -251,19 +244,6 @@ static bool wants_page(const struct archive_context *context, const struct pack_
            (order < 0 || (order == 0 && (unsigned char)page->least[length] <= '/'));
 }
 
-// Where frames are read in a row, a few large reads replace one for each. If this one fails, the
-// job reads for itself, and reports what it finds.
-static void read_ahead(struct pack *pack, struct pack_job *job) {
-    const struct frame *frame = &pack->index.table.frames[job->group.first_frame];
-    if (reads_every_frame(pack->context) && frame->size <= READ_SIZE) {
-        char *room = buffer_reserve(&job->frame, frame->size);
-        buffered_reader_seek(&pack->buffered, frame->offset);
-        if (room && buffered_reader_copy(&pack->buffered, room, frame->size) == 0) {
-            buffer_truncate(&job->frame, frame->size);
-        }
-    }
-}
-
 // Returns 0 if the page has no more that is wanted.
 static int hand_out_group(struct pack *pack, struct job **out) {
     bool content = pack->context->options->content;
@@ -282,7 +262,6 @@ static int hand_out_group(struct pack *pack, struct job **out) {
             return -ENOMEM;
         }
         if (content) { // Otherwise one job lists the whole page.
-            read_ahead(pack, job);
             break;
         }
     }
@@ -379,7 +358,6 @@ static void close_pack(struct source *source) {
     }
     pthread_mutex_destroy(&pack->lock);
     buffer_free(&pack->page);
-    buffered_reader_free(&pack->buffered);
     ZSTD_freeDCtx(pack->zstd);
     pack_index_free(&pack->index);
     free(pack);
@@ -393,7 +371,6 @@ int pack_open(struct source **source, struct archive_context *context) {
     *pack = (struct pack){
         .source = {.next = next, .close = close_pack},
         .context = context,
-        .buffered = buffered_reader_on(&context->input, READ_SIZE),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     int error = pack_index_open(&pack->index, &context->input);

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/activity.h"
+
 enum {
     PIPE_READ_SIZE = 64 << 10,
 };
@@ -77,7 +79,9 @@ static ssize_t read_some(struct archive_input *input, void *out, size_t size, ui
 ssize_t archive_input_read(struct archive_input *input, void *out, size_t size, uint64_t offset) {
     struct stopwatch *watch = stopwatch_of_thread();
     enum stage stage = stopwatch_enter(watch, STAGE_READ, 0);
+    const char *before = activity_set(input->name);
     ssize_t count = read_some(input, out, size, offset);
+    activity_set(before);
     stopwatch_enter(watch, stage, 0);
     return count;
 }

@@ -16,8 +16,9 @@
 
 struct archive_input {
     int fd;
-    bool complete; // All `size` bytes are there: any thread may read them, and needs no sink.
-    uint64_t size; // Of a pipe: how much it has given.
+    const char *name; // Optional: what a reader of it is said to be waiting for.
+    bool complete;    // All `size` bytes are there: any thread may read them, and needs no sink.
+    uint64_t size;    // Of a pipe: how much it has given.
 
     bool is_pipe;
     struct spool spool;

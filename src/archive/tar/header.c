@@ -4,10 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
-#include "base/number.h"
 
 // The most that the eleven octal digits of a size or a time can hold.
 #define OCTAL_MAX INT64_C(077777777777)
@@ -21,7 +19,7 @@ static void put_octal(char *field, size_t width, uint64_t number) {
     }
 }
 
-static unsigned checksum(const struct tar_block *block) {
+unsigned tar_checksum(const struct tar_block *block) {
     const unsigned char *bytes = (const unsigned char *)block;
     unsigned sum = 0;
     for (size_t i = 0; i < sizeof(*block); i++) {
@@ -37,7 +35,15 @@ bool tar_is_header(const void *bytes) {
     const struct tar_block *block = bytes;
     char digits[sizeof(block->checksum) + 1] = {0};
     memcpy(digits, block->checksum, sizeof(block->checksum));
-    return strtoul(digits, NULL, 8) == checksum(block);
+    unsigned long stated = strtoul(digits, NULL, 8);
+    unsigned sum = tar_checksum(block);
+    if (stated == sum) {
+        return true;
+    }
+    for (size_t i = 0; i < sizeof(*block); i++) { // Some old programs summed signed bytes.
+        sum -= ((const uint8_t *)bytes)[i] > INT8_MAX ? 256 : 0;
+    }
+    return stated == sum && tar_has_magic(block);
 }
 
 bool tar_has_magic(const void *bytes) {
@@ -60,7 +66,7 @@ static void append_block(struct buffer *out, struct tar_block *block, uint64_t s
     put_octal(block->mtime, sizeof(block->mtime), mtime);
     memcpy(block->magic, "ustar", sizeof(block->magic));
     block->version[0] = block->version[1] = '0';
-    put_octal(block->checksum, sizeof(block->checksum) - 1, checksum(block));
+    put_octal(block->checksum, sizeof(block->checksum) - 1, tar_checksum(block));
     block->checksum[sizeof(block->checksum) - 1] = ' ';
     buffer_append(out, block, sizeof(*block));
 }
@@ -127,62 +133,6 @@ void tar_header_append(struct buffer *out, const char *path, uint64_t size, uint
                          length + 1);
     }
     append_block(out, &block, size > OCTAL_MAX ? 0 : size, mode, time_fits ? (uint64_t)seconds : 0);
-}
-
-static uint64_t get_octal(const char *field, size_t width) {
-    uint64_t number = 0;
-    for (size_t i = 0; i + 1 < width; i++) {
-        number = number << 3 | (field[i] & 7);
-    }
-    return number;
-}
-
-static int64_t get_pax_time(const struct tar_block *records) {
-    uint64_t seconds = 0;
-    uint64_t fraction = 0;
-    char text[32] = {0};
-    memcpy(text, records->name + strlen("21 mtime="), sizeof(text) - 2);
-    const char *dot = number_scan(text, &seconds);
-    return dot && number_scan(dot + 1, &fraction) ? clock_join((int64_t)seconds, (int64_t)fraction)
-                                                  : 0;
-}
-
-// The reading is only a guess, which writing the headers again then proves.
-size_t tar_header_read_own(const void *bytes, size_t size, struct member *member,
-                           struct buffer *name, struct buffer *scratch) {
-    const struct tar_block *blocks = bytes;
-    size_t count = size / TAR_BLOCK_SIZE;
-    bool has_pax = count > 0 && blocks[0].type == 'x';
-    size_t at = has_pax ? 2 : 0;
-    buffer_truncate(name, 0);
-    if (at < count && blocks[at].type == 'L') {
-        size_t length = get_octal(blocks[at].size, sizeof(blocks->size));
-        const char *text = (const char *)&blocks[at + 1];
-        at += 1 + (length + tar_padding(length)) / TAR_BLOCK_SIZE;
-        buffer_append(name, text, at < count ? strnlen(text, length) : 0);
-    } else if (at < count) {
-        buffer_append(name, blocks[at].prefix, strnlen(blocks[at].prefix, sizeof(blocks->prefix)));
-        buffer_append(name, "/", name->size > 0);
-        buffer_append(name, blocks[at].name, strnlen(blocks[at].name, sizeof(blocks->name)));
-    }
-    if (at >= count || name->failed || name->size == 0 || name->data[name->size - 1] == '/') {
-        return 0;
-    }
-
-    const struct tar_block *block = &blocks[at];
-    *member = (struct member){
-        .name = tar_member_name(name->data),
-        .size = get_octal(block->size, sizeof(block->size)),
-        .mtime_ns = has_pax
-                        ? get_pax_time(&blocks[1])
-                        : (int64_t)get_octal(block->mtime, sizeof(block->mtime)) * NS_PER_SECOND,
-        .mode = S_IFREG | (get_octal(block->mode, sizeof(block->mode)) & 07777),
-    };
-    buffer_truncate(scratch, 0);
-    tar_header_append(scratch, name->data, member->size, member->mode, member->mtime_ns);
-    bool same = !scratch->failed && scratch->size == (at + 1) * TAR_BLOCK_SIZE &&
-                memcmp(scratch->data, bytes, scratch->size) == 0;
-    return same ? scratch->size : 0;
 }
 
 size_t tar_padding(uint64_t size) {

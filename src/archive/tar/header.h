@@ -7,7 +7,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "archive/member.h"
 #include "base/buffer.h"
 
 enum {
@@ -47,10 +46,8 @@ extern const char tar_zeros[TAR_END_SIZE];
 void tar_header_append(struct buffer *out, const char *path, uint64_t size, uint32_t mode,
                        int64_t mtime_ns);
 
-// Returns the size of the headers at `bytes` if they are just what tar_header_append() writes for
-// some member, and otherwise 0. The member's name is kept in `name`.
-size_t tar_header_read_own(const void *bytes, size_t size, struct member *member,
-                           struct buffer *name, struct buffer *scratch);
+// What its checksum field should hold.
+unsigned tar_checksum(const struct tar_block *block);
 
 // Whether these TAR_BLOCK_SIZE bytes have a header's checksum.
 bool tar_is_header(const void *bytes);

@@ -58,8 +58,8 @@ static int note_targets(struct tar_links *links, const struct tar_extent *extent
     struct archive_input *input = &links->context->input;
     struct tar_reader first_pass;
     input->looking_ahead = true;
-    int error = tar_reader_init(&first_pass, input, extent, links->context->options->max_window,
-                                links->sink);
+    int error = tar_reader_init(&first_pass, input, extent, (struct tar_place){0},
+                                links->context->options->max_window, links->sink);
     size_t next_sort = 1024;
     for (enum tar_event event; !error && (event = tar_reader_next(&first_pass)) != TAR_END;) {
         if (event == TAR_MEMBER && first_pass.link) {
@@ -90,7 +90,7 @@ struct tar_links *tar_links_new(struct archive_context *context, const struct ta
     links->error = note_targets(links, extent);
     // The trailer stays behind the caller, but its buffers may not.
     context->input.looking_ahead = true;
-    int error = tar_reader_init(&links->trailer, &context->input, extent,
+    int error = tar_reader_init(&links->trailer, &context->input, extent, (struct tar_place){0},
                                 context->options->max_window, sink);
     context->input.looking_ahead = false;
     if (error) {

@@ -14,51 +14,95 @@
 enum {
     INPUT_SIZE = 64 << 10,
     CHUNK_SIZE = 256 << 10,
-    OWN_HEADERS_SIZE = 8 << 10, // Enough for a name of PATH_MAX. A longer one may go to the parser.
 };
 
-// Makes sure that some of the chunk is unused. Returns false at the end of the stream.
+_Static_assert((int)ORDINARY_HEADERS_SIZE <= DECODED_HEADROOM, "cut headers fit before a chunk");
+
+void tar_reader_start_thread(struct tar_reader *reader) {
+    if (!reader->thread && !reader->is_last_chunk && !reader->ended) {
+        reader->thread = decoding_thread_start(&reader->decoder);
+    }
+}
+
+void tar_reader_stop_thread(struct tar_reader *reader) {
+    decoding_thread_stop(reader->thread);
+    reader->thread = NULL;
+}
+
+static void end_decoding(struct tar_reader *reader, int error) {
+    tar_reader_stop_thread(reader);
+    reader->decoder.error = error ? error : reader->decoder.error;
+    reader->decoder.ended = true;
+}
+
+// Goes on to the next chunk. What is unused of this one, which is not much, moves to its start.
+static void next_chunk(struct tar_reader *reader) {
+    size_t kept = reader->chunk_size - reader->chunk_used;
+    memmove(reader->buffer, reader->chunk + reader->chunk_used, kept);
+    reader->chunk = reader->buffer;
+    reader->chunk_offset += reader->chunk_used;
+    reader->chunk_used = 0;
+
+    // Passing over one member can take minutes, and a few bytes of input can hold it all.
+    int error = sink_stopped(reader->sink) ? -ECANCELED : 0;
+    if (error || reader->is_last_chunk) {
+        end_decoding(reader, error);
+    }
+    size_t size = 0;
+    if (!reader->thread) {
+        size = decoder_read(&reader->decoder, reader->buffer + kept, CHUNK_SIZE - kept);
+        reader->is_last_chunk = size < CHUNK_SIZE - kept;
+    } else {
+        uint8_t *decoded = decoding_thread_read(reader->thread, &size);
+        reader->is_last_chunk = size < DECODED_CHUNK_SIZE;
+        if (size > 0) {
+            reader->chunk = memcpy(decoded - kept, reader->buffer, kept);
+        } else {
+            end_decoding(reader, decoded ? 0 : -ENOMEM);
+        }
+    }
+    reader->chunk_size = kept + size;
+}
+
+// Makes sure that some of the chunk is unused. Returns false at the end of the stream, and then no
+// other thread has the decoder.
 static bool refill(struct tar_reader *reader) {
     if (reader->chunk_used == reader->chunk_size) {
-        // Passing over one member can take minutes, and a few bytes of input can hold it all.
-        if (sink_stopped(reader->sink)) {
-            reader->decoder.error = -ECANCELED;
-            reader->decoder.ended = true;
-        }
-        reader->chunk_offset += reader->chunk_size;
-        reader->chunk_size = decoder_read(&reader->decoder, reader->chunk, CHUNK_SIZE);
-        reader->chunk_used = 0;
+        next_chunk(reader);
     }
     return reader->chunk_size > 0;
 }
 
 int tar_reader_init(struct tar_reader *reader, struct archive_input *input,
-                    const struct tar_extent *extent, uint64_t max_window, const struct sink *sink) {
+                    const struct tar_extent *extent, struct tar_place from, uint64_t max_window,
+                    const struct sink *sink) {
     *reader = (struct tar_reader){
+        .count = from.count,
         .sink = sink,
         .buffered = buffered_reader_on(input, INPUT_SIZE),
         .decoder = {.codec = extent->codec,
                     .buffered = &reader->buffered,
                     .max_window = max_window},
-        .chunk = malloc(CHUNK_SIZE),
+        .buffer = malloc(CHUNK_SIZE),
+        .chunk_offset = from.offset,
         .is_part = extent->is_part,
     };
-    if (!reader->chunk) {
+    if (!(reader->chunk = reader->buffer)) {
         return -ENOMEM;
     }
-    reader->buffered.offset = extent->start;
+    reader->buffered.offset = extent->start + from.offset;
     reader->buffered.end = extent->end;
     refill(reader);
     return 0;
 }
 
 void tar_reader_free(struct tar_reader *reader) {
+    tar_reader_stop_thread(reader);
     archive_read_free(reader->parser);
     decoder_free(&reader->decoder);
     buffered_reader_free(&reader->buffered);
-    free(reader->chunk);
-    buffer_free(&reader->name);
-    buffer_free(&reader->scratch);
+    free(reader->buffer);
+    ordinary_member_free(&reader->ordinary);
 }
 
 static la_ssize_t give_chunk(struct archive *parser, void *context, const void **data) {
@@ -152,7 +196,15 @@ static enum tar_event cross_gap(struct tar_reader *reader) {
     bool told = reader->in_damage;
     reader->in_damage = false;
     if (found) {
+        size_t header = reader->chunk_used;
         int error = start_parser(reader);
+        if (error == -EBADMSG && reader->count > 0) { // Only this header is lost.
+            archive_read_free(reader->parser);
+            reader->parser = NULL;
+            reader->chunk_used = header + TAR_BLOCK_SIZE;
+            reader->in_damage = true;
+            return TAR_DAMAGE;
+        }
         if (error) {
             return finish(reader, error);
         }
@@ -188,7 +240,7 @@ static enum tar_event take_member(struct tar_reader *reader, struct archive_entr
 }
 
 // Copies or, with no `out`, passes over some of a member for which there is no parser.
-static bool pass_own_content(struct tar_reader *reader, uint8_t *out, uint64_t size) {
+static bool pass_content(struct tar_reader *reader, uint8_t *out, uint64_t size) {
     reader->unread -= size;
     while (size > 0) {
         if (!out && reader->chunk_used == reader->chunk_size) {
@@ -208,18 +260,15 @@ static bool pass_own_content(struct tar_reader *reader, uint8_t *out, uint64_t s
     return true;
 }
 
-static bool take_own_member(struct tar_reader *reader) {
-    size_t left = reader->chunk_size - reader->chunk_used;
-    if (left < OWN_HEADERS_SIZE && !reader->decoder.ended) {
-        memmove(reader->chunk, reader->chunk + reader->chunk_used, left);
-        reader->chunk_offset += reader->chunk_used;
-        reader->chunk_used = 0;
-        left += decoder_read(&reader->decoder, reader->chunk + left, CHUNK_SIZE - left);
-        reader->chunk_size = left;
+static bool take_ordinary_member(struct tar_reader *reader) {
+    if (reader->chunk_size - reader->chunk_used < ORDINARY_HEADERS_SIZE && !reader->is_last_chunk) {
+        next_chunk(reader);
     }
-    size_t size = tar_header_read_own(reader->chunk + reader->chunk_used, left, &reader->member,
-                                      &reader->name, &reader->scratch);
+    size_t size = ordinary_member_read(&reader->ordinary, reader->chunk + reader->chunk_used,
+                                       reader->chunk_size - reader->chunk_used);
     if (size > 0) {
+        reader->member = reader->ordinary.member;
+        reader->link = reader->ordinary.link;
         reader->chunk_used += size;
         reader->unread = reader->member.size + tar_padding(reader->member.size);
         reader->count++;
@@ -229,8 +278,8 @@ static bool take_own_member(struct tar_reader *reader) {
 
 enum tar_event tar_reader_next(struct tar_reader *reader) {
     bool had_parser = reader->parser || reader->in_damage;
-    if (!had_parser && !reader->ended && pass_own_content(reader, NULL, reader->unread) &&
-        take_own_member(reader)) {
+    if (!had_parser && !reader->ended && pass_content(reader, NULL, reader->unread) &&
+        take_ordinary_member(reader)) {
         return TAR_MEMBER;
     }
     while (!reader->ended) {
@@ -263,7 +312,7 @@ enum tar_event tar_reader_next(struct tar_reader *reader) {
 int tar_reader_content(struct tar_reader *reader, uint8_t *out) {
     uint64_t total = reader->member.size;
     if (!reader->parser) {
-        return pass_own_content(reader, out, total) ? 0 : reader->error;
+        return pass_content(reader, out, total) ? 0 : reader->error;
     }
     for (uint64_t done = 0;;) {
         const void *data = NULL;

@@ -4,8 +4,7 @@
 // module looks at what lies there. That is how it finds a cut between two members, a second tar
 // after the first, and the next good header after a bad one.
 //
-// libarchive also takes longer over a header than a plain tar takes to read. So it is started only
-// at the first header that ringfeed itself would not have written.
+// libarchive is started only at the first member that is not ordinary: see ordinary.h.
 
 #pragma once
 
@@ -14,7 +13,8 @@
 #include <stdint.h>
 
 #include "archive/member.h"
-#include "archive/stream/decoder.h"
+#include "archive/stream/decoding_thread.h"
+#include "archive/tar/ordinary.h"
 
 struct archive;
 
@@ -23,6 +23,12 @@ struct tar_extent {
     const struct codec *codec; // NULL for none.
     uint64_t start, end;
     bool is_part; // Some members from the middle of an archive, with no end blocks.
+};
+
+// A place between two members of a tar that is not compressed.
+struct tar_place {
+    uint64_t offset;
+    uint64_t count; // Of the members before it.
 };
 
 enum tar_event {
@@ -41,11 +47,14 @@ struct tar_reader {
     const struct sink *sink; // Says when to give up, with -ECANCELED.
     struct buffered_reader buffered;
     struct decoder decoder;
+    struct decoding_thread *thread; // While there is one, the two above are its own.
+    uint8_t *buffer;                // For the chunks that are decoded without it.
     uint8_t *chunk; // Decoded bytes. Only the last chunk is not a whole number of blocks.
     size_t chunk_size, chunk_used;
     uint64_t chunk_offset;
+    bool is_last_chunk;
 
-    struct buffer name, scratch;
+    struct ordinary_member ordinary;
     uint64_t unread; // Of the current member and its padding, when there is no parser.
 
     struct archive *parser;
@@ -59,8 +68,13 @@ struct tar_reader {
 // Decodes the first chunk, for the caller to look at. The reader must not move afterwards, and is
 // to be freed even if this fails.
 int tar_reader_init(struct tar_reader *reader, struct archive_input *input,
-                    const struct tar_extent *extent, uint64_t max_window, const struct sink *sink);
+                    const struct tar_extent *extent, struct tar_place from, uint64_t max_window,
+                    const struct sink *sink);
 void tar_reader_free(struct tar_reader *reader);
+
+// Has another thread decode the rest, if one can start. After the second, only freeing is left.
+void tar_reader_start_thread(struct tar_reader *reader);
+void tar_reader_stop_thread(struct tar_reader *reader);
 
 enum tar_event tar_reader_next(struct tar_reader *reader);
 

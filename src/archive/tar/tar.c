@@ -13,10 +13,12 @@
 #include "archive/tar/header.h"
 #include "archive/tar/links.h"
 #include "base/clock.h"
+#include "base/cpu_count.h"
 
 enum {
     TAR_RECORD_SIZE = 20 * TAR_BLOCK_SIZE, // tar pads an archive to this.
     SLOW_SKIP_SIZE = 64 << 20,
+    LONG_STREAM_SIZE = 1 << 20, // A shorter one is over before a thread would pay.
 };
 
 struct tar {
@@ -26,6 +28,8 @@ struct tar {
     struct tar_reader reader;
     struct tar_links *links;
     bool delivered;
+    bool has_offered_thread;
+    uint64_t next_offer;
 };
 
 static void fail_link(struct tar *tar, int error) {
@@ -39,6 +43,9 @@ static void fail_link(struct tar *tar, int error) {
 static void deliver_link(struct tar *tar) {
     struct member member = tar->reader.member;
     struct link_target target = {.mode = member.mode};
+    if (tar->context->input.is_pipe) { // The links' readers take from it too.
+        decoding_thread_pause(tar->reader.thread);
+    }
     if (!tar->links) {
         tar->links = tar_links_new(tar->context, tar->extent, tar->delivery.sink);
     }
@@ -74,11 +81,25 @@ static void deliver_member(struct tar *tar) {
     }
 }
 
+// Only the earliest job gets a thread to decode, so that a directory of tars does not multiply
+// them.
+static void offer_thread(struct tar *tar) {
+    if (tar->extent->codec && !tar->has_offered_thread &&
+        tar->reader.chunk_offset >= tar->next_offer) {
+        tar->next_offer = tar->reader.chunk_offset + LONG_STREAM_SIZE;
+        tar->has_offered_thread = sink_is_first(tar->delivery.sink);
+        if (tar->has_offered_thread && cpu_count_for_jobs(tar->context->options->jobs) > 1) {
+            tar_reader_start_thread(&tar->reader);
+        }
+    }
+}
+
 static void deliver_members(struct tar *tar) {
     struct sink *sink = tar->delivery.sink;
     enum tar_event event = TAR_END;
     sink_expect_stream(sink);
     while (!sink_stopped(sink) && (event = tar_reader_next(&tar->reader)) != TAR_END) {
+        offer_thread(tar);
         if (tar->context->options->content) {
             sink_reserve(sink, 0); // Cuts the batch, which links alone would grow without end.
         }
@@ -90,6 +111,7 @@ static void deliver_members(struct tar *tar) {
             (tar->reader.link ? deliver_link : deliver_member)(tar);
         }
     }
+    tar_reader_stop_thread(&tar->reader);
 }
 
 // Decodes the whole stream into the sink's room, and stops once it is over the limit.
@@ -201,15 +223,19 @@ static void report_end(const struct tar *tar) {
     }
 }
 
-void tar_deliver(struct archive_context *context, const struct tar_extent *extent, bool named_so,
-                 struct sink *sink) {
+void tar_deliver(struct archive_context *context, const struct tar_extent *extent,
+                 struct tar_place from, bool named_so, struct sink *sink) {
     struct tar tar = {
-        .context = context, .extent = extent, .delivery = {.context = context, .sink = sink}};
+        .context = context,
+        .extent = extent,
+        .delivery = {.context = context, .sink = sink},
+        .next_offer = LONG_STREAM_SIZE,
+    };
     // In the host program's locale, libarchive would convert and normalize names.
     locale_t bytes = newlocale(LC_ALL_MASK, "C", NULL);
     locale_t host = uselocale(bytes);
-    if (tar_reader_init(&tar.reader, &context->input, extent, context->options->max_window, sink) <
-        0) {
+    if (tar_reader_init(&tar.reader, &context->input, extent, from, context->options->max_window,
+                        sink) < 0) {
         tar.reader.error = -ENOMEM;
     } else if (holds_tar(&tar, named_so)) {
         deliver_members(&tar);

@@ -1,5 +1,5 @@
 #include "base/json.h"
-#include "cli/lexing.h"
+#include "cli/lex/lexing.h"
 #include "cli/profile/report.h"
 
 static void print_stage(struct buffer *out, const char *name, const struct stage_summary *stage) {

@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/stopwatch.h"
-#include "cli/lex_file.h"
+#include "cli/lex/lex_file.h"
 
 #define PROFILE_MAX_MITIGATIONS 64
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/stopwatch.h"
-#include "cli/lex_file.h"
+#include "cli/lex/lex_file.h"
 #include "cli/reading.h"
 
 struct lexing {

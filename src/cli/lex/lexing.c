@@ -1,4 +1,4 @@
-#include "cli/lexing.h"
+#include "cli/lex/lexing.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,6 +13,7 @@
 
 enum {
     MAX_BATCHES_AHEAD = 1024, // So that one huge file does not leave the other threads idle.
+    MOST_THREADS_ASKED = 64,
 };
 
 struct lexed_batch {
@@ -94,7 +95,6 @@ static int report_lexed(void *context, void *result) {
         total->bytes += more->bytes;
         total->lexer = more->lexer ? more->lexer : total->lexer;
     }
-    free_lexed(lexed);
     return 0;
 }
 
@@ -144,6 +144,13 @@ bool lexing_open(struct lexing *lexing, const struct invocation *invocation) {
     return reading_open(&lexing->reading, invocation);
 }
 
+// A small -j is taken at its word, for experiments. A large one is for a slow mount.
+static unsigned thread_count(const struct reading *reading) {
+    unsigned asked = at_most(feed_jobs(reading->feed), MOST_THREADS_ASKED);
+    unsigned useful = reading_thread_count(reading);
+    return asked > useful ? asked : useful;
+}
+
 bool lexing_run(struct lexing *lexing) {
     const struct invocation *invocation = lexing->reading.invocation;
     bool only_dart = !invocation_value(invocation, "language") &&
@@ -154,7 +161,7 @@ bool lexing_run(struct lexing *lexing) {
     struct batch_pool_config config = {
         .feed = lexing->reading.feed,
         .lexer = invocation_value(invocation, "lexer"),
-        .threads = batch_pool_thread_count(invocation_value(invocation, "jobs")) - 1,
+        .threads = thread_count(&lexing->reading) - 1,
         .max_ahead = MAX_BATCHES_AHEAD,
         .stopwatches = lexing->stopwatches,
         .context = lexing,

@@ -1,4 +1,4 @@
-#include "cli/lex_file.h"
+#include "cli/lex/lex_file.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,0 +1,46 @@
+// Decides how many workers a feed should have, from what they report of their work.
+//
+// Workers that compute need a processor each, and no more. Workers that wait for a disk or a server
+// can be many more, but past some number they only lengthen its queue. So that number is found by
+// trial: it is raised for as long as the rate rises with it, and lowered for as long as the rate
+// does not fall. Trials go on, less and less often, since the server's load may change.
+
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    CONCURRENCY_LEAST_WAITING = 12, // A disk rewards this many, and they swamp no server.
+};
+
+// What one worker did over a stretch of time.
+struct work_report {
+    int64_t began_ns;
+    int64_t working_ns;   // In jobs and tasks, less `resting_ns`.
+    int64_t resting_ns;   // In jobs, waiting for another thread or a pipe.
+    int64_t processor_ns; // Running.
+    int64_t sleeps;       // How often it left the processor, other than to rest.
+    int64_t preemptions;
+    uint64_t progress; // As sink_progress(), in which a task is 1.
+    unsigned workers;  // How many were awake at its end.
+};
+
+struct concurrency {
+    unsigned workers;
+    bool is_climbing; // Every trial so far has paid.
+
+    unsigned processors, most;
+    unsigned reports; // In `sum`: those of work that began since the last decision.
+    struct work_report sum;
+    unsigned before; // The number of workers before the trial, or 0 if none is under way.
+    double rate_before;
+    bool tries_fewer;
+    unsigned pause, next_pause; // In decisions. The second is 0 while the workers compute.
+};
+
+void concurrency_init(struct concurrency *concurrency, unsigned processors, unsigned most);
+
+// May change `workers`.
+void concurrency_observe(struct concurrency *concurrency, const struct work_report *report,
+                         int64_t now_ns);

@@ -1,0 +1,64 @@
+// Quotas, from files laid out as the kernel's are.
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/cpu_count.h"
+#include "support/support.h"
+
+static void put(const char *path, const char *text) {
+    scratch_write(path, text, strlen(text));
+}
+
+static unsigned quota(const char *membership) {
+    put("membership", membership);
+    return cpu_quota("membership", "root");
+}
+
+static void the_least_quota_on_the_way_up_counts_rounded_up(void **state) {
+    (void)state;
+    put("root/a/cpu.max", "250000 100000\n");
+    put("root/a/b/cpu.max", "800000 100000\n");
+    put("root/a/b/c/cpu.max", "max 100000\n");
+    put("root/small/cpu.max", "1000 100000\n");
+    put("cpu.max", "100000 100000\n");
+    assert_int_equal(quota("0::/a/b/c\n"), 3);
+    assert_int_equal(quota("0::/small\n"), 1);
+    assert_int_equal(quota("0::/\n"), UINT_MAX);
+}
+
+static void a_container_whose_group_is_the_root_has_that_quota(void **state) {
+    (void)state;
+    put("root/cpu.max", "400000 100000\n");
+    assert_int_equal(quota("0::/\n"), 4);
+    assert_int_equal(quota("0::/not/mounted/here\n"), 4);
+}
+
+static void version_1_goes_by_the_cpu_controller_alone(void **state) {
+    (void)state;
+    put("root/cpu/cpu.cfs_quota_us", "-1\n");
+    put("root/cpu/cpu.cfs_period_us", "100000\n");
+    put("root/cpu/job/cpu.cfs_quota_us", "300000\n");
+    put("root/cpu/job/cpu.cfs_period_us", "50000\n");
+    assert_int_equal(quota("3:cpuset:/\n2:cpu,cpuacct:/job\n0::/\n"), 6);
+    assert_int_equal(quota("3:cpuset:/job\n2:cpuacct,cpu:/\n"), UINT_MAX);
+}
+
+static void files_that_are_missing_or_odd_set_no_limit(void **state) {
+    (void)state;
+    assert_int_equal(cpu_quota("absent", "root"), UINT_MAX);
+    put("root/cpu.max", "100000 0\n");
+    assert_int_equal(quota("odd\n\n0::/\n"), UINT_MAX);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, scratch_enter, scratch_leave)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(the_least_quota_on_the_way_up_counts_rounded_up),
+        TEST(a_container_whose_group_is_the_root_has_that_quota),
+        TEST(version_1_goes_by_the_cpu_controller_alone),
+        TEST(files_that_are_missing_or_odd_set_no_limit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
