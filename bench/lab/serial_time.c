@@ -45,12 +45,6 @@ static _Atomic int64_t first_start_ns, last_join_ns; // On the process's clock.
         found ? found : (found = (__typeof__(name) *)dlsym(RTLD_NEXT, #name)); \
     })
 
-static int64_t read_clock(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return clock_join(now.tv_sec, now.tv_nsec);
-}
-
 static struct mutex_record *record_of(const void *mutex) {
     for (size_t tries = 0; tries < MAX_MUTEXES; tries++) {
         struct mutex_record *record = &records[((uintptr_t)mutex / 8 + tries) % MAX_MUTEXES];
@@ -73,7 +67,7 @@ static void begin_hold(const pthread_mutex_t *mutex, void *caller) {
         record->first_caller = caller;
     }
     record->is_shared |= record->first_thread != &own;
-    own.processor_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    own.processor_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
     own.wall_ns = clock_now();
 }
 
@@ -83,7 +77,7 @@ static void end_hold(void) {
     }
     int64_t held = clock_now() - own.wall_ns;
     int64_t ran =
-        held < LONG_HOLD_NS ? held : read_clock(CLOCK_THREAD_CPUTIME_ID) - own.processor_ns;
+        held < LONG_HOLD_NS ? held : clock_read(CLOCK_THREAD_CPUTIME_ID) - own.processor_ns;
     own.outermost->held_ns += ran < held ? ran : held;
 }
 
@@ -118,21 +112,21 @@ int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                    void *argument) {
     if (!first_start_ns) {
-        first_start_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+        first_start_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     }
     return REAL(pthread_create)(thread, attributes, run, argument);
 }
 
 int pthread_join(pthread_t thread, void **result) {
     int error = REAL(pthread_join)(thread, result);
-    last_join_ns = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    last_join_ns = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     return error;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 __attribute__((destructor)) static void report(void) {
-    int64_t total = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    int64_t total = clock_read(CLOCK_PROCESS_CPUTIME_ID);
     const char *path = getenv("SERIAL_TIME_FILE");
     FILE *file = path ? fopen(path, "we") : NULL;
     if (!file) {

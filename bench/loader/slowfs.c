@@ -107,7 +107,7 @@ int main(int count, char **words) {
     struct fuse_args arguments = FUSE_ARGS_INIT(count, words);
     if (fuse_opt_parse(&arguments, &settings, known, NULL) != 0 ||
         fuse_opt_add_arg(&arguments, "-f") != 0 ||
-        fuse_opt_add_arg(&arguments, "-oro,max_threads=300") != 0) {
+        fuse_opt_add_arg(&arguments, "-oro,max_threads=300,max_idle_threads=300") != 0) {
         return 2;
     }
     sem_init(&free_places, 0, settings.capacity);

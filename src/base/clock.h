@@ -25,11 +25,15 @@ static inline struct timespec clock_split(int64_t ns) {
                              ns % NS_PER_SECOND + borrow * NS_PER_SECOND};
 }
 
+static inline int64_t clock_read(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return clock_join(now.tv_sec, now.tv_nsec);
+}
+
 // Nanoseconds on CLOCK_MONOTONIC.
 static inline int64_t clock_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return clock_join(now.tv_sec, now.tv_nsec);
+    return clock_read(CLOCK_MONOTONIC);
 }
 
 // The moment `timeout_ms` from now, or never if that is negative.

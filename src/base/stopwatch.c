@@ -65,9 +65,7 @@ int64_t stage_time_percentile(const struct stage_time *time, double fraction) {
 }
 
 static int64_t processor_lag(int64_t now_ns) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return now_ns - clock_join(used.tv_sec, used.tv_nsec);
+    return now_ns - clock_read(CLOCK_THREAD_CPUTIME_ID);
 }
 
 struct stopwatch *stopwatches_add(struct stopwatches *all, const char *role) {

@@ -2,11 +2,16 @@
 
 #include <errno.h>
 #include <stdint.h>
+#include <sys/param.h>
 #include <sys/types.h>
 
 // The position that ext4 gives after a directory's last entry, and after no other. Knowing it saves
 // the call that would return nothing.
 #define EXT4_END_POSITION INT64_MAX
+
+enum {
+    LEAST_READ = 4096, // It holds any entry.
+};
 
 void directory_iterator_init(struct directory_iterator *iterator, int fd,
                              const struct file_system_traits *traits) {
@@ -20,7 +25,9 @@ void directory_iterator_init(struct directory_iterator *iterator, int fd,
 static int refill(struct directory_iterator *iterator) {
     ssize_t size = 0;
     if (!iterator->ended) {
-        size = getdents64(iterator->fd, iterator->entries, sizeof(iterator->entries));
+        // FUSE clears a page for each that is asked for, and a short answer is mostly the last.
+        size_t wanted = iterator->size ? MAX(4 * iterator->size, LEAST_READ) : SIZE_MAX;
+        size = getdents64(iterator->fd, iterator->entries, MIN(wanted, sizeof(iterator->entries)));
     }
     if (size <= 0) {
         return size < 0 ? -errno : 0;

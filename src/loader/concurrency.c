@@ -3,14 +3,18 @@
 #include <sys/param.h>
 
 enum {
-    LEAST_PAUSE = 2,
-    MOST_PAUSE = 32,
+    STEADY_ROUNDS = 3,
+    LEAST_PAUSE = 1,
+    MOST_PAUSE = 16,
 };
 
 // A trial of more workers pays if the rate grows by this part of what their number does. A trial
-// of fewer pays if it falls by less.
-#define WORTHWHILE_SHARE 0.25
-#define BUSY_PROCESSORS 0.9
+// of fewer pays if it falls by less than the second part. The first climb is as eager as that.
+#define SHARE_FOR_MORE 0.25
+#define SHARE_FOR_FEWER 0.1
+
+// Once the process uses this much of its processors, more workers would only take turns at them.
+#define BUSY_SHARE 0.9
 
 void concurrency_init(struct concurrency *concurrency, unsigned processors, unsigned most) {
     *concurrency = (struct concurrency){
@@ -22,23 +26,20 @@ static bool is_waiting(const struct work_report *sum) {
     return sum->processor_ns < sum->working_ns / 2 && sum->sleeps > sum->preemptions;
 }
 
-static double mean_workers(const struct concurrency *concurrency) {
-    return (double)concurrency->sum.workers / concurrency->reports;
-}
-
-// For all workers together, by each nanosecond. Unlike a count of what ends between two moments,
-// this does not depend on when the jobs happen to end.
-static double rate_of(const struct concurrency *concurrency, double amount) {
+// Over a single round, a count of what has ended flatters if some long jobs happen to end in it.
+// Little's law flatters if a server keeps some workers waiting. They seldom both do.
+static double rate_of(const struct concurrency *concurrency, double elapsed_ns) {
     const struct work_report *sum = &concurrency->sum;
-    return mean_workers(concurrency) * amount / (double)(sum->working_ns + sum->resting_ns);
+    double mean_workers = (double)sum->workers / concurrency->reports;
+    double worked_ns = (double)(sum->working_ns + sum->resting_ns) / mean_workers;
+    return (double)sum->progress /
+           (concurrency->is_climbing ? MAX(elapsed_ns, worked_ns) : elapsed_ns);
 }
 
 static bool could_use_more(const struct concurrency *concurrency) {
     const struct work_report *sum = &concurrency->sum;
-    return mean_workers(concurrency) > concurrency->workers / 2.0 &&
-           sum->resting_ns < sum->working_ns &&
-           rate_of(concurrency, (double)sum->processor_ns) <
-               BUSY_PROCESSORS * concurrency->processors;
+    return sum->workers / concurrency->reports > concurrency->workers / 2 &&
+           sum->resting_ns < sum->working_ns;
 }
 
 static void turn_around(struct concurrency *concurrency) {
@@ -68,7 +69,8 @@ static void begin_trial(struct concurrency *concurrency, double rate) {
 // Returns whether it paid.
 static bool end_trial(struct concurrency *concurrency, double rate) {
     double growth = (double)concurrency->workers / concurrency->before - 1;
-    bool paid = rate >= concurrency->rate_before * (1 + WORTHWHILE_SHARE * growth);
+    double share = growth < 0 || concurrency->is_climbing ? SHARE_FOR_FEWER : SHARE_FOR_MORE;
+    bool paid = rate >= concurrency->rate_before * (1 + share * growth);
     if (paid) {
         concurrency->next_pause = LEAST_PAUSE;
     } else {
@@ -79,11 +81,10 @@ static bool end_trial(struct concurrency *concurrency, double rate) {
     return paid;
 }
 
-static void decide(struct concurrency *concurrency) {
+static void choose_workers(struct concurrency *concurrency, double rate, double busy_processors) {
     unsigned computing = MIN(concurrency->processors, concurrency->most);
     unsigned least_waiting = MIN(CONCURRENCY_LEAST_WAITING, concurrency->most);
-    double rate = rate_of(concurrency, (double)concurrency->sum.progress);
-    if (!is_waiting(&concurrency->sum)) {
+    if (!is_waiting(&concurrency->sum) || busy_processors > BUSY_SHARE * concurrency->processors) {
         concurrency->workers = MAX(computing, concurrency->workers * 2 / 3);
         concurrency->is_climbing = false;
         concurrency->next_pause = 0;
@@ -100,12 +101,10 @@ static void decide(struct concurrency *concurrency) {
     }
 }
 
-void concurrency_observe(struct concurrency *concurrency, const struct work_report *report,
-                         int64_t now_ns) {
+// A round is a report for each worker. The first ones to end are the quickest, so less would
+// flatter.
+bool concurrency_observe(struct concurrency *concurrency, const struct work_report *report) {
     struct work_report *sum = &concurrency->sum;
-    if (report->began_ns < sum->began_ns || report->working_ns <= 0) {
-        return;
-    }
     sum->working_ns += report->working_ns;
     sum->resting_ns += report->resting_ns;
     sum->processor_ns += report->processor_ns;
@@ -113,9 +112,20 @@ void concurrency_observe(struct concurrency *concurrency, const struct work_repo
     sum->preemptions += report->preemptions;
     sum->progress += report->progress;
     sum->workers += report->workers;
-    if (++concurrency->reports >= MAX(report->workers, 2)) {
-        decide(concurrency);
-        concurrency->reports = 0;
-        *sum = (struct work_report){.began_ns = now_ns};
+    bool is_urgent =
+        concurrency->is_settling || concurrency->is_climbing || !concurrency->next_pause;
+    return ++concurrency->reports >= MAX(report->workers, 2) * (is_urgent ? 1 : STEADY_ROUNDS);
+}
+
+void concurrency_decide(struct concurrency *concurrency, struct process_time now) {
+    unsigned before = concurrency->workers;
+    double elapsed = (double)MAX(now.wall_ns - concurrency->began.wall_ns, 1);
+    if (!concurrency->is_settling) {
+        choose_workers(concurrency, rate_of(concurrency, elapsed),
+                       (double)(now.processor_ns - concurrency->began.processor_ns) / elapsed);
     }
+    concurrency->is_settling = concurrency->workers != before;
+    concurrency->sum = (struct work_report){0};
+    concurrency->reports = 0;
+    concurrency->began = now;
 }

@@ -16,7 +16,6 @@ enum {
 
 // What one worker did over a stretch of time.
 struct work_report {
-    int64_t began_ns;
     int64_t working_ns;   // In jobs and tasks, less `resting_ns`.
     int64_t resting_ns;   // In jobs, waiting for another thread or a pipe.
     int64_t processor_ns; // Running.
@@ -26,14 +25,20 @@ struct work_report {
     unsigned workers;  // How many were awake at its end.
 };
 
+struct process_time {
+    int64_t wall_ns, processor_ns; // The second is that of all its threads.
+};
+
 struct concurrency {
     unsigned workers;
     bool is_climbing; // Every trial so far has paid.
 
     unsigned processors, most;
-    unsigned reports; // In `sum`: those of work that began since the last decision.
-    struct work_report sum;
-    unsigned before; // The number of workers before the trial, or 0 if none is under way.
+    struct work_report sum; // Of the reports since `began`.
+    unsigned reports;
+    struct process_time began;
+    bool is_settling; // The reports are still of work that began with another number of workers.
+    unsigned before;  // The number of workers before the trial, or 0 if none is under way.
     double rate_before;
     bool tries_fewer;
     unsigned pause, next_pause; // In decisions. The second is 0 while the workers compute.
@@ -41,6 +46,6 @@ struct concurrency {
 
 void concurrency_init(struct concurrency *concurrency, unsigned processors, unsigned most);
 
-// May change `workers`.
-void concurrency_observe(struct concurrency *concurrency, const struct work_report *report,
-                         int64_t now_ns);
+// Returns true when it is time for concurrency_decide(), which may change `workers`.
+bool concurrency_observe(struct concurrency *concurrency, const struct work_report *report);
+void concurrency_decide(struct concurrency *concurrency, struct process_time now);

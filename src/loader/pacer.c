@@ -83,10 +83,12 @@ static void provide_for(struct pacer *pacer, unsigned workers) {
 }
 
 void pacer_observe_work(struct pacer *pacer, const struct work_report *report) {
-    int64_t now = clock_now();
     pthread_mutex_lock(&pacer->mutex);
-    concurrency_observe(&pacer->concurrency, report, now);
-    pacer->is_climbing = pacer->concurrency.is_climbing;
-    provide_for(pacer, pacer->concurrency.workers);
+    if (concurrency_observe(&pacer->concurrency, report)) {
+        struct process_time now = {clock_now(), clock_read(CLOCK_PROCESS_CPUTIME_ID)};
+        concurrency_decide(&pacer->concurrency, now);
+        pacer->is_climbing = pacer->concurrency.is_climbing;
+        provide_for(pacer, pacer->concurrency.workers);
+    }
     pthread_mutex_unlock(&pacer->mutex);
 }

@@ -11,8 +11,8 @@ enum {
 void work_meter_begin(struct work_meter *meter) {
     meter->began_ns = clock_now();
     meter->rested_ns = meter->activity->rested_ns;
-    if (meter->report.began_ns == 0) {
-        meter->report.began_ns = meter->began_ns;
+    if (meter->report_began_ns == 0) {
+        meter->report_began_ns = meter->began_ns;
     }
 }
 
@@ -24,7 +24,7 @@ int64_t work_meter_end(struct work_meter *meter, uint64_t progress) {
     meter->report.resting_ns += resting;
     meter->report.progress += progress;
     meter->is_due = working >= SLOW_WORK_MS * NS_PER_MS ||
-                    now - meter->report.began_ns >= REPORT_PERIOD_MS * NS_PER_MS;
+                    now - meter->report_began_ns >= REPORT_PERIOD_MS * NS_PER_MS;
     return working;
 }
 

@@ -13,6 +13,7 @@ struct work_meter {
     const struct activity *activity; // The worker's.
 
     struct work_report report; // So far.
+    int64_t report_began_ns;
     bool is_due;
     int64_t began_ns, rested_ns; // When the current work began.
     uint64_t rests;              // These two at the last report.

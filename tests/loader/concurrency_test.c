@@ -20,7 +20,8 @@ static struct model {
     bool is_preempted;       // Time off the processor is taken by other programs.
     unsigned noise_percent;
     uint64_t seed;
-    int64_t now_ns;
+    int64_t consumer_percent; // Of a processor.
+    struct process_time now;
     unsigned most_seen;
     double mean;
 } model;
@@ -40,7 +41,6 @@ static void run(unsigned rounds) {
         ns = MAX(ns, model.processor_ns * workers / model.concurrency.processors);
         ns += ns * seeded_below(&model.seed, model.noise_percent + 1) / 100;
         struct work_report report = {
-            .began_ns = model.now_ns,
             .working_ns = ns,
             .resting_ns = model.resting_ns,
             .processor_ns = model.processor_ns,
@@ -49,9 +49,12 @@ static void run(unsigned rounds) {
             .progress = 1,
             .workers = workers,
         };
-        model.now_ns += ns + model.resting_ns;
+        model.now.wall_ns += ns + model.resting_ns;
+        model.now.processor_ns += model.processor_ns * workers + model.consumer_percent * ns / 100;
         for (unsigned i = 0; i < workers; i++) {
-            concurrency_observe(&model.concurrency, &report, model.now_ns);
+            if (concurrency_observe(&model.concurrency, &report) && i + 1 == workers) {
+                concurrency_decide(&model.concurrency, model.now);
+            }
         }
         model.most_seen = MAX(model.most_seen, model.concurrency.workers);
         model.mean += (double)model.concurrency.workers / rounds;
@@ -61,7 +64,7 @@ static void run(unsigned rounds) {
 static void a_server_with_room_gets_the_most_workers_within_a_few_opens(void **state) {
     (void)state;
     start(2, 1000);
-    run(6);
+    run(12);
     assert_int_equal(model.concurrency.workers, MOST);
     run(1000);
     assert_true(model.mean > 0.95 * MOST);
@@ -83,17 +86,17 @@ static void the_workers_follow_a_server_whose_load_changes(void **state) {
     start(2, 200);
     run(500);
     model.capacity = 20;
-    run(100);
+    run(300);
     assert_in_range(model.concurrency.workers, 12, 45);
     model.capacity = 200;
-    run(100);
+    run(300);
     assert_true(model.concurrency.workers >= 120);
 }
 
 static void many_processors_do_not_swamp_a_small_server(void **state) {
     (void)state;
     start(192, 20);
-    run(20);
+    run(60);
     assert_in_range(model.concurrency.workers, 12, 45);
 }
 
@@ -108,10 +111,14 @@ static void workers_that_compute_are_as_many_as_the_processors(void **state) {
     assert_int_equal(model.concurrency.workers, 64);
 }
 
-static void other_programs_on_the_processors_add_no_workers(void **state) {
+static void busy_processors_add_no_workers(void **state) {
     (void)state;
     start(2, 1000);
     model.is_preempted = true;
+    run(100);
+    assert_int_equal(model.most_seen, 2);
+    start(2, 1000);
+    model.consumer_percent = 195;
     run(100);
     assert_int_equal(model.most_seen, 2);
 }
@@ -135,7 +142,7 @@ int main(void) {
         cmocka_unit_test(the_workers_follow_a_server_whose_load_changes),
         cmocka_unit_test(many_processors_do_not_swamp_a_small_server),
         cmocka_unit_test(workers_that_compute_are_as_many_as_the_processors),
-        cmocka_unit_test(other_programs_on_the_processors_add_no_workers),
+        cmocka_unit_test(busy_processors_add_no_workers),
         cmocka_unit_test(a_slow_consumer_or_a_lack_of_work_ends_the_climb),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
