@@ -11,7 +11,7 @@ target_sources(ringfeed_objects PRIVATE
   stream/input.c stream/spool.c stream/zstd_frame.c
   tar/header.c tar/links.c tar/ordinary.c tar/reader.c tar/slices.c tar/tar.c tar/writer.c
   zip/directory.c zip/zip.c
-  pack/index.c pack/pack.c pack/seek_table.c pack/writer.c)
+  pack/index.c pack/pack.c pack/page_store.c pack/seek_table.c pack/writer.c)
 
 if(RINGFEED_SQLITE)
   pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET GLOBAL sqlite3 zlib)

@@ -72,6 +72,15 @@ void buffer_truncate(struct buffer *buffer, size_t size) {
     }
 }
 
+void buffer_trim(struct buffer *buffer) {
+    char *data =
+        buffer->size < buffer->capacity / 4 ? realloc(buffer->data, buffer->size + 1) : NULL;
+    if (data) {
+        buffer->data = data;
+        buffer->capacity = buffer->size + 1;
+    }
+}
+
 void buffer_free(struct buffer *buffer) {
     free(buffer->data);
     *buffer = (struct buffer){0};

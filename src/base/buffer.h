@@ -26,5 +26,8 @@ __attribute__((format(printf, 2, 3))) bool buffer_printf(struct buffer *buffer, 
 // Keeps the first `size` bytes, and the memory.
 void buffer_truncate(struct buffer *buffer, size_t size);
 
+// Gives back the memory that is not used, if that is most of it.
+void buffer_trim(struct buffer *buffer);
+
 // Leaves an empty buffer that can be used again.
 void buffer_free(struct buffer *buffer);

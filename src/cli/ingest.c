@@ -115,6 +115,7 @@ static void *ingest_batch(void *context, struct pool_worker *worker, const rf_ba
         free_ingested(ingested);
         return NULL;
     }
+    buffer_trim(data); // It lasts until its frame is full.
     *size = data->capacity + dropped->capacity;
     return ingested;
 }

@@ -168,14 +168,13 @@ bool ingest_output_covers(const void *context, int cwd, const char *path) {
     return covered;
 }
 
-bool ingest_output_write(struct ingest_output *output,
-                         const struct buffer lines[INGEST_FILE_COUNT]) {
+bool ingest_output_write(struct ingest_output *output, struct buffer lines[INGEST_FILE_COUNT]) {
     if (output->is_terminal) {
         output_clear_progress();
     }
     bool ok = true;
     for (size_t i = 0; ok && i < INGEST_FILE_COUNT && output->files[i]; i++) {
-        ok = check(output, i, line_output_write(output->files[i], lines[i].data, lines[i].size));
+        ok = check(output, i, line_output_write(output->files[i], &lines[i]));
     }
     return ok;
 }

@@ -28,8 +28,7 @@ bool ingest_output_open(struct ingest_output *output, const struct invocation *i
 // For feed_leave_out().
 bool ingest_output_covers(const void *output, int cwd, const char *path);
 
-bool ingest_output_write(struct ingest_output *output,
-                         const struct buffer lines[INGEST_FILE_COUNT]);
+bool ingest_output_write(struct ingest_output *output, struct buffer lines[INGEST_FILE_COUNT]);
 
 bool ingest_output_publish(struct ingest_output *output);
 

@@ -9,21 +9,19 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "base/pipeline.h"
 #include "base/system.h"
+#include "dataset/frame_writer.h"
 
 enum {
-    FRAME_BYTES = 1 << 20,
     WRITE_BACK_BYTES = 8 << 20,
     PART_DIGITS = 5,
 };
 
 struct line_output {
     struct line_output_settings settings;
-    const struct compressor *compressor; // With no pipeline, NULL.
-    struct pipeline *pipeline;
-    const char *name;      // In `settings.path`.
-    const char *extension; // Likewise: ".jsonl.zst", which follows a part's number.
+    struct frame_writer *frames; // NULL without compression.
+    const char *name;            // In `settings.path`.
+    const char *extension;       // Likewise: ".jsonl.zst", which follows a part's number.
 
     struct staged_file first; // Other threads read this one, so it is not in a buffer that moves.
     struct buffer later;      // Of struct staged_file.
@@ -53,7 +51,8 @@ static const char *part_path(struct line_output *output, size_t number) {
                : NULL;
 }
 
-static int write_out(struct line_output *output, const char *data, size_t size) {
+static int write_out(void *context, const char *data, size_t size) {
+    struct line_output *output = context;
     const struct staged_file *file = part_at(output, part_count(output) - 1);
     int error = system_write_all(file->fd, data, size);
     // The disk then works beside us, and the fsync() at the end has little left to wait for.
@@ -62,17 +61,6 @@ static int write_out(struct line_output *output, const char *data, size_t size) 
         output->unsynced_bytes = 0;
     }
     return error;
-}
-
-static int compress_frame(void *context, void **state, struct pipeline_task *task) {
-    const struct line_output *output = context;
-    int level = output->settings.level;
-    return output->compressor->compress(state, level ? level : output->compressor->default_level,
-                                        &task->in, &task->out);
-}
-
-static int write_frame(void *output, const struct pipeline_task *task) {
-    return write_out(output, task->out.data, task->out.size);
 }
 
 // The last one or, after a compressor's, the last two.
@@ -107,27 +95,27 @@ int line_output_open(struct line_output **made, const struct line_output_setting
     }
     output->settings = *settings;
     output->name = basename(settings->path);
-    output->compressor = compressor_for(output->name);
-    output->extension = find_extension(output->name, output->compressor);
+    const struct compressor *compressor = compressor_for(output->name);
+    output->extension = find_extension(output->name, compressor);
     output->first = STAGED_FILE_NONE;
     int fd = line_output_descriptor(settings->path);
     const char *path = part_path(output, 0);
     int error = !path     ? -ENOMEM
                 : fd >= 0 ? staged_file_open_descriptor(&output->first, fd)
                           : staged_file_open(&output->first, path);
-    if (error || !output->compressor) {
+    if (error || !compressor) {
         return error;
     }
-    struct pipeline_stages stages = {compress_frame, write_frame, output->compressor->free_state,
-                                     output};
-    return pipeline_new(&output->pipeline, &stages, settings->threads);
+    int level = settings->level ? settings->level : compressor->default_level;
+    struct frame_settings frames = {compressor, level, settings->threads, write_out, output};
+    return frame_writer_new(&output->frames, &frames);
 }
 
 void line_output_free(struct line_output *output) {
     if (!output) {
         return;
     }
-    pipeline_free(output->pipeline);
+    frame_writer_free(output->frames);
     for (size_t i = 0; i < part_count(output); i++) {
         staged_file_close(part_at(output, i));
     }
@@ -175,32 +163,15 @@ bool line_output_covers(const struct line_output *output, int cwd, const char *p
             staged_file_is_beside(&output->first, cwd, path, is_part_name, output));
 }
 
-static int write_to_part(struct line_output *output, const char *lines, size_t size) {
+static int write_to_part(struct line_output *output, struct shared_bytes *shared, const char *lines,
+                         size_t size) {
     output->part_bytes += size;
-    if (!output->pipeline) {
-        return write_out(output, lines, size);
-    }
-    int error = 0;
-    for (size_t taken; size > 0 && !error; lines += taken, size -= taken) {
-        struct buffer *frame = pipeline_input(output->pipeline);
-        taken = MIN(size, FRAME_BYTES - frame->size);
-        if (!buffer_append(frame, lines, taken) || frame->size == FRAME_BYTES) {
-            error = pipeline_submit(output->pipeline);
-        }
-    }
-    return error;
+    return output->frames ? frame_writer_add(output->frames, shared, lines, size)
+                          : write_out(output, lines, size);
 }
 
-// A compressed file with no lines still needs a frame.
 static int end_part(struct line_output *output) {
-    if (!output->pipeline) {
-        return 0;
-    }
-    struct buffer *frame = pipeline_input(output->pipeline);
-    bool is_open = frame->size > 0 || output->part_bytes == 0;
-    buffer_append(frame, "", 0);
-    int error = is_open ? pipeline_submit(output->pipeline) : 0;
-    return error ? error : pipeline_drain(output->pipeline);
+    return output->frames ? frame_writer_flush(output->frames) : 0;
 }
 
 static int start_part(struct line_output *output) {
@@ -223,13 +194,20 @@ static size_t fitting_size(const struct line_output *output, const char *lines, 
     return end ? (size_t)(end - lines) + 1 : 0;
 }
 
-int line_output_write(struct line_output *output, const char *lines, size_t size) {
+int line_output_write(struct line_output *output, struct buffer *buffer) {
+    const char *lines = buffer->data;
+    size_t size = buffer->size;
+    struct shared_bytes *shared = NULL;
+    if (output->frames && !(shared = shared_bytes_new(buffer))) {
+        return -ENOMEM;
+    }
     int error = 0;
     for (size_t fitting; size > 0 && !error; lines += fitting, size -= fitting) {
         fitting = fitting_size(output, lines, size);
-        error = fitting > 0 ? write_to_part(output, lines, fitting) : end_part(output);
+        error = fitting > 0 ? write_to_part(output, shared, lines, fitting) : end_part(output);
         error = error || fitting > 0 ? error : start_part(output);
     }
+    shared_bytes_release(shared);
     return error;
 }
 

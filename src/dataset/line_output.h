@@ -45,8 +45,8 @@ const char *line_output_last_path(struct line_output *output);
 // one. Any thread may call this until line_output_finish().
 bool line_output_covers(const struct line_output *output, int cwd, const char *path);
 
-// Takes whole lines.
-int line_output_write(struct line_output *output, const char *lines, size_t size);
+// Takes whole lines. It may take their memory too, and leave the buffer empty.
+int line_output_write(struct line_output *output, struct buffer *lines);
 
 // The three steps that end it. The first puts everything on the disk. The second does what else
 // could fail for lack of room, and leaves hidden files that only line_output_free() removes. The

@@ -1,8 +1,9 @@
-// A loader inside the consumer's own process. The doorbell is a condition variable, and a segment
+// A loader inside the consumer's own process. The doorbell is a semaphore, and a segment
 // is shared by lending its address.
 
 #include <errno.h>
 #include <fcntl.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -17,17 +18,15 @@ struct embedded {
     struct queue *queue;
     struct loader *loader;
 
-    pthread_mutex_t mutex;
-    pthread_cond_t bell;
-    bool rung;
+    sem_t bell;
+    atomic_bool rung; // So that the bell counts no higher than 1.
 };
 
 static void wake_consumer(void *context) {
     struct embedded *embedded = context;
-    pthread_mutex_lock(&embedded->mutex);
-    embedded->rung = true;
-    pthread_mutex_unlock(&embedded->mutex);
-    pthread_cond_signal(&embedded->bell);
+    if (!atomic_exchange(&embedded->rung, true)) {
+        sem_post(&embedded->bell);
+    }
 }
 
 static int share(void *context, uint32_t number, const struct segment *segment) {
@@ -40,11 +39,13 @@ static int share(void *context, uint32_t number, const struct segment *segment) 
 static int wait_for_producer(void *context, int64_t deadline, struct buffer *why) {
     (void)why;
     struct embedded *embedded = context;
-    pthread_mutex_lock(&embedded->mutex);
-    bool in_time = embedded->rung || system_wait(&embedded->bell, &embedded->mutex, deadline);
-    embedded->rung = false;
-    pthread_mutex_unlock(&embedded->mutex);
-    return in_time ? 0 : -ETIMEDOUT;
+    struct timespec until = clock_split(deadline);
+    if ((deadline == CLOCK_NEVER ? sem_wait(&embedded->bell)
+                                 : sem_clockwait(&embedded->bell, CLOCK_MONOTONIC, &until)) != 0) {
+        return errno == ETIMEDOUT ? -ETIMEDOUT : 0;
+    }
+    atomic_store(&embedded->rung, false);
+    return 0;
 }
 
 static void wake_producer(void *context) {
@@ -60,8 +61,7 @@ static void close_embedded(struct feed_link *link) {
     loader_free(embedded->loader);
     reader_free(link->reader);
     queue_free(embedded->queue);
-    pthread_cond_destroy(&embedded->bell);
-    pthread_mutex_destroy(&embedded->mutex);
+    sem_destroy(&embedded->bell);
     free(embedded);
 }
 
@@ -109,8 +109,7 @@ int embedded_open(struct feed_link **link, struct feed_config *config, struct bu
     int error = -ENOMEM;
     if (embedded) {
         embedded->link.close = close_embedded;
-        pthread_mutex_init(&embedded->mutex, NULL);
-        system_init_condition(&embedded->bell);
+        sem_init(&embedded->bell, 0, 0);
         error = start(embedded, config);
     }
     if (error) {

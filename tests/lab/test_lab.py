@@ -3,6 +3,7 @@
 import csv
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -100,6 +101,20 @@ def test_it_writes_a_table_two_csv_files_and_a_plot(corpus):
     assert "Decompression" in table
     assert "Left out cold runs on native" in table
     assert not list(corpus.parent.glob("ringfeed-lab-*"))
+
+
+def test_the_scaling_suite_has_a_row_for_each_count_of_cores_and_a_model(corpus):
+    if re.search(rb"lib[at]san", RINGFEED.read_bytes()):
+        pytest.skip("nothing can be preloaded before a sanitizer")
+    done = experiment(corpus, ["--suite=scaling", "--fs=native", "--warm=1"])
+    assert done.returncode == 0, done.stderr
+    cores = len(os.sched_getaffinity(0))
+    summary = records(corpus, "summary.csv")
+    for group in {row["group"] for row in summary}:
+        rows = [row for row in summary if row["group"] == group]
+        assert rows[0]["name"].endswith(" 1 core") and f" {cores} core" in rows[-1]["name"]
+        assert 0 < float(rows[-1]["serial_share"]) < 1
+    assert done.stdout.count("Model for 64 cores") == 4
 
 
 def test_a_cold_run_reads_the_disk_and_leaves_nothing_mounted(corpus):

@@ -10,6 +10,7 @@ from model import Case, Evidence, Group, Kind
 
 RINGFEED = os.path.abspath(os.environ.get("RINGFEED", "build/ringfeed"))
 LAB = str(Path(RINGFEED).with_name("ringfeed-lab"))
+SERIAL_TIME = str(Path(RINGFEED).with_name("libserial-time.so"))
 DART_SCAN = os.path.abspath(os.environ.get("RINGFEED_ORACLE", ".") + "/dart-scan")
 
 CPUS = sorted(os.sched_getaffinity(0))
@@ -138,10 +139,28 @@ def stages() -> list[Group]:
     return [Group("Loading and lexing", cases)]
 
 
-def lex() -> list[Group]:
-    def pinned(cores: int) -> tuple[str, ...]:
-        return ("taskset", "-c", ",".join(map(str, CPUS[:cores])))
+def pinned(cores: int) -> tuple[str, ...]:
+    return ("taskset", "-c", ",".join(map(str, CPUS[:cores])))
 
+
+def scaling() -> list[Group]:
+    def row(command: str, source: str, cores: int) -> Case:
+        name = f"{command}, {source}, {cores} core{'s' * (cores > 1)}"
+        case = lexing(name, *pinned(cores), RINGFEED, command, source=source)
+        if command == "ingest":
+            case = replace(case, command=(*pinned(cores), RINGFEED, command, "SOURCE"))
+            case = replace(case, evidence="rows", statuses=(0,))
+        return replace(case, serial=cores == CORES)
+
+    counts = sorted({CORES, *(2**power for power in range(CORES.bit_length()))})
+    return [
+        Group(f"Scaling of {command} on a {source}", [row(command, source, n) for n in counts])
+        for command in ("lex", "ingest")
+        for source in ("tree", "pack")
+    ]
+
+
+def lex() -> list[Group]:
     ours = (RINGFEED, "lex", "--engine", "uring")
     scanner = (*pinned(1), DART_SCAN, "run", "SOURCE")
     cases = [
@@ -192,5 +211,5 @@ def startup() -> list[Group]:
 
 
 SUITES: dict[str, Callable[[], list[Group]]] = {
-    suite.__name__: suite for suite in (tree, formats, stages, listing, startup, lex)
+    suite.__name__: suite for suite in (tree, formats, stages, listing, startup, lex, scaling)
 }

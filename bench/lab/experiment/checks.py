@@ -75,7 +75,7 @@ def check(trial: Trial, expected: Contents, wrapper: Sequence[str]) -> str | Non
         times = 10 if case.source == "tenfold" else 1
         got, wanted = read_totals(text), (times * expected.dart_files, times * expected.dart_size)
     else:
-        got, wanted = lines, expected.lines
+        got, wanted = lines, expected.files if case.evidence == "rows" else expected.lines
     if got == wanted:
         return None
     if case.evidence == "some lines":

@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -11,9 +12,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cases import SERIAL_TIME
 from model import STAGES, Case, Failure, Unavailable
 
 CANNOT_RUN = 77
+SERIAL_RUNS = 5
 SYSCALLS = "raw_syscalls:sys_enter"
 # Each perf event, the metric that it gives, and the factor from perf's unit.
 EVENTS = {
@@ -128,3 +131,17 @@ def peak_memory(trial: Trial, wrapper: Sequence[str]) -> float | None:
     with tempfile.NamedTemporaryFile("r") as report:
         measure(trial, prefix=[*wrapper, "time", "-q", "-f", "%M", "-o", report.name])
         return 1024 * float(report.read())
+
+
+def serial_share(trial: Trial, wrapper: Sequence[str]) -> float:
+    """The median share of processor time that only one thread can spend: see serial_time.c."""
+    shares = []
+    for _ in range(SERIAL_RUNS):
+        with tempfile.NamedTemporaryFile("r") as report:
+            settings = [f"LD_PRELOAD={SERIAL_TIME}", f"SERIAL_TIME_FILE={report.name}"]
+            measure(trial, prefix=[*wrapper, "env", *settings])
+            times = [int(line.split()[0]) for line in report]
+        if not times:
+            raise Unavailable(f"{SERIAL_TIME} could not be preloaded")
+        shares.append(sum(times[1:]) / times[0])
+    return statistics.median(shares)

@@ -10,6 +10,7 @@ Evidence = Literal[
     "digest",  # ringfeed-lab's line: files, bytes and a hash of every file.
     "bytes",  # The contents, one after another.
     "lines",  # A line for each file.
+    "rows",  # The same, with names escaped.
     "some lines",  # The same, from a peer that passes over files on purpose.
     "totals",  # The Dart files and their bytes, as JSON or as the official scanner prints them.
 ]
@@ -44,6 +45,7 @@ class Case:
     cold: bool = True
     statuses: tuple[int, ...] = (0,)
     profiled: bool = False  # It prints the JSON of `ringfeed profile`.
+    serial: bool = False  # Measure how much of its time only one thread can spend.
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Row:
     case: Case
     syscalls: float | None = None
     peak_bytes: float | None = None
+    serial_share: float | None = None
     samples: list[dict[str, float]] = field(default_factory=list)  # One a round.
 
     def values(self, metric: str) -> list[float]:

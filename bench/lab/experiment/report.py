@@ -8,10 +8,17 @@ from model import STAGES, Row, Table
 from summary import Estimate, estimate, median, speedup, unit_for
 
 STAGE_HEADINGS = {"io": "I/O", "decompression": "Decompression", "lexing": "Lexing"}
+MODEL_CORES = 64
 
 
 def syscalls_of(row: Row) -> float | None:
     return row.syscalls if row.syscalls is not None else median(row, "syscalls")
+
+
+def modelled_speedup(row: Row) -> float | None:
+    """Amdahl's law. It knows nothing of the kernel's locks, of caches or of memory's bandwidth."""
+    share = row.serial_share
+    return None if share is None else 1 / (share + (1 - share) / MODEL_CORES)
 
 
 def cells(row: Row, table: Table) -> dict[str, str]:
@@ -34,6 +41,8 @@ def cells(row: Row, table: Table) -> dict[str, str]:
         },
         "Syscalls": number(syscalls_of(row), 1, ",.0f"),
         "Peak MiB": number(row.peak_bytes, 2**-20, ".1f"),
+        "Serial, %": number(row.serial_share, 100),
+        f"Model for {MODEL_CORES} cores": number(modelled_speedup(row), 1, ".0f"),
     }
 
 
@@ -85,6 +94,7 @@ def write_csvs(directory: Path, tables: Sequence[Table]) -> None:
                 ("speedup", speedup(row, table.rows[0])),
             ):
                 record |= {name: value.median, f"{name}_low": value.low, f"{name}_high": value.high}
+            record["serial_share"] = row.serial_share
             summary.append(record)
     write_csv(directory / "samples.csv", samples)
     write_csv(directory / "summary.csv", summary)

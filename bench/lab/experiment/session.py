@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from checks import check, survey
-from measure import EVENTS, Trial, count_syscalls, peak_memory, perf_counts
+from measure import EVENTS, Trial, count_syscalls, peak_memory, perf_counts, serial_share
 from model import Case, Failure, Group, Row, Table, Unavailable
 from sources import Workshop, require
 from timing import Piece, time_all
@@ -80,6 +80,9 @@ class Session:
             row.syscalls = count_syscalls(trial, setup)
             if trial.case.evidence == "totals" and not trial.case.profiled:
                 row.peak_bytes = peak_memory(trial, setup)
+            if trial.case.serial:
+                with self.optional("the serial share"):
+                    row.serial_share = serial_share(trial, setup)
         return row
 
     def time(self, group: Group, volume: Volume, cache: str, rows: dict[Trial, Row]) -> None:

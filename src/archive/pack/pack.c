@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "archive/pack/index.h"
+#include "archive/pack/page_store.h"
 #include "archive/tar/header.h"
 #include "archive/tar/tar.h"
 
@@ -21,6 +22,7 @@ struct pack {
     struct source source;
     struct archive_context *context;
     struct pack_index index;
+    struct page_store pages_ahead;
 
     // Only next() uses these.
     enum {
@@ -47,6 +49,7 @@ struct pack_job {
     struct buffer records;
     struct buffer frame; // Room for one that is still compressed.
     struct tar_extent extent;
+    size_t later_page; // One of the index that it is to read ahead, or 0.
 
     ZSTD_DCtx *zstd;
     struct buffer header;
@@ -90,9 +93,13 @@ static struct pack_job *take_job(struct pack *pack,
     return job;
 }
 
+static bool has_decoder(struct pack_job *job) {
+    return job->zstd || (job->zstd = ZSTD_createDCtx());
+}
+
 static int decode_frames(struct pack_job *job, uint8_t *out) {
     const struct frame *frame = &job->pack->index.table.frames[job->group.first_frame];
-    if (!out || (!job->zstd && !(job->zstd = ZSTD_createDCtx()))) {
+    if (!out || !has_decoder(job)) {
         return -ENOMEM;
     }
     int error = 0;
@@ -170,7 +177,12 @@ static void deliver_group(struct pack_job *job, struct sink *sink) {
 static void run_group(struct job *base, struct sink *sink, struct engine *engine) {
     (void)engine;
     struct pack_job *job = (struct pack_job *)base;
+    struct pack *pack = job->pack;
     job->delivery.sink = sink;
+    if (job->later_page && has_decoder(job)) {
+        page_store_read(&pack->pages_ahead, &pack->index, job->later_page, &pack->context->input,
+                        job->zstd);
+    }
     if (!sink_stopped(sink)) {
         deliver_group(job, sink);
     }
@@ -268,6 +280,9 @@ static int hand_out_group(struct pack *pack, struct job **out) {
     if (!job) {
         return 0;
     }
+    job->later_page = pack->context->scope ? 0
+                                           : page_store_choose(&pack->pages_ahead, &pack->index,
+                                                               pack->next_page - 1);
     job->group.records =
         (struct pack_records){job->records.data, job->records.data + job->records.size};
     *out = &job->job;
@@ -294,7 +309,8 @@ static int next_in_pages(struct pack *pack, struct job **job) {
             continue;
         }
         pack->groups = (struct pack_groups){0};
-        if (pack_index_read_page(&pack->index, page, &pack->context->input, pack->zstd,
+        if (!page_store_take(&pack->pages_ahead, pack->next_page - 1, &pack->page) &&
+            pack_index_read_page(&pack->index, page, &pack->context->input, pack->zstd,
                                  &pack->page)) {
             atomic_store(&pack->context->scope_found, true); // There is no telling yet.
             return hand_out_frames(pack, page->first_frame, page->frame_count, job);
@@ -357,6 +373,7 @@ static void close_pack(struct source *source) {
         free_job(job);
     }
     pthread_mutex_destroy(&pack->lock);
+    page_store_free(&pack->pages_ahead);
     buffer_free(&pack->page);
     ZSTD_freeDCtx(pack->zstd);
     pack_index_free(&pack->index);
