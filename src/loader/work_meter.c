@@ -5,7 +5,7 @@
 // A report is due after slow work, and otherwise now and then.
 enum {
     SLOW_WORK_MS = 4,
-    REPORT_PERIOD_MS = 25,
+    REPORT_PERIOD_MS = 100,
 };
 
 void work_meter_begin(struct work_meter *meter) {
