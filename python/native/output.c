@@ -3,7 +3,9 @@
 #include "module.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
+#include "base/system.h"
 #include "fs/staged_file.h"
 
 struct output {
@@ -60,16 +62,28 @@ static PyObject *commit(PyObject *object, PyObject *Py_UNUSED(nothing)) {
 }
 
 // After a fork, a hidden name is the parent's to remove.
-static void discard(struct output *self) {
-    if (self->owner != getpid()) {
-        buffer_free(&self->file.temporary);
+static void remove_file(struct output *self) {
+    if (self->file.temporary.size > 0 && self->owner == getpid()) {
+        unlinkat(self->file.directory, self->file.temporary.data, 0);
     }
+    buffer_free(&self->file.temporary);
+    system_close(&self->file.fd);
+}
+
+static void release(struct output *self) {
+    remove_file(self);
     staged_file_close(&self->file);
     self->file = STAGED_FILE_NONE;
 }
 
+// Unlike close(), it leaves all that covers() reads, so a feed's threads may still be running.
+static PyObject *discard(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    remove_file((struct output *)object);
+    Py_RETURN_NONE;
+}
+
 static PyObject *close_output(PyObject *object, PyObject *Py_UNUSED(nothing)) {
-    discard((struct output *)object);
+    release((struct output *)object);
     Py_RETURN_NONE;
 }
 
@@ -93,7 +107,7 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UN
 }
 
 static void destroy(PyObject *object) {
-    discard((struct output *)object);
+    release((struct output *)object);
     module_free_object(object);
 }
 
@@ -101,6 +115,7 @@ static PyMethodDef methods[] = {
     {"covers", covers, METH_VARARGS, NULL},
     {"fileno", descriptor, METH_NOARGS, NULL},
     {"commit", commit, METH_NOARGS, NULL},
+    {"discard", discard, METH_NOARGS, NULL},
     {"close", close_output, METH_NOARGS, NULL},
     {0},
 };

@@ -7,6 +7,7 @@ import signal
 import stat
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -123,6 +124,27 @@ def test_ctrl_c_or_a_kill_publishes_nothing(python, corpus, older, number):
     assert "generated" in process.stdout.readline()
     process.send_signal(number)
     assert process.wait(60) == -number
+    assert is_untouched(older)
+
+
+def test_ctrl_c_removes_the_partial_file_before_the_reader_closes(corpus, older, monkeypatch):
+    def count_partial_files():
+        targets = map(os.path.realpath, Path("/proc/self/fd").iterdir())
+        counts.append(sum(target.startswith(f"{older.parent}/") for target in targets))
+
+    def interrupt(_):
+        count_partial_files()
+        raise KeyboardInterrupt
+
+    def close(reader):
+        count_partial_files()
+        reader._feed.close()
+
+    counts = []
+    monkeypatch.setattr(ringfeed.BatchReader, "close", close)
+    with pytest.raises(KeyboardInterrupt):
+        ringfeed.to_parquet(corpus, older, no_generated=True, on_drop=interrupt)
+    assert counts[:2] == [1, 0]
     assert is_untouched(older)
 
 

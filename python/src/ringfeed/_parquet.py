@@ -177,8 +177,9 @@ def to_parquet(
     with reader:
         with _naming(path):
             output = _native.Output(os.fsencode(path))
-        # The reader is closed first, since its threads ask the output about each path.
-        with contextlib.closing(output), reader:
+        # The reader is closed before the output, since its threads ask that about each path.
+        with contextlib.closing(output), reader, contextlib.ExitStack() as first:
+            first.callback(output.discard)  # Closing the reader can hang on a dead mount.
             directory = os.fsencode(options.get("directory") or "")
             for name in sources:
                 if output.covers(os.path.join(directory, name)):
