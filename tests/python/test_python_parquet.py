@@ -176,6 +176,15 @@ def test_the_output_is_never_read_as_input(write, older, route):
         ringfeed.to_parquet(older.name, older, directory=older.parent)
 
 
+def test_a_source_that_is_a_link_to_the_output_is_refused(tmp_path, older):
+    link = tmp_path / "link"
+    link.symlink_to(older)
+    for path in older, link:
+        with pytest.raises(ValueError, match="also be a source"):
+            ringfeed.to_parquet(link, path)
+    assert is_untouched(older)
+
+
 def test_writing_takes_no_more_memory_for_more_files(python, long_tree):
     code = """
         import sys, ringfeed

@@ -182,7 +182,8 @@ def to_parquet(
             first.callback(output.discard)  # Closing the reader can hang on a dead mount.
             directory = os.fsencode(options.get("directory") or "")
             for name in sources:
-                if output.covers(os.path.join(directory, name)):
+                named = os.path.join(directory, name)
+                if output.covers(os.path.realpath(named) if os.path.islink(named) else named):
                     raise ValueError(f"the output cannot also be a source: {os.fsdecode(name)!r}")
             reader._feed.leave_out(output)
             rows = _write(reader, _Sink(output, path), row_group_bytes, failures)
