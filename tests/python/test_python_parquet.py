@@ -99,6 +99,14 @@ def test_an_exception_from_a_handler_publishes_nothing(corpus, older):
     assert is_untouched(older)
 
 
+@pytest.mark.parametrize("handler", ["on_drop", "on_error"])
+def test_stop_iteration_from_a_handler_is_not_the_end_of_the_files(corpus, older, handler):
+    options = {"no_generated": True, handler: lambda _: next(iter([]))}
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        ringfeed.to_parquet([corpus, corpus / "gone"], older, **options)
+    assert is_untouched(older)
+
+
 def test_a_pipe_gets_no_footer_after_an_exception(corpus, tmp_path):
     pipe = tmp_path / "pipe"
     os.mkfifo(pipe)

@@ -6,7 +6,7 @@ import errno
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from ringfeed import _native
 from ringfeed._option_table import Options
@@ -35,6 +35,15 @@ class Dropped(NamedTuple):
 
 
 DropHandler: TypeAlias = Callable[[Dropped], object]
+_Event = TypeVar("_Event")
+
+
+def _call(handler: Callable[[_Event], object], event: _Event) -> None:
+    try:
+        handler(event)
+    except StopIteration as error:
+        # Out of `__next__`, it would pass for the end of the files.
+        raise RuntimeError("a handler raised StopIteration") from error
 
 
 class Reader:
@@ -108,7 +117,7 @@ class Reader:
     def _report(self, error: OSError) -> None:
         if self._on_error is None:
             raise error
-        self._on_error(error)
+        _call(self._on_error, error)
 
     def _handle(self, notice: _native.Notice) -> None:
         kind, number, path, message, duplicate_of, _ = notice
@@ -117,7 +126,7 @@ class Reader:
         elif kind == _native.RF_DROPPED:
             self.dropped[message] += 1
             if self._on_drop is not None:
-                self._on_drop(Dropped(path, message, duplicate_of))
+                _call(self._on_drop, Dropped(path, message, duplicate_of))
         elif kind == _native.RF_REMOVED:
             self.removed.append(path)
         elif kind == _native.RF_WARNING:
