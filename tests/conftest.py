@@ -13,19 +13,30 @@ from trees import odd_fs
 
 ROOT = Path(__file__).resolve().parent.parent
 RINGFEED = os.path.abspath(os.environ.get("RINGFEED", ROOT / "build" / "ringfeed"))
+READING_COMMANDS = ("ingest", "count", "lex", "ls", "cat", "pack", "profile")
 os.environ.pop("RINGFEED_SOCKET", None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--jobs", help="give -j JOBS to every command that reads sources")
+
+
+def pytest_configure(config):
+    Ringfeed.jobs = config.getoption("--jobs", None)
 
 
 class Ringfeed:
     """Runs `ringfeed COMMAND FLAGS... ARGUMENTS...`, and checks its exit status."""
 
     path = RINGFEED
+    jobs = None
 
     def __init__(self, *flags):
         self.flags = list(flags)
 
     def argv(self, command, *arguments):
-        return [self.path, command, *self.flags, *map(os.fspath, arguments)]
+        jobs = [f"-j{self.jobs}"] if self.jobs and command in READING_COMMANDS else []
+        return [self.path, command, *jobs, *self.flags, *map(os.fspath, arguments)]
 
     def __call__(self, command, *arguments, status=0, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 300, **options}

@@ -96,7 +96,7 @@ const struct flag option_flags[] = {
     {"max-window", 0, "SIZE", "refuse an archive that needs a larger window (default 128M)"},
     {"unordered", 0, NULL, "deliver files as they are ready, not in sorted order"},
     {"engine", 0, "NAME", "auto, uring or threads"},
-    {"jobs", 'j', "N", "use N threads for each stage (default: by the processors)"},
+    {"jobs", 'j', "N", "load on N threads (default: as many as pay)"},
     {"socket", 0, "PATH", "read through the daemon at PATH (default: $RINGFEED_SOCKET)"},
     {"daemon", 0, NULL, "read through the daemon at its default socket"},
     {0},

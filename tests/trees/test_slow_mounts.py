@@ -74,6 +74,7 @@ def test_the_files_of_a_list_open_many_at_a_time(ringfeed, fuse):
 
 
 def test_without_flags_more_opens_are_kept_in_flight_and_the_totals_say_so(ringfeed, fuse):
+    ringfeed.jobs = None
     gate = Gate(delay=0.1)
     totals = json.loads(ringfeed("lex", "--json", fuse(one_directory(gate))).stdout)
     assert totals["files"] == len(NAMES)
