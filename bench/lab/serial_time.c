@@ -4,7 +4,8 @@
 //
 // WHERE is "total" for all processor time, "alone", or the offset in the program, for addr2line,
 // of the first call that locked a mutex. Time under several mutexes goes to the outermost, and
-// includes one reading of the clock.
+// includes one reading of the clock. It cannot see work that holds no mutex and is given to one
+// thread all the same, such as decoding a compressed tar.
 
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -133,7 +134,7 @@ __attribute__((destructor)) static void report(void) {
         return;
     }
     fprintf(file, "%" PRId64 " total\n%" PRId64 " alone\n", total,
-            first_start_ns + total - last_join_ns);
+            last_join_ns ? first_start_ns + total - last_join_ns : total);
     for (const struct mutex_record *record = records; record < records + MAX_MUTEXES; record++) {
         Dl_info program;
         if (record->is_shared && dladdr(record->first_caller, &program)) {

@@ -96,9 +96,10 @@ def measure_mount(title: str, rounds: int) -> None:
         with slow_mount(settings, opens[name]) as mount:
             return seconds_of([*READERS[name], mount])
 
-    with slow_mount(settings, []) as mount:
-        if output_size(["ringfeed", "cat", mount]) != directories * files * SLOW_FILE_BYTES:
-            sys.exit("ringfeed did not read every byte")
+    for name in list(READERS)[1:]:
+        with slow_mount(settings, []) as mount:
+            if output_size([*READERS[name], mount]) != directories * files * SLOW_FILE_BYTES:
+                sys.exit(f"{name} did not read every byte")
     times = take_turns(list(READERS), rounds, run)
     for name, own in times.items():
         most, mean = map(statistics.median, zip(*opens[name], strict=True))

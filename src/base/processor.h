@@ -1,9 +1,21 @@
-// The two levels of x86-64 that vector code is compiled for.
+// The processors: how many there are to work with, and what they can do.
 
 #pragma once
 
 #include <stdbool.h>
 
+// As many as both the affinity mask and the cgroup's quota allow.
+unsigned processor_count(void);
+
+// How many threads a stage that only computes should have. `jobs` is the user's -j, or 0. More
+// than there are processors would only take memory.
+unsigned processor_count_for_jobs(unsigned jobs);
+
+// The least quota, rounded up to whole processors, of the cgroups that the file `membership` names
+// and of those above them. `root` is where cgroups are mounted. Returns UINT_MAX if there is none.
+unsigned processor_quota(const char *membership, const char *root);
+
+// The two levels of x86-64 that vector code is compiled for.
 #ifdef __x86_64__
 static inline bool processor_has_avx2(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&

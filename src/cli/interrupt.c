@@ -3,19 +3,13 @@
 
 #include "cli/interrupt.h"
 
-#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/system.h"
 
-enum {
-    MAX_DIRECTORIES = 2,
-};
-
 static sigset_t signals;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; // Guards what follows.
-static int directories[MAX_DIRECTORIES];
-static unsigned directory_count;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; // Guards `is_held_off`.
 static bool is_held_off;
 
 static void *await_signal(void *unused) {
@@ -24,10 +18,9 @@ static void *await_signal(void *unused) {
     pthread_mutex_lock(&mutex);
     if (!is_held_off) {
         pthread_sigmask(SIG_UNBLOCK, &signals, NULL); // Should this hang, a second one still works.
-        for (unsigned i = 0; i < directory_count; i++) {
-            staged_file_remove_hidden(directories[i]);
-        }
+        staged_file_remove_hidden();
         raise(number);
+        _exit(128 + number); // The first process of a container outlives that.
     }
     pthread_mutex_unlock(&mutex);
     return unused;
@@ -50,16 +43,11 @@ static void start_waiting(void) {
 }
 
 void interrupt_guard(const struct staged_file *file) {
-    int fd = file->temporary.size > 0 ? fcntl(file->directory, F_DUPFD_CLOEXEC, 0) : -1;
-    if (fd < 0) {
-        return;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (file->temporary.size > 0) {
+        staged_file_track_hidden(file);
+        pthread_once(&once, start_waiting);
     }
-    pthread_mutex_lock(&mutex);
-    directories[directory_count++] = fd;
-    if (directory_count == 1) {
-        start_waiting();
-    }
-    pthread_mutex_unlock(&mutex);
 }
 
 void interrupt_hold_off(void) {

@@ -5,7 +5,7 @@
 
 #include "fs/staged_file.h"
 
-// Covers the file, and those that are later staged beside it. It takes two calls at most.
+// Covers the file, and those that are staged later.
 void interrupt_guard(const struct staged_file *file);
 
 // From here on, no signal that can be held off ends the process.

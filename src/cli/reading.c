@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/cpu_count.h"
 #include "base/number.h"
+#include "base/processor.h"
 #include "base/system.h"
 #include "cli/output.h"
 #include "feed/internal.h"
@@ -214,7 +214,7 @@ rf_batch *reading_next(struct reading *reading) {
 }
 
 unsigned reading_thread_count(const struct reading *reading) {
-    return cpu_count_for_jobs(feed_jobs(reading->feed));
+    return processor_count_for_jobs(feed_jobs(reading->feed));
 }
 
 uint64_t reading_number(const struct reading *reading, const char *fact) {

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 
-#include "base/cpu_count.h"
+#include "base/processor.h"
 #include "base/system.h"
 #include "daemon/inbox.h"
 #include "daemon/log.h"
@@ -106,7 +106,7 @@ static int start_feed(struct session *session, struct message *start) {
     set_timeout(session, SO_RCVTIMEO, 0);
     atomic_fetch_add(&session->host->requests, 1);
 
-    config->processors = cpu_count_for_jobs(config->options->jobs);
+    config->processors = processor_count_for_jobs(config->options->jobs);
     struct queue_link link = {session, wake_client, share_segment};
     int error = 0;
     if ((error = queue_new(&config->queue, &link, true, config->processors)) ||

@@ -204,8 +204,11 @@ int line_output_write(struct line_output *output, struct buffer *buffer) {
     int error = 0;
     for (size_t fitting; size > 0 && !error; lines += fitting, size -= fitting) {
         fitting = fitting_size(output, lines, size);
-        error = fitting > 0 ? write_to_part(output, shared, lines, fitting) : end_part(output);
-        error = error || fitting > 0 ? error : start_part(output);
+        if (fitting > 0) {
+            error = write_to_part(output, shared, lines, fitting);
+        } else if (!(error = end_part(output))) {
+            error = start_part(output);
+        }
     }
     shared_bytes_release(shared);
     return error;

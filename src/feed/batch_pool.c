@@ -36,7 +36,9 @@ struct batch_pool {
     unsigned thread_count;
     size_t most_bytes;
 
-    pthread_mutex_t collecting; // Held by the one thread that is in `collect`.
+    // Nobody waits for it. It shows the time in `collect` to tools that measure serial work by
+    // locks.
+    pthread_mutex_t collecting;
 
     pthread_mutex_t mutex;   // Guards all that follows.
     pthread_cond_t has_room; // One more batch may be begun, or the pool is stopping.

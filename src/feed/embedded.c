@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/cpu_count.h"
+#include "base/processor.h"
 #include "base/system.h"
 #include "feed/link.h"
 #include "loader/loader.h"
@@ -74,7 +74,7 @@ static unsigned descriptor_share(void) {
 }
 
 static int start(struct embedded *embedded, struct feed_config *config) {
-    unsigned processors = cpu_count_for_jobs(config->options.jobs);
+    unsigned processors = processor_count_for_jobs(config->options.jobs);
     struct queue_link link = {embedded, wake_consumer, share};
     int error = queue_new(&embedded->queue, &link, false, processors);
     if (error) {

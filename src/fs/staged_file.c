@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +11,55 @@
 
 #include "base/clock.h"
 #include "base/system.h"
-#include "fs/iterator.h"
 
 #define HIDDEN_PREFIX ".ringfeed-"
+
+// Hidden files stay in this list once they are gone: no name is ever used again.
+struct hidden_file {
+    int directory;
+    char name[64];
+};
+
+static atomic_bool tracks_hidden;
+static pthread_mutex_t hidden_mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct buffer hidden_files;
+
+// With the mutex locked.
+static void note_hidden(const struct staged_file *file) {
+    struct hidden_file hidden = {.directory = file->directory};
+    snprintf(hidden.name, sizeof(hidden.name), "%s", file->temporary.data);
+    buffer_append(&hidden_files, &hidden, sizeof(hidden));
+}
+
+void staged_file_track_hidden(const struct staged_file *file) {
+    pthread_mutex_lock(&hidden_mutex);
+    note_hidden(file);
+    tracks_hidden = true;
+    pthread_mutex_unlock(&hidden_mutex);
+}
+
+void staged_file_remove_hidden(void) {
+    pthread_mutex_lock(&hidden_mutex); // For good.
+    for (size_t i = 0; i < hidden_files.size / sizeof(struct hidden_file); i++) {
+        const struct hidden_file *hidden = (const struct hidden_file *)hidden_files.data + i;
+        unlinkat(hidden->directory, hidden->name, 0);
+    }
+}
+
+static int create_hidden(const struct staged_file *file) {
+    bool is_tracked = tracks_hidden;
+    if (is_tracked) {
+        pthread_mutex_lock(&hidden_mutex);
+        note_hidden(file);
+    }
+    int fd =
+        openat(file->directory, file->temporary.data, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    int error = -errno;
+    if (is_tracked) {
+        pthread_mutex_unlock(&hidden_mutex);
+    }
+    return fd < 0 ? error : fd;
+}
 
 static int open_directory(struct staged_file *file) {
     char *slash = strrchr(file->path, '/');
@@ -43,9 +90,8 @@ static int create(struct staged_file *file) {
     if (!choose_temporary(file)) {
         return -ENOMEM;
     }
-    file->fd =
-        openat(file->directory, file->temporary.data, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-    int error = file->fd < 0 ? -errno : 0;
+    file->fd = create_hidden(file);
+    int error = file->fd < 0 ? file->fd : 0;
     if (error) {
         buffer_free(&file->temporary);
     }
@@ -169,27 +215,11 @@ bool staged_file_is_beside(const struct staged_file *file, int cwd, const char *
     return false;
 }
 
-static bool is_hidden_name(const char *name) {
-    return strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0 &&
-           strtol(name + strlen(HIDDEN_PREFIX), NULL, 10) == getpid();
-}
-
-void staged_file_remove_hidden(int directory) {
-    int fd = openat(directory, ".", O_RDONLY | O_CLOEXEC);
-    struct directory_iterator iterator;
-    directory_iterator_init(&iterator, fd, &(struct file_system_traits){0});
-    for (const struct dirent64 *entry; directory_iterator_next(&iterator, &entry) > 0;) {
-        if (is_hidden_name(entry->d_name)) {
-            unlinkat(directory, entry->d_name, 0);
-        }
-    }
-    system_close(&fd);
-}
-
 static bool is_own_name(const void *context, const char *name, size_t size) {
     const struct staged_file *file = context;
     return (strncmp(name, file->base, size) == 0 && file->base[size] == '\0') ||
-           is_hidden_name(name);
+           (strncmp(name, HIDDEN_PREFIX, strlen(HIDDEN_PREFIX)) == 0 &&
+            strtol(name + strlen(HIDDEN_PREFIX), NULL, 10) == getpid());
 }
 
 bool staged_file_covers(const struct staged_file *file, int cwd, const char *path) {

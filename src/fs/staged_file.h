@@ -40,8 +40,11 @@ int staged_file_commit(struct staged_file *file);
 // Leaves the old file as it was, unless the new one was committed.
 void staged_file_close(struct staged_file *file);
 
-// Removes every hidden file that this process has in the directory. Any thread may call it.
-void staged_file_remove_hidden(int directory);
+// For a command that cleans up after a signal. The first remembers this file's hidden name, and
+// that of each file which the process opens later. The second removes them all, from any thread,
+// and lets no more be made: the process must then end.
+void staged_file_track_hidden(const struct staged_file *file);
+void staged_file_remove_hidden(void);
 
 // Whether `path`, from the directory `cwd`, is this file or the one it will replace, or lies inside
 // either as in an archive. The hidden files of this process beside it count too.

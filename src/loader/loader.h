@@ -25,7 +25,7 @@ struct loader_config {
     struct queue *queue;            // The loader calls queue_start() and queue_end().
     int cwd, top; // The consumer's "." and "/", for lists and attributes. AT_FDCWD: our own.
 
-    unsigned processors;             // How many it is to work on: cpu_count_for_jobs().
+    unsigned processors;             // How many it is to work on: processor_count_for_jobs().
     unsigned descriptors;            // How many it may have open. It has a use for 2,000 or more.
     struct activities *activities;   // Its workers join these.
     struct stopwatches *stopwatches; // NULL unless profiling.

@@ -31,7 +31,7 @@ static size_t write_member(uint8_t *tar, uint64_t *seed) {
     static int (*const formats[])(struct archive *) = {
         archive_write_set_format_ustar, archive_write_set_format_gnutar,
         archive_write_set_format_pax, archive_write_set_format_pax_restricted};
-    static const unsigned types[] = {AE_IFREG, AE_IFREG, AE_IFDIR, AE_IFLNK, 0};
+    static const unsigned types[] = {AE_IFREG, AE_IFREG, AE_IFDIR, AE_IFLNK, AE_IFIFO, AE_IFCHR, 0};
     char name[304];
     struct archive_entry *entry = archive_entry_new();
     unsigned type = types[seeded_below(seed, COUNT_OF(types))];
@@ -58,7 +58,7 @@ static size_t write_member(uint8_t *tar, uint64_t *seed) {
 
 // Keeps a header's checksum right, or nothing else would be tried.
 static void change_a_byte(uint8_t *tar, size_t size, uint64_t *seed) {
-    static const char bytes[] = "0123578 \0\n/=.-xgLKS\x80";
+    static const char bytes[] = "012345678 \0\n/=.-xgLKS\x80";
     uint8_t *start = tar + (size_t)TAR_BLOCK_SIZE * seeded_below(seed, size / TAR_BLOCK_SIZE);
     bool is_header = tar_is_header(start);
     size_t at = seeded_below(seed, seeded_below(seed, 4) ? 160 : TAR_BLOCK_SIZE);

@@ -1,6 +1,7 @@
 """Tars that are long enough to be read in slices, or to get a thread that decodes."""
 
 import random
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -46,10 +47,9 @@ def test_a_plain_tar_is_the_same_for_any_number_of_workers(ringfeed, route, dial
 
 @pytest.mark.parametrize("blocks", range(-4, 2))
 def test_headers_may_lie_across_the_end_of_a_slice_or_of_a_chunk(ringfeed, blocks):
-    files = {"a": noise(SLICE + 512 * blocks), "b" * 600: b"b", "c": noise(3 * SLICE), "d": b"d"}
+    files = {f"{i:02}" * 300: noise((1 << 18) - 1536 + 512 * blocks) for i in range(20)}
     Path("a.tar").write_bytes(tar_of(files))
-    assert read(ringfeed, "-j8", "a.tar") == (under("a.tar", files), "")
-    files = {f"{i}" * 600: noise((1 << 18) - 1536 + 512 * blocks) for i in range(10)}
+    assert read(ringfeed, "-j2", "a.tar") == (under("a.tar", files), "")
     Path("a.tar.lz4").write_bytes(COMPRESSORS["lz4"](tar_of(files)))
     assert read(ringfeed, "a.tar.lz4") == (under("a.tar.lz4", files), "")
 
@@ -117,8 +117,33 @@ def test_a_checksum_of_signed_bytes_is_no_damage(ringfeed):
     assert read(ringfeed, "a.tar") == (under("a.tar", FILES), "")
 
 
-def test_a_header_with_a_number_that_is_none_loses_only_its_own_member(ringfeed):
-    Path("a.tar").write_bytes(rewritten(136, b"today"))
-    found, complaint = read(ringfeed, "a.tar", status=2)
-    assert found == under("a.tar", {name: FILES[name] for name in FILES if name != SHORT})
-    assert "a damaged tar header follows member" in complaint
+@pytest.mark.parametrize(("offset", "text"), [(136, b"-0000000001"), (156, b"?")])
+def test_a_header_that_would_be_refused_as_the_first_is_read_later(ringfeed, offset, text):
+    Path("a.tar").write_bytes(rewritten(offset, text))
+    assert read(ringfeed, "a.tar") == (under("a.tar", FILES), "")
+
+
+@pytest.mark.parametrize(
+    ("what", "message"),
+    [
+        ("a cut in a header", "the archive is cut short"),
+        ("no end blocks", "the archive is cut short"),
+        ("a damaged header", f"a damaged tar header follows member {list(FILES).index(SHORT)}"),
+    ],
+)
+def test_damage_among_ordinary_members_is_named(ringfeed, what, message):
+    Path("a.tar").write_bytes(ODD_TARS[what]())
+    assert ringfeed("ls", "a.tar", status=2).stderr.decode() == f"ringfeed: a.tar: {message}\n"
+
+
+def bytes_read_by(argv):
+    script = '"$@" >/dev/null && grep rchar /proc/$$/io'  # A shell adds up those of its children.
+    return int(subprocess.check_output(["bash", "-c", script, "bash", *argv]).split()[1])
+
+
+def test_large_members_are_read_once_and_only_if_they_are_wanted(ringfeed):
+    files = {f"{i:02}": noise(3 << 20, i) for i in range(20)}
+    size = Path("a.tar").write_bytes(tar_of(files))
+    assert read(ringfeed, "-j16", "a.tar") == (under("a.tar", files), "")
+    assert bytes_read_by(ringfeed.argv("ls", "-j16", "a.tar")) < size / 10
+    assert size < bytes_read_by(ringfeed.argv("cat", "-j16", "a.tar")) < size * 1.1

@@ -114,7 +114,7 @@ def test_the_scaling_suite_has_a_row_for_each_count_of_cores_and_a_model(corpus)
         rows = [row for row in summary if row["group"] == group]
         assert rows[0]["name"].endswith(" 1 core") and f" {cores} core" in rows[-1]["name"]
         assert 0 < float(rows[-1]["serial_share"]) < 1
-    assert done.stdout.count("Model for 64 cores") == 4
+    assert done.stdout.count("Model for 64 cores") == 6
 
 
 def test_a_cold_run_reads_the_disk_and_leaves_nothing_mounted(corpus):

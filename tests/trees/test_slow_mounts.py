@@ -171,3 +171,23 @@ def test_a_signal_removes_partial_output_while_a_mount_hangs(
             gate.open()
     assert process.returncode == -number
     assert Path(out / "a.jsonl").read_text() == "older"
+
+
+def can_unshare():
+    return subprocess.run([*WITHOUT_PROC, "true"], capture_output=True).returncode == 0
+
+
+@pytest.mark.skipif(not can_unshare(), reason="a mount namespace needs root")
+def test_a_signal_removes_parts_as_they_are_made_and_no_hidden_file_of_another(ringfeed, tmp_path):
+    tree = make_tree(tmp_path / "tree", dict.fromkeys(NAMES, ""))
+    out = make_tree(tmp_path / "out", {})
+    command = ringfeed.argv("ingest", "--split=1", "-oa.jsonl", tree, tree, "-")
+    options = {"cwd": out, "stdin": subprocess.PIPE}
+    with subprocess.Popen([*WITHOUT_PROC, *command], **options) as process:
+        other = f".ringfeed-{process.pid}-1.tmp"  # Another container's, with the same number.
+        (out / other).touch()
+        while len(os.listdir(out)) < 10:
+            assert process.poll() is None
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert os.listdir(out) == [other]

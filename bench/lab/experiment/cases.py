@@ -144,18 +144,22 @@ def pinned(cores: int) -> tuple[str, ...]:
 
 
 def scaling() -> list[Group]:
-    def row(command: str, source: str, cores: int) -> Case:
-        name = f"{command}, {source}, {cores} core{'s' * (cores > 1)}"
-        case = lexing(name, *pinned(cores), RINGFEED, command, source=source)
-        if command == "ingest":
-            case = replace(case, command=(*pinned(cores), RINGFEED, command, "SOURCE"))
-            case = replace(case, evidence="rows", statuses=(0,))
-        return replace(case, serial=cores == CORES)
+    def row(job: str, source: str, cores: int) -> Case:
+        name = f"{job}, {source}, {cores} core{'s' * (cores > 1)}"
+        ours = (*pinned(cores), RINGFEED)
+        if job == "lex":
+            return replace(lexing(name, *ours, "lex", source=source), serial=cores == CORES)
+        plain = (*ours, "ingest", "SOURCE")
+        columns = "default,text" if job == "ingest with text" else "default"
+        command = (*plain, f"--columns={columns}", "-o", "OUTPUT.jsonl.zst")
+        return Case(
+            name, "ringfeed", command, "rows", plain, source, cold=False, serial=cores == CORES
+        )
 
     counts = sorted({CORES, *(2**power for power in range(CORES.bit_length()))})
     return [
-        Group(f"Scaling of {command} on a {source}", [row(command, source, n) for n in counts])
-        for command in ("lex", "ingest")
+        Group(f"Scaling of {job} on a {source}", [row(job, source, n) for n in counts])
+        for job in ("lex", "ingest", "ingest with text")
         for source in ("tree", "pack")
     ]
 

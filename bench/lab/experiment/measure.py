@@ -40,6 +40,8 @@ class Trial:
         def word(text: str) -> str:
             if text.startswith("SOURCE"):
                 return f"{self.source}{text.removeprefix('SOURCE')}"
+            if text.startswith("OUTPUT"):
+                return str(self.socket.with_name(text.lower()))
             if text.endswith("SOCKET"):
                 return f"{text.removesuffix('SOCKET')}{self.socket}"
             return text

@@ -33,7 +33,7 @@ class Failure(Exception):
 
 @dataclass(frozen=True)
 class Case:
-    """One row of a table. In a command, SOURCE and SOCKET stand for their paths."""
+    """One row of a table. In a command, SOURCE, OUTPUT and SOCKET stand for their paths."""
 
     name: str
     kind: Kind

@@ -80,6 +80,8 @@ void decoding_thread_stop(struct decoding_thread *thread) {
 uint8_t *decoding_thread_read(struct decoding_thread *thread, size_t *size) {
     enum stage stage = stopwatch_enter(stopwatch_of_thread(), STAGE_IDLE, 0);
     int error = 0;
+    // A submission collects the oldest chunk once the pipeline is full: after the first time, at
+    // once.
     for (thread->collected = NULL; !thread->collected && !error;) {
         error = pipeline_submit(thread->pipeline);
     }

@@ -35,15 +35,7 @@ bool tar_is_header(const void *bytes) {
     const struct tar_block *block = bytes;
     char digits[sizeof(block->checksum) + 1] = {0};
     memcpy(digits, block->checksum, sizeof(block->checksum));
-    unsigned long stated = strtoul(digits, NULL, 8);
-    unsigned sum = tar_checksum(block);
-    if (stated == sum) {
-        return true;
-    }
-    for (size_t i = 0; i < sizeof(*block); i++) { // Some old programs summed signed bytes.
-        sum -= ((const uint8_t *)bytes)[i] > INT8_MAX ? 256 : 0;
-    }
-    return stated == sum && tar_has_magic(block);
+    return strtoul(digits, NULL, 8) == tar_checksum(block);
 }
 
 bool tar_has_magic(const void *bytes) {

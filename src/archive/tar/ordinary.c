@@ -94,11 +94,13 @@ static bool apply_record(struct ordinary_member *read, struct overrides *overrid
                          const struct pax_record *record) {
     size_t size = (size_t)(record->end - record->value);
     if (key_starts_with(record, "mtime=")) {
-        return overrides->has_time = read_time(record, &overrides->mtime_ns);
+        overrides->has_time = true;
+        return read_time(record, &overrides->mtime_ns);
     }
     if (key_starts_with(record, "size=")) {
-        return overrides->has_size = number_scan(record->value, &overrides->size) == record->end &&
-                                     overrides->size < INT64_MAX / 16;
+        overrides->has_size = true;
+        return number_scan(record->value, &overrides->size) == record->end &&
+               overrides->size < INT64_MAX / 16;
     }
     bool is_path = key_starts_with(record, "path=");
     if (is_path || key_starts_with(record, "linkpath=")) {
@@ -163,8 +165,14 @@ static uint32_t file_type_of(char type) {
         return S_IFREG;
     case '2':
         return S_IFLNK;
+    case '3':
+        return S_IFCHR;
+    case '4':
+        return S_IFBLK;
     case '5':
         return S_IFDIR;
+    case '6':
+        return S_IFIFO;
     default:
         return 0;
     }
@@ -174,7 +182,7 @@ static void read_name(struct buffer *name, const struct tar_block *block) {
     size_t prefix_size = is_gnu(block) ? 0 : strnlen(block->prefix, sizeof(block->prefix));
     if (prefix_size > 0) {
         buffer_append(name, block->prefix, prefix_size);
-        buffer_append(name, "/", block->prefix[prefix_size - 1] != '/');
+        buffer_append_text(name, block->prefix[prefix_size - 1] == '/' ? "" : "/");
     }
     buffer_append(name, block->name, strnlen(block->name, sizeof(block->name)));
 }

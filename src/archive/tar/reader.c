@@ -102,12 +102,18 @@ void tar_reader_free(struct tar_reader *reader) {
     decoder_free(&reader->decoder);
     buffered_reader_free(&reader->buffered);
     free(reader->buffer);
+    buffer_free(&reader->preamble);
     ordinary_member_free(&reader->ordinary);
 }
 
 static la_ssize_t give_chunk(struct archive *parser, void *context, const void **data) {
     (void)parser;
     struct tar_reader *reader = context;
+    if (reader->preamble.size > 0) {
+        *data = reader->preamble.data;
+        reader->preamble.size = 0;
+        return TAR_BLOCK_SIZE;
+    }
     refill(reader);
     size_t size = reader->chunk_size - reader->chunk_used;
     *data = reader->chunk + reader->chunk_used;
@@ -131,7 +137,7 @@ static la_int64_t skip_chunks(struct archive *parser, void *context, la_int64_t 
 }
 
 static int start_parser(struct tar_reader *reader) {
-    reader->parser_offset = reader->chunk_offset + reader->chunk_used;
+    reader->parser_offset = reader->chunk_offset + reader->chunk_used - reader->preamble.size;
     reader->parser = archive_read_new();
     if (!reader->parser || archive_read_support_format_tar(reader->parser) != ARCHIVE_OK) {
         return -ENOMEM;
@@ -140,6 +146,16 @@ static int start_parser(struct tar_reader *reader) {
     archive_read_set_format_option(reader->parser, "tar", "mac-ext", NULL);
     int result = archive_read_open2(reader->parser, reader, NULL, give_chunk, skip_chunks, NULL);
     return result == ARCHIVE_OK ? 0 : -EBADMSG;
+}
+
+// libarchive is stricter with a first header than with later ones, so it gets a made-up member
+// first. It then judges what follows as if it had read all the members before.
+static int start_parser_after_member(struct tar_reader *reader) {
+    struct archive_entry *entry = NULL;
+    tar_header_append(&reader->preamble, "-", 0, 0, 0);
+    bool ok = !reader->preamble.failed && start_parser(reader) == 0 &&
+              archive_read_next_header(reader->parser, &entry) == ARCHIVE_OK;
+    return ok ? 0 : -ENOMEM;
 }
 
 // Takes back what the parser was given and did not use. It looks ahead by one block at most, so
@@ -196,15 +212,7 @@ static enum tar_event cross_gap(struct tar_reader *reader) {
     bool told = reader->in_damage;
     reader->in_damage = false;
     if (found) {
-        size_t header = reader->chunk_used;
         int error = start_parser(reader);
-        if (error == -EBADMSG && reader->count > 0) { // Only this header is lost.
-            archive_read_free(reader->parser);
-            reader->parser = NULL;
-            reader->chunk_used = header + TAR_BLOCK_SIZE;
-            reader->in_damage = true;
-            return TAR_DAMAGE;
-        }
         if (error) {
             return finish(reader, error);
         }
@@ -277,10 +285,18 @@ static bool take_ordinary_member(struct tar_reader *reader) {
 }
 
 enum tar_event tar_reader_next(struct tar_reader *reader) {
-    bool had_parser = reader->parser || reader->in_damage;
-    if (!had_parser && !reader->ended && pass_content(reader, NULL, reader->unread) &&
-        take_ordinary_member(reader)) {
-        return TAR_MEMBER;
+    if (!reader->has_met_odd && !reader->ended) {
+        if (!pass_content(reader, NULL, reader->unread)) {
+            return TAR_END;
+        }
+        if (take_ordinary_member(reader)) {
+            return TAR_MEMBER;
+        }
+        reader->has_met_odd = true;
+        int error = reader->count > 0 ? start_parser_after_member(reader) : 0;
+        if (error) {
+            return finish(reader, error);
+        }
     }
     while (!reader->ended) {
         enum tar_event event = reader->parser ? TAR_MEMBER : cross_gap(reader);

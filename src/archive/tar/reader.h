@@ -57,6 +57,8 @@ struct tar_reader {
     struct ordinary_member ordinary;
     uint64_t unread; // Of the current member and its padding, when there is no parser.
 
+    bool has_met_odd;       // From then on, libarchive reads every member.
+    struct buffer preamble; // What it is to be given before the stream.
     struct archive *parser;
     uint64_t parser_offset;
     uint64_t zeros; // How many have followed the last member.

@@ -6,9 +6,13 @@
 // before then tells it where its first member really starts. If that is in its list, as it nearly
 // always is, it can at once tell the next job the same. Only this telling happens in order.
 //
-// The job that meets anything but an ordinary file, directory or symbolic link hands the rest of
-// the archive to tar.c, and all later jobs do nothing. That includes the archive's end, so every
-// verdict on damage is reached in one place.
+// Where most bytes are in members larger than a slice, most slices would be read in vain. There a
+// job waits to be told first, reads a little from that place, and tells the next before it reads
+// the content.
+//
+// The job that meets a hard link, or anything that is not ordinary, hands the rest of the archive
+// to tar.c, and all later jobs do nothing. That includes the archive's end, so every verdict on
+// damage is reached in one place.
 
 #include "archive/tar/slices.h"
 
@@ -25,6 +29,8 @@
 
 enum {
     SLICE_SIZE = 768 << 10, // The rest of a batch is for the end of its last member.
+    TOLD_SLICE_SIZE = 64 << 10,
+    RECENT_BYTES = 32 << 20, // About how far back the sizes of members count.
 };
 
 struct tar_slices {
@@ -36,6 +42,7 @@ struct tar_slices {
     struct tar_slice *first, *last; // Those that have yet to tell the next.
     struct tar_place place;         // Where the members of all earlier ones end.
     bool is_over;
+    uint64_t large_bytes, small_bytes; // In the recent members.
 };
 
 struct slice_member {
@@ -49,6 +56,7 @@ struct tar_slice {
     struct tar_slices *slices;
     struct tar_slice *next;
     sem_t is_first;
+    bool waits_to_be_told; // It has no start or end until then.
     uint64_t start, end;
 
     uint8_t *bytes;
@@ -66,10 +74,9 @@ static struct slice_member *member_at(const struct tar_slice *slice, size_t inde
 }
 
 // After a failure the slice is only shorter: whoever goes on from there meets it again.
-static void read_slice(struct tar_slice *slice, struct sink *sink) {
+static void read_slice(struct tar_slice *slice) {
     struct archive_input *input = &slice->slices->context->input;
-    size_t wanted = MIN(SLICE_SIZE + ORDINARY_HEADERS_SIZE, input->size - slice->start);
-    slice->bytes = wanted > 0 ? sink_reserve(sink, SINK_BATCH_BYTES) : NULL;
+    size_t wanted = MIN(slice->end + ORDINARY_HEADERS_SIZE, input->size) - slice->start;
     if (slice->bytes && archive_input_read_all(input, slice->bytes, wanted, slice->start) == 0) {
         slice->size = wanted;
     }
@@ -125,28 +132,33 @@ static void await_earlier_slices(struct tar_slice *slice) {
     }
 }
 
-// Sets the index of the first member to deliver. Returns whether the tar from `*rest` on is this
-// job's too.
-static bool take_turn(struct tar_slice *slice, size_t *first, struct tar_place *rest) {
+// With the mutex locked. Only the last member can be large.
+static void note_sizes(struct tar_slices *slices, const struct tar_slice *slice) {
+    uint64_t advance = slice->listed_end - slices->place.offset;
+    uint64_t last = advance ? member_at(slice, member_count(slice) - 1)->member.size : 0;
+    uint64_t large = last > SLICE_SIZE ? last : 0;
+    slices->large_bytes += MIN(large, RECENT_BYTES);
+    slices->small_bytes += advance - large;
+    if (slices->large_bytes + slices->small_bytes > RECENT_BYTES) {
+        slices->large_bytes /= 2;
+        slices->small_bytes /= 2;
+    }
+}
+
+// `count` is how many members the slice has. With `ends`, no later one has any.
+static void tell_next_slice(const struct tar_slice *slice, size_t count, bool ends) {
     struct tar_slices *slices = slice->slices;
-    await_earlier_slices(slice);
     pthread_mutex_lock(&slices->mutex);
-    bool was_over = slices->is_over;
-    *first = was_over ? member_count(slice) : correct_guess(slice, slices->place.offset);
-    bool ends =
-        !was_over && (slice->listed_end < slice->end || slice->end >= slices->context->input.size);
-    if (!was_over) {
-        slices->place.offset = slice->listed_end;
-        slices->place.count += member_count(slice) - *first;
+    if (!slices->is_over) {
+        note_sizes(slices, slice);
+        slices->place = (struct tar_place){slice->listed_end, slices->place.count + count};
         slices->is_over = ends;
     }
-    *rest = slices->place;
     struct tar_slice *next = slices->first = slice->next;
     pthread_mutex_unlock(&slices->mutex);
     if (next) {
         sem_post(&next->is_first);
     }
-    return ends;
 }
 
 // Only the last member can reach past what has been read.
@@ -185,19 +197,40 @@ static void deliver_members(struct tar_slice *slice, size_t first, struct sink *
     delivery_free(&delivery);
 }
 
+// In its turn, a slice is the only one that may change `place`.
+static void read_in_turn(struct tar_slice *slice, struct sink *sink) {
+    struct archive_context *context = slice->slices->context;
+    struct tar_place place = slice->slices->place;
+    if (slice->waits_to_be_told) {
+        slice->start = place.offset;
+        slice->end = place.offset + TOLD_SLICE_SIZE;
+        read_slice(slice);
+    }
+    size_t first = correct_guess(slice, place.offset);
+    place = (struct tar_place){slice->listed_end, place.count + member_count(slice) - first};
+    bool ends = slice->listed_end < slice->end || slice->end >= context->input.size;
+    tell_next_slice(slice, member_count(slice) - first, ends);
+
+    deliver_members(slice, first, sink);
+    if (ends) {
+        sink_flush(sink);
+        tar_deliver(context, &(struct tar_extent){.end = INT64_MAX}, place, true, sink);
+    }
+}
+
 static void run(struct job *job, struct sink *sink, struct engine *engine) {
     (void)engine;
     struct tar_slice *slice = (struct tar_slice *)job;
-    read_slice(slice, sink);
-    list_members(slice, guess_first_header(slice));
-    size_t first = 0;
-    struct tar_place rest;
-    bool has_rest = take_turn(slice, &first, &rest);
-    deliver_members(slice, first, sink);
-    if (has_rest) {
-        sink_flush(sink);
-        tar_deliver(slice->slices->context, &(struct tar_extent){.end = INT64_MAX}, rest, true,
-                    sink);
+    slice->bytes = sink_reserve(sink, SINK_BATCH_BYTES);
+    if (!slice->waits_to_be_told) {
+        read_slice(slice);
+        list_members(slice, guess_first_header(slice));
+    }
+    await_earlier_slices(slice);
+    if (slice->slices->is_over) {
+        tell_next_slice(slice, 0, true);
+    } else {
+        read_in_turn(slice, sink);
     }
     buffer_free(&slice->members);
     buffer_free(&slice->names);
@@ -218,6 +251,7 @@ static int next(struct source *source, struct job **job) {
     bool is_over = slices->is_over;
     if (!is_over) {
         slice->start = MAX(slices->next_start, slices->place.offset);
+        slice->waits_to_be_told = slices->large_bytes >= slices->small_bytes;
         sem_init(&slice->is_first, 0, !slices->first);
         *(slices->first ? &slices->last->next : &slices->first) = slice;
         slices->last = slice;
@@ -227,8 +261,10 @@ static int next(struct source *source, struct job **job) {
         free(slice);
         return 0;
     }
-    slices->next_start = slice->end = slice->start + SLICE_SIZE;
-    source->exhausted = slice->end >= slices->context->input.size;
+    if (!slice->waits_to_be_told) {
+        slices->next_start = slice->end = slice->start + SLICE_SIZE;
+        source->exhausted = slice->end >= slices->context->input.size;
+    }
     *job = &slice->job;
     return 1;
 }

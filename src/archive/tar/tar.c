@@ -13,7 +13,7 @@
 #include "archive/tar/header.h"
 #include "archive/tar/links.h"
 #include "base/clock.h"
-#include "base/cpu_count.h"
+#include "base/processor.h"
 
 enum {
     TAR_RECORD_SIZE = 20 * TAR_BLOCK_SIZE, // tar pads an archive to this.
@@ -88,7 +88,7 @@ static void offer_thread(struct tar *tar) {
         tar->reader.chunk_offset >= tar->next_offer) {
         tar->next_offer = tar->reader.chunk_offset + LONG_STREAM_SIZE;
         tar->has_offered_thread = sink_is_first(tar->delivery.sink);
-        if (tar->has_offered_thread && cpu_count_for_jobs(tar->context->options->jobs) > 1) {
+        if (tar->has_offered_thread && processor_count_for_jobs(tar->context->options->jobs) > 1) {
             tar_reader_start_thread(&tar->reader);
         }
     }

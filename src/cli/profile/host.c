@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/cpu_count.h"
+#include "base/processor.h"
 #include "base/system.h"
 #include "cli/profile/report.h"
 
@@ -51,7 +51,7 @@ static void add_mitigation(struct profile_host *host, const char *name) {
 }
 
 void profile_measure_host(struct profile_host *host) {
-    host->cores = cpu_count();
+    host->cores = processor_count();
     host->syscall_ns = time_empty_syscall();
     struct dirent **entries = NULL;
     int count = scandir(VULNERABILITIES, &entries, NULL, alphasort);

@@ -1,4 +1,4 @@
-#include "base/cpu_count.h"
+#include "base/processor.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -66,7 +66,7 @@ static bool has_cpu_controller(char *controllers) {
 }
 
 // Each line is NUMBER:CONTROLLERS:PATH. That of version 2 has no controllers, and comes last.
-unsigned cpu_quota(const char *membership, const char *root) {
+unsigned processor_quota(const char *membership, const char *root) {
     char text[8192];
     read_text(text, sizeof(text), membership);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
@@ -80,13 +80,13 @@ unsigned cpu_quota(const char *membership, const char *root) {
     return UINT_MAX;
 }
 
-unsigned cpu_count(void) {
+unsigned processor_count(void) {
     cpu_set_t cpus;
     // The call fails if the kernel's mask is wider than ours.
     unsigned count = sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus);
-    return count == 1 ? 1 : at_most(cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup"), count);
+    return count == 1 ? 1 : at_most(processor_quota("/proc/self/cgroup", "/sys/fs/cgroup"), count);
 }
 
-unsigned cpu_count_for_jobs(unsigned jobs) {
-    return jobs == 1 ? 1 : at_most(cpu_count(), jobs ? jobs : UINT_MAX);
+unsigned processor_count_for_jobs(unsigned jobs) {
+    return jobs == 1 ? 1 : at_most(processor_count(), jobs ? jobs : UINT_MAX);
 }

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/cpu_count.h"
+#include "base/processor.h"
 #include "support/support.h"
 
 static void put(const char *path, const char *text) {
@@ -12,7 +12,7 @@ static void put(const char *path, const char *text) {
 
 static unsigned quota(const char *membership) {
     put("membership", membership);
-    return cpu_quota("membership", "root");
+    return processor_quota("membership", "root");
 }
 
 static void the_least_quota_on_the_way_up_counts_rounded_up(void **state) {
@@ -46,7 +46,7 @@ static void version_1_goes_by_the_cpu_controller_alone(void **state) {
 
 static void files_that_are_missing_or_odd_set_no_limit(void **state) {
     (void)state;
-    assert_int_equal(cpu_quota("absent", "root"), UINT_MAX);
+    assert_int_equal(processor_quota("absent", "root"), UINT_MAX);
     put("root/cpu.max", "100000 0\n");
     assert_int_equal(quota("odd\n\n0::/\n"), UINT_MAX);
 }
