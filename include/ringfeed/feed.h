@@ -76,9 +76,9 @@ void rf_feed_free(rf_feed *feed);
 // a bad value, -EBUSY once the feed has started, or the error of opening what the value names.
 int rf_feed_set(rf_feed *feed, const char *option, const char *value);
 
-// Adds a directory, file or archive, or "-" for standard input. It is opened when its turn comes,
-// from where the process stood when the feed started, and gives an RF_FAILED entry if it cannot be.
-// Returns 0, -EBUSY or -ENOMEM.
+// Adds a directory, file or archive, or "-" for standard input. It is opened shortly before its
+// turn, from where the process stood when the feed started, and gives an RF_FAILED entry if it
+// cannot be. Returns 0, -EBUSY or -ENOMEM.
 int rf_feed_add(rf_feed *feed, const char *source);
 
 // Waits up to `timeout_ms` (for ever if negative) for the next batch. The first call starts the

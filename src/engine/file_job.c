@@ -13,7 +13,6 @@ enum {
     FILES_WITHOUT = 1024,
     FILES_FOR_RING_STAT = 16384, // The kernel's own threads share these out.
     REQUESTS_AT_ONCE = 1024,
-    MAX_TEXT = 2 << 20,
 };
 
 // Texts are named by offset, since the buffer moves as it grows.
@@ -154,7 +153,7 @@ void file_job_add_report(struct file_job *files, enum rf_kind kind, const char *
 
 bool file_job_is_full(const struct file_job *files) {
     return files->count == files->capacity || files->directory_count == FILE_JOB_MAX_DIRECTORIES ||
-           files->texts.size >= MAX_TEXT;
+           files->texts.size >= FILE_JOB_MAX_TEXT;
 }
 
 int file_job_finish(struct file_job *files, struct job **job) {

@@ -14,6 +14,7 @@ struct file_job;
 
 enum {
     FILE_JOB_MAX_DIRECTORIES = 48, // Each stays open until the job ends.
+    FILE_JOB_MAX_TEXT = 2 << 20,   // So that a job without content cannot fill the queue.
 };
 
 enum file_job_flags {

@@ -93,7 +93,8 @@ static int plan(struct loader_worker *worker, struct job **job) {
         sink_begin(worker->sink);
         sink_set_origin(worker->sink, &loader->planner.origin);
     }
-    bool is_over = loader->planned_all = result == 0 || loader->planner.gave_last;
+    bool is_over = result == 0 || loader->planner.gave_last;
+    loader->planned_all = is_over;
     pthread_mutex_unlock(&loader->planning);
     if (is_over) {
         worker_pool_close(&loader->pool);
@@ -125,17 +126,21 @@ static void run_job(struct loader_worker *worker, struct job *job) {
 static unsigned run_tasks(struct loader_worker *worker) {
     struct loader *loader = worker->loader;
     struct prefetch *prefetch = &loader->planner.walk.prefetch;
-    unsigned count = 0;
     bool more = false;
+    struct prefetch_task *task = prefetch_claim(prefetch, &more);
+    if (!task) {
+        return 0;
+    }
+    unsigned count = 0;
     work_meter_begin(&worker->meter);
-    for (struct prefetch_task *task; (task = prefetch_claim(prefetch, &more));) {
+    while (task) {
         if (more && !worker->is_caller) {
             worker_pool_call(&loader->pool);
         }
         prefetch_run(prefetch, task);
-        if (++count == TASKS_IN_A_ROW || clock_now() - worker->meter.began_ns > QUICK_TASKS_NS) {
-            break;
-        }
+        bool goes_on =
+            ++count < TASKS_IN_A_ROW && clock_now() - worker->meter.began_ns < QUICK_TASKS_NS;
+        task = goes_on ? prefetch_claim(prefetch, &more) : NULL;
     }
     work_meter_end(&worker->meter, count);
     return count;

@@ -1,3 +1,7 @@
+// The descriptors are shared out so that this always adds up to `descriptors`: a few for the feed,
+// four for each provided worker, one for each directory or task that keeps one, and the rest, which
+// is prefetch.descriptors. That is below 0 while directories hold what new workers are to have.
+
 #include "loader/pacer.h"
 
 #include <sys/param.h>
@@ -10,7 +14,6 @@ enum {
     DESCRIPTORS_FOR_WORKER = 4,
     DIRECTORY_DESCRIPTORS = 960, // More are no faster, but for many processors.
     DIRECTORY_DESCRIPTORS_FOR_PROCESSOR = 64,
-    REACH_FOR_WORKER = 4,
 
     // A job of slow files is one worker's to open, one after the other. Short jobs share the work
     // out evenly, and tell soon what more workers do to the rate. Long ones cost less for each
@@ -48,7 +51,7 @@ void pacer_init(struct pacer *pacer, const struct loader_config *config, struct 
 
 static void set_workers(struct pacer *pacer, unsigned workers) {
     pacer->pool->limit = workers;
-    pacer->walk->prefetch.reach = MAX(PREFETCH_LEAST_REACH, REACH_FOR_WORKER * workers);
+    pacer->walk->prefetch.workers = workers;
 }
 
 void pacer_start(struct pacer *pacer, struct worker_pool *pool) {

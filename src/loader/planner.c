@@ -162,7 +162,7 @@ static void add_root(struct planner *planner) {
         return;
     }
     planned->task.run = run_root_task;
-    planned->task.holds_descriptor = true;
+    planned->task.opens_file = true;
     planned->planner = planner;
     *(planner->first ? &planner->last->next : &planner->first) = planned;
     planner->last = planned;

@@ -175,7 +175,7 @@ static bool try_to_lend(struct queue *queue, const struct loan_request *request,
     if (arena_take(&queue->arena, request->size, &part->offset)) {
         part->base = queue->arena_memory.base + part->offset;
     } else if (is_first && (starving || queue->out_batches == 0) && give_ticket(queue, loan)) {
-        part->segment = RING_FIRST_OWN + 2 * loan->descriptor.ticket + is_table;
+        part->segment = ring_own_segment(loan->descriptor.ticket, is_table);
     } else {
         return false;
     }

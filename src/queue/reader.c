@@ -358,8 +358,8 @@ void rf_batch_release(rf_batch *batch) {
     struct reader *reader = batch->reader;
     struct ring *ring = reader->ring;
     pthread_mutex_lock(&reader->mutex);
-    struct segment content = detach(reader, RING_FIRST_OWN + 2 * batch->ticket);
-    struct segment table = detach(reader, RING_FIRST_OWN + 2 * batch->ticket + 1);
+    struct segment content = detach(reader, ring_own_segment(batch->ticket, false));
+    struct segment table = detach(reader, ring_own_segment(batch->ticket, true));
     reader->held[batch->ticket] = NULL;
     atomic_store_explicit(&ring->released[reader->released++ % RING_TICKETS], batch->ticket,
                           memory_order_relaxed);

@@ -15,6 +15,7 @@
 
 #include <stdalign.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -27,12 +28,16 @@ enum {
 // the feed.
 enum {
     RING_ARENA = 0,
-    RING_FIRST_OWN = 1, // Plus twice the ticket for content, and one more for the table.
+    RING_FIRST_OWN = 1,
     RING_FIRST_SHARED = RING_FIRST_OWN + 2 * RING_TICKETS,
     RING_MAX_SEGMENTS = 1 << 16,
 };
 
 #define RING_NO_SEGMENT UINT32_MAX
+
+static inline uint32_t ring_own_segment(uint32_t ticket, bool is_table) {
+    return RING_FIRST_OWN + 2 * ticket + is_table;
+}
 
 // A batch's table is `count` of these, then their texts, each with a NUL, and then any columns, as
 // column/view.h encodes them. Its last byte is a NUL.

@@ -15,6 +15,7 @@
 enum {
     TABLE_BYTES = 192 << 10, // A batch ends, at the next chance, once its table is this large.
     TABLE_SLACK = 384 << 10, // Borrowed beyond the content, so that the table nearly always fits.
+    CROWDED_STAGING_BYTES = 256 << 10, // Little, since there may be hundreds of workers.
     CONTENT_ALIGNMENT = 16,
     PROGRESS_BYTES = 128 << 10, // About what one request to a disk or a server brings.
 };
@@ -179,11 +180,15 @@ static bool prefers_staging(const struct sink *sink) {
     return (sink->is_crowded || !sink_delivers_content(sink)) && !has_helpers(sink);
 }
 
+static size_t batch_bytes(const struct sink *sink) {
+    return sink->is_crowded && prefers_staging(sink) ? CROWDED_STAGING_BYTES : SINK_BATCH_BYTES;
+}
+
 static struct loan *borrow(struct sink *sink, size_t size) {
+    size_t least = batch_bytes(sink);
     return size > SIZE_MAX / 2
                ? NULL
-               : queue_borrow(sink->queue, sink->turn, MAX(size, SINK_BATCH_BYTES) + TABLE_SLACK,
-                              sink->watch);
+               : queue_borrow(sink->queue, sink->turn, MAX(size, least) + TABLE_SLACK, sink->watch);
 }
 
 static uint8_t *use_loan(struct draft *draft, struct loan *loan) {
@@ -204,11 +209,11 @@ uint8_t *sink_reserve(struct sink *sink, size_t size) {
     if (draft->base) {
         return draft->base + sink->room;
     }
-    if (size > SINK_BATCH_BYTES || !prefers_staging(sink)) {
+    draft->capacity = batch_bytes(sink);
+    if (size > draft->capacity || !prefers_staging(sink)) {
         return use_loan(draft, borrow(sink, size));
     }
     sink->staging = sink->staging ? sink->staging : malloc(SINK_BATCH_BYTES);
-    draft->capacity = SINK_BATCH_BYTES;
     return draft->base = sink_stopped(sink) ? NULL : sink->staging;
 }
 
@@ -218,7 +223,7 @@ uint8_t *sink_extend(struct sink *sink, size_t keep, size_t size) {
     if (fits(sink, size)) {
         return room;
     }
-    if (!draft->loan && size <= SINK_BATCH_BYTES) {
+    if (!draft->loan && size <= draft->capacity) {
         sink_flush(sink);
         return draft->base = memmove(sink->staging, room, keep);
     }

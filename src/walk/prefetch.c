@@ -1,10 +1,17 @@
 #include "walk/prefetch.h"
 
+#include <sys/param.h>
+
+enum {
+    NEAR_FOR_WORKER = 2,
+    REACH_FOR_WORKER = 4,
+    MOST_REACHES = 8, // So much may be done and not taken, in all, before only near tasks start.
+};
+
 void prefetch_init(struct prefetch *prefetch, int descriptors) {
     *prefetch = (struct prefetch){
         .descriptors = descriptors,
         .spare_descriptors = descriptors / 2,
-        .reach = PREFETCH_LEAST_REACH,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
     };
     prefetch->list.earlier = prefetch->list.later = &prefetch->list;
@@ -43,11 +50,13 @@ void prefetch_add_after(struct prefetch_task *running, struct prefetch_task *tas
 // would use it all up, and leave the first one's subdirectories to be listed one at a time.
 static bool may_start(const struct prefetch *prefetch, const struct prefetch_task *task,
                       size_t distance, size_t held) {
-    size_t reach = atomic_load(&prefetch->reach);
-    bool lacks_descriptor = task->holds_descriptor &&
-                            atomic_load(&prefetch->descriptors) <= prefetch->spare_descriptors;
-    return distance == 0 ||
-           (distance < reach && held < PREFETCH_MOST_REACHES * reach && !lacks_descriptor);
+    size_t workers = atomic_load(&prefetch->workers);
+    size_t reach = MAX(PREFETCH_LEAST_REACH, REACH_FOR_WORKER * workers);
+    bool is_near = distance < MAX(PREFETCH_LEAST_NEAR, NEAR_FOR_WORKER * workers);
+    if (task->opens_file) {
+        return distance == 0 || (is_near && atomic_load(&prefetch->descriptors) > 0);
+    }
+    return is_near || (distance < reach && held < MOST_REACHES * reach);
 }
 
 struct prefetch_task *prefetch_claim(struct prefetch *prefetch, bool *more) {
@@ -61,8 +70,8 @@ struct prefetch_task *prefetch_claim(struct prefetch *prefetch, bool *more) {
     }
     if (task != &prefetch->list && may_start(prefetch, task, distance, prefetch->done - taken)) {
         task->is_claimed = true;
-        task->is_far = distance >= PREFETCH_NEAR;
-        if (task->holds_descriptor) {
+        task->is_far = distance >= PREFETCH_LEAST_NEAR;
+        if (task->opens_file) {
             atomic_fetch_sub(&prefetch->descriptors, 1);
         }
         *more = --prefetch->unclaimed > 0;
@@ -95,7 +104,7 @@ bool prefetch_take(struct prefetch *prefetch, struct prefetch_task *task) {
     }
     size_t taken = atomic_load_explicit(&prefetch->taken, memory_order_relaxed);
     atomic_store_explicit(&prefetch->taken, taken + task->weight, memory_order_relaxed);
-    if (task->holds_descriptor) {
+    if (task->opens_file) {
         atomic_fetch_add(&prefetch->descriptors, 1);
     }
     return true;

@@ -14,22 +14,25 @@
 
 enum {
     PREFETCH_LEAST_REACH = 256,
-    PREFETCH_NEAR = 16,       // A task this close to the planner may take any free descriptor.
-    PREFETCH_MOST_REACHES = 8 // What is done and not taken, in all, is at most so many reaches.
+    PREFETCH_LEAST_NEAR = 16,
 };
 
 // Embedded as the first member of a larger struct. Set the first two fields, and zero the rest.
 struct prefetch_task {
     // Returns how much memory it now holds, in which a small directory is 1.
     size_t (*run)(struct prefetch_task *task);
-    bool holds_descriptor; // Once done, it has a descriptor open that nothing else counts.
+    bool opens_file; // Once done, it holds a descriptor that nothing else counts, and maybe much
+                     // memory.
 
     bool is_far; // For run(): it will not be needed soon.
 
     bool is_claimed;
     atomic_bool is_done;
     size_t weight;
-    size_t done_before; // The weight of the tasks that were done between it and `earlier`.
+
+    // The weight of the tasks that were done between it and `earlier`. For the first in the list,
+    // that is all since the start, taken or not.
+    size_t done_before;
     struct prefetch_task *earlier, *later;
     struct prefetch_task *first_added, *last_added;
     size_t added;
@@ -37,8 +40,8 @@ struct prefetch_task {
 
 struct prefetch {
     atomic_int descriptors; // How many more directories and tasks may keep one.
-    int spare_descriptors;  // So many of them are only for what is needed soon.
-    atomic_size_t reach;    // How much weight may lie between the planner and a task that starts.
+    int spare_descriptors;  // So many of them are not for directories that are far ahead.
+    atomic_uint workers;    // The more there are, the further ahead they may go.
     atomic_size_t taken;    // The weight of all that the planner has taken.
 
     pthread_mutex_t mutex; // Guards what follows, and each listed task's place.

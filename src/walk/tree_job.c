@@ -26,6 +26,7 @@ struct tree_job {
     struct walk *walk;
     unsigned capacity;
     unsigned directories; // How many stretches have entries.
+    size_t text_size;     // Of the directories in its paths.
     unsigned count;
     struct listing_stretch stretches[MAX_STRETCHES];
 };
@@ -126,19 +127,22 @@ struct tree_job *tree_job_new(struct walk *walk) {
         job->walk = walk;
         job->capacity = file_job_capacity(walk->options);
         job->directories = job->count = 0;
+        job->text_size = 0;
     }
     return job;
 }
 
 bool tree_job_is_full(const struct tree_job *job) {
     return job->job.files >= job->capacity || job->count == MAX_STRETCHES ||
-           job->directories == FILE_JOB_MAX_DIRECTORIES;
+           job->directories == FILE_JOB_MAX_DIRECTORIES || job->text_size >= FILE_JOB_MAX_TEXT;
 }
 
 static void add(struct tree_job *job, struct listing_stretch stretch) {
     tree_node_retain(stretch.node);
     job->stretches[job->count++] = stretch;
-    job->job.files += stretch.is_verdict + (unsigned)(stretch.end - stretch.first);
+    size_t count = stretch.is_verdict + stretch.end - stretch.first;
+    job->job.files += (unsigned)count;
+    job->text_size += count * stretch.node->path_size;
 }
 
 void tree_job_add_verdict(struct tree_job *job, struct tree_node *node) {
@@ -154,6 +158,7 @@ size_t tree_job_add_entries(struct tree_job *job, struct tree_node *node, size_t
         job->capacity = at_most(job->job.files + job->walk->sized_job_files, job->capacity);
     }
     size_t count = MIN(end - first, job->capacity - job->job.files);
+    count = MIN(count, howmany(FILE_JOB_MAX_TEXT - job->text_size, node->path_size));
     add(job, (struct listing_stretch){node, first, first + count, false});
     job->directories++;
     return count;

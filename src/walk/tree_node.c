@@ -17,7 +17,12 @@ static size_t run_task(struct prefetch_task *task);
 
 void tree_node_init_root(struct tree_node *root, struct tree *tree, struct directory *directory) {
     *root = (struct tree_node){
-        .task.run = run_task, .tree = tree, .references = 1, .directory = directory};
+        .task.run = run_task,
+        .tree = tree,
+        .path_size = strlen(tree->name),
+        .references = 1,
+        .directory = directory,
+    };
 }
 
 size_t tree_node_write_path(const struct tree_node *node, struct buffer *path) {
@@ -111,12 +116,13 @@ static int make_children(struct tree_node *node) {
         if (is_child(entry)) {
             struct tree_node *child = &node->children[node->child_count++];
             *child = (struct tree_node){
-                .task = {run_task, entry->kind == LISTED_ARCHIVE},
+                .task = {.run = run_task, .opens_file = entry->kind == LISTED_ARCHIVE},
                 .tree = node->tree,
                 .parent = node,
                 .entry = entry,
                 .place = i,
                 .depth = node->depth + 1,
+                .path_size = node->path_size + 1 + entry->name_size,
                 .references = 1,
             };
             prefetch_add_after(&node->task, &child->task);
@@ -190,8 +196,9 @@ static size_t run_task(struct prefetch_task *task) {
     int error = -ENOMEM;
     if (!path.failed) {
         activity_set(path.data);
-        error = task->holds_descriptor ? open_archive(node, path.data)
-                                       : list(node, &path, path.data + below);
+        error = node->entry && node->entry->kind == LISTED_ARCHIVE
+                    ? open_archive(node, path.data)
+                    : list(node, &path, path.data + below);
         activity_set(NULL);
     }
     buffer_free(&path);

@@ -24,6 +24,7 @@ struct tree_node {
     const struct listing_entry *entry; // NULL for the root.
     size_t place;                      // Of that entry in the parent's listing.
     unsigned depth;
+    size_t path_size;
     atomic_size_t references; // The walk holds one, and so does each child and each job with files.
 
     struct listing listing;

@@ -56,14 +56,14 @@ def test_as_many_opens_wait_at_once_as_there_are_jobs(ringfeed, route, fuse, sha
 
 
 def test_archives_in_a_tree_open_many_at_a_time(ringfeed, fuse):
-    assert cat(ringfeed, "-j48", fuse(archives(Gate(opens_at=48)))) == EXPECTED
+    assert cat(ringfeed, "-j96", fuse(archives(Gate(opens_at=96)))) == EXPECTED
 
 
 @pytest.mark.parametrize("shape", [one_directory, slow_listings, archives])
 def test_sources_open_many_at_a_time(ringfeed, fuse, shape):
-    children = shape(Gate(opens_at=48))
+    children = shape(Gate(opens_at=96))
     mount = fuse(children)
-    assert cat(ringfeed, "-j48", *(mount / name for name in children)) == EXPECTED
+    assert cat(ringfeed, "-j96", *(mount / name for name in children)) == EXPECTED
 
 
 def test_the_files_of_a_list_open_many_at_a_time(ringfeed, fuse):

@@ -461,19 +461,65 @@ static void listing_ahead_leaves_the_spare_descriptors_to_the_walk(void **state)
     close_prefetch();
 }
 
-static void archives_are_opened_ahead_only_while_descriptors_are_plenty(void **state) {
+static void few_archives_are_opened_ahead_and_only_with_descriptors(void **state) {
     (void)state;
     for (int i = 0; i < 30; i++) {
         scratch_add("t/%02d.tar", i);
     }
-    set_option(&rig.options, "archives", "yes");
-    open_prefetch(20);
-    help_alone();
-    check_only_the_first_are_done(&rig.root, 10);
-    for (size_t i = 0; i < 10; i++) {
-        take_child(i);
+    for (int budget = 10; budget <= BUDGET; budget += BUDGET - 10, reset()) {
+        set_option(&rig.options, "archives", "yes");
+        open_prefetch(budget);
+        help_alone();
+        check_only_the_first_are_done(&rig.root, at_most(budget, PREFETCH_LEAST_NEAR));
+        for (size_t i = 0; i < rig.helped; i++) {
+            take_child(i);
+        }
+        close_prefetch();
     }
+}
+
+static size_t run_heavy(struct prefetch_task *task) {
+    (void)task;
+    return 1 << 20;
+}
+
+static void a_huge_directory_further_on_holds_up_no_near_ones(void **state) {
+    (void)state;
+    make_directories(100);
+    begin_walk(BUDGET);
+    rig.tree = (struct tree){&rig.walk, "t"};
+    tree_node_init_root(&rig.root, &rig.tree, directory_adopt(open_directory("t")));
+    rig.opener.run = run_heavy;
+    prefetch_append(&rig.walk.prefetch, &rig.root.task);
+    prefetch_append(&rig.walk.prefetch, &rig.opener);
+    bool more = false;
+    struct prefetch_task *root = prefetch_claim(&rig.walk.prefetch, &more);
+    assert_true(run_task());
+    prefetch_run(&rig.walk.prefetch, root);
+    assert_true(prefetch_take(&rig.walk.prefetch, root));
+    rig.walk.prefetch.workers = 20;
+    help_alone();
+    check_only_the_first_are_done(&rig.root, 40);
     close_prefetch();
+}
+
+// The consumer may run the first job itself, and must not have to wait for its own batches.
+static void a_job_of_very_long_paths_stays_small(void **state) {
+    (void)state;
+    char path[4000] = "t";
+    for (size_t size = 1; size < 3700; size += 251) {
+        snprintf(path + size, 252, "/%0250d", 0);
+    }
+    for (int i = 0; i < 1024; i++) {
+        scratch_add("%s/%d", path, i);
+    }
+    set_option(&rig.options, "content", "no");
+    open_tree(BUDGET);
+    struct job *job = next_job();
+    assert_int_equal(job->files, FILE_JOB_MAX_TEXT / strlen(path) + 1);
+    run(job);
+    run_to_the_end();
+    assert_int_equal(rig.ends.count, 1024);
 }
 
 static void a_directory_that_vanishes_before_it_is_listed_is_reported(void **state) {
@@ -657,7 +703,9 @@ int main(void) {
         TEST(a_tree_closed_early_frees_what_was_listed_ahead),
         TEST(with_a_budget_of_zero_one_worker_needs_three_descriptors),
         TEST(later_directories_that_are_listed_hold_up_no_earlier_ones),
-        TEST(archives_are_opened_ahead_only_while_descriptors_are_plenty),
+        TEST(few_archives_are_opened_ahead_and_only_with_descriptors),
+        TEST(a_huge_directory_further_on_holds_up_no_near_ones),
+        TEST(a_job_of_very_long_paths_stays_small),
         TEST(helpers_list_the_next_directories_and_stay_a_bounded_number_ahead),
         TEST(listing_ahead_stops_at_a_bounded_number_of_entries),
         TEST(listing_ahead_leaves_the_spare_descriptors_to_the_walk),

@@ -22,7 +22,6 @@ struct zip {
     struct member_list_source list;
     struct zip_directory directory;
     struct zip_entry entry; // The last one read from the directory.
-    bool started;
     bool ended;
     int error; // Of the directory, until it has been reported.
 };
@@ -158,11 +157,6 @@ static void deliver_list(struct member_list_source *source, struct member_list *
 
 static const struct member *next_entry(struct member_list_source *source) {
     struct zip *zip = (struct zip *)source;
-    if (!zip->started) {
-        zip->started = true;
-        zip->error = zip_directory_open(&zip->directory, &source->context->input);
-        zip->ended = zip->error != 0;
-    }
     if (!zip->ended) {
         int result = zip_directory_next(&zip->directory, &zip->entry);
         zip->error = MIN(result, 0);
@@ -205,6 +199,8 @@ int zip_open(struct source **source, struct archive_context *context) {
         .end = end,
         .deliver = deliver_list,
     };
+    zip->error = zip_directory_open(&zip->directory, &context->input);
+    zip->ended = zip->error != 0;
     *source = &zip->list.source;
     return 1;
 }
