@@ -112,12 +112,9 @@ static void destroy(PyObject *object) {
 }
 
 static PyMethodDef methods[] = {
-    {"covers", covers, METH_VARARGS, NULL},
-    {"fileno", descriptor, METH_NOARGS, NULL},
-    {"commit", commit, METH_NOARGS, NULL},
-    {"discard", discard, METH_NOARGS, NULL},
-    {"close", close_output, METH_NOARGS, NULL},
-    {0},
+    {"covers", covers, METH_VARARGS, NULL},     {"fileno", descriptor, METH_NOARGS, NULL},
+    {"commit", commit, METH_NOARGS, NULL},      {"discard", discard, METH_NOARGS, NULL},
+    {"close", close_output, METH_NOARGS, NULL}, {0},
 };
 
 static PyType_Slot slots[] = {

@@ -196,7 +196,7 @@ static size_t run_task(struct prefetch_task *task) {
     int error = -ENOMEM;
     if (!path.failed) {
         activity_set(path.data);
-        error = node->entry && node->entry->kind == LISTED_ARCHIVE
+        error = node->parent && node->entry->kind == LISTED_ARCHIVE
                     ? open_archive(node, path.data)
                     : list(node, &path, path.data + below);
         activity_set(NULL);

@@ -16,7 +16,7 @@ enum {
     CHUNK_SIZE = 256 << 10,
 };
 
-_Static_assert((int)ORDINARY_HEADERS_SIZE <= DECODED_HEADROOM, "cut headers fit before a chunk");
+_Static_assert((size_t)ORDINARY_HEADERS_SIZE <= DECODED_HEADROOM, "cut headers fit before a chunk");
 
 void tar_reader_start_thread(struct tar_reader *reader) {
     if (!reader->thread && !reader->is_last_chunk && !reader->ended) {
