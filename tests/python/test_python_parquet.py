@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import ringfeed
-from ringfeed import _native
+from ringfeed import _native, _parquet
 
 
 @pytest.fixture
@@ -51,6 +51,14 @@ def test_every_column_comes_back_from_row_groups_of_zstd(corpus, older):
     metadata = pq.read_metadata(older)
     assert metadata.num_row_groups > 2
     assert metadata.row_group(0).column(0).compression == "ZSTD"
+
+
+def test_a_row_group_of_many_single_files_is_held_in_few_chunks():
+    with ringfeed.batches([__file__] * 500, columns=["path"]) as reader:
+        batches = list(reader)
+    (table,) = _parquet._row_groups(batches, 1 << 20)
+    assert table["path"].to_pylist() == [__file__] * 500
+    assert table["path"].num_chunks == len(batches)
 
 
 def test_no_files_make_a_file_with_the_default_schema(tmp_path, older):

@@ -105,7 +105,8 @@ def _row_groups(reader: BatchReader, row_group_bytes: int) -> Iterator[Any]:
     tables = []
     rows = size = 0
     for batch in reader:
-        tables.append(pyarrow.table(batch))
+        # A chunk takes tens of kilobytes beyond `nbytes`, and may hold a single row.
+        tables.append(pyarrow.table(batch).combine_chunks())
         rows += len(batch)
         size += batch.nbytes
         if size >= row_group_bytes or rows >= ROW_GROUP_ROWS:
