@@ -4,14 +4,13 @@
 
 enum {
     STEADY_ROUNDS = 3,
-    LEAST_PAUSE = 1,
+    LEAST_PAUSE = 2,
     MOST_PAUSE = 16,
 };
 
 // A trial of more workers pays if the rate grows by this part of what their number does. A trial
-// of fewer pays if it falls by less than the second part. The first climb is as eager as that.
-#define SHARE_FOR_MORE 0.25
-#define SHARE_FOR_FEWER 0.1
+// of fewer pays if it falls by less.
+#define WORTHWHILE_SHARE 0.1
 
 // Once the process uses this much of its processors, more workers would only take turns at them.
 #define BUSY_SHARE 0.9
@@ -33,7 +32,7 @@ static double rate_of(const struct concurrency *concurrency, double elapsed_ns) 
     double mean_workers = (double)sum->workers / concurrency->reports;
     double worked_ns = (double)(sum->working_ns + sum->resting_ns) / mean_workers;
     return (double)sum->progress /
-           (concurrency->is_climbing ? MAX(elapsed_ns, worked_ns) : elapsed_ns);
+           (concurrency->phase == PHASE_CLIMBING ? MAX(elapsed_ns, worked_ns) : elapsed_ns);
 }
 
 static bool could_use_more(const struct concurrency *concurrency) {
@@ -43,60 +42,67 @@ static bool could_use_more(const struct concurrency *concurrency) {
 }
 
 static void turn_around(struct concurrency *concurrency) {
-    concurrency->is_climbing = false;
+    concurrency->phase = PHASE_STEADY;
     concurrency->tries_fewer = !concurrency->tries_fewer;
     concurrency->pause = concurrency->next_pause;
     concurrency->next_pause = MIN(2 * concurrency->next_pause, MOST_PAUSE);
 }
 
+// Fewer workers must match the best recent rate, so that noise alone seldom takes any away.
 static void begin_trial(struct concurrency *concurrency, double rate) {
     unsigned workers = concurrency->workers;
     unsigned next = workers;
     if (concurrency->tries_fewer) {
         next = MIN(workers, MAX(workers * 2 / 3, CONCURRENCY_LEAST_WAITING));
     } else if (could_use_more(concurrency)) {
-        next = MIN(workers + (concurrency->is_climbing ? workers : workers / 2), concurrency->most);
+        unsigned step = concurrency->phase == PHASE_CLIMBING ? workers : workers / 2;
+        next = MIN(workers + step, concurrency->most);
     }
     if (next == workers) {
         turn_around(concurrency);
-        return;
+    } else {
+        concurrency->before = workers;
+        concurrency->rate_before = next < workers ? concurrency->best_rate : rate;
+        concurrency->workers = next;
     }
-    concurrency->before = workers;
-    concurrency->rate_before = rate;
-    concurrency->workers = next;
+    concurrency->best_rate = 0;
 }
 
-// Returns whether it paid.
-static bool end_trial(struct concurrency *concurrency, double rate) {
+static void judge_trial(struct concurrency *concurrency, double rate) {
     double growth = (double)concurrency->workers / concurrency->before - 1;
-    double share = growth < 0 || concurrency->is_climbing ? SHARE_FOR_FEWER : SHARE_FOR_MORE;
-    bool paid = rate >= concurrency->rate_before * (1 + share * growth);
-    if (paid) {
+    if (rate >= concurrency->rate_before * (1 + WORTHWHILE_SHARE * growth)) {
+        concurrency->before = 0;
         concurrency->next_pause = LEAST_PAUSE;
+        begin_trial(concurrency, rate);
+    } else if (concurrency->phase == PHASE_CLIMBING) {
+        concurrency->phase = PHASE_STEADY; // Starting threads slowed that round: measure again.
     } else {
         concurrency->workers = concurrency->before;
+        concurrency->before = 0;
+        concurrency->best_rate = 0;
         turn_around(concurrency);
     }
-    concurrency->before = 0;
-    return paid;
 }
 
 static void choose_workers(struct concurrency *concurrency, double rate, double busy_processors) {
     unsigned computing = MIN(concurrency->processors, concurrency->most);
     unsigned least_waiting = MIN(CONCURRENCY_LEAST_WAITING, concurrency->most);
+    concurrency->best_rate = MAX(concurrency->best_rate, rate);
     if (!is_waiting(&concurrency->sum) || busy_processors > BUSY_SHARE * concurrency->processors) {
         concurrency->workers = MAX(computing, concurrency->workers * 2 / 3);
-        concurrency->is_climbing = false;
-        concurrency->next_pause = 0;
-    } else if (concurrency->next_pause == 0) {
+        concurrency->phase = PHASE_COMPUTING;
+    } else if (concurrency->phase == PHASE_COMPUTING) {
         concurrency->workers = MAX(concurrency->workers, least_waiting);
-        concurrency->is_climbing = true;
+        concurrency->phase = PHASE_CLIMBING;
         concurrency->tries_fewer = false;
         concurrency->before = concurrency->pause = 0;
         concurrency->next_pause = LEAST_PAUSE;
+        concurrency->best_rate = 0;
+    } else if (concurrency->before) {
+        judge_trial(concurrency, rate);
     } else if (concurrency->pause > 0) {
         concurrency->pause--;
-    } else if (!concurrency->before || end_trial(concurrency, rate)) {
+    } else {
         begin_trial(concurrency, rate);
     }
 }
@@ -112,8 +118,7 @@ bool concurrency_observe(struct concurrency *concurrency, const struct work_repo
     sum->preemptions += report->preemptions;
     sum->progress += report->progress;
     sum->workers += report->workers;
-    bool is_urgent =
-        concurrency->is_settling || concurrency->is_climbing || !concurrency->next_pause;
+    bool is_urgent = concurrency->is_settling || concurrency->phase != PHASE_STEADY;
     return ++concurrency->reports >= MAX(report->workers, 2) * (is_urgent ? 1 : STEADY_ROUNDS);
 }
 

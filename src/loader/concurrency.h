@@ -29,19 +29,27 @@ struct process_time {
     int64_t wall_ns, processor_ns; // The second is that of all its threads.
 };
 
+enum concurrency_phase {
+    PHASE_COMPUTING, // The workers do not wait, or the processors are busy.
+    PHASE_CLIMBING,  // Every trial so far has paid, and each is measured over one round.
+    PHASE_STEADY,
+};
+
 struct concurrency {
     unsigned workers;
-    bool is_climbing; // Every trial so far has paid.
+    enum concurrency_phase phase;
 
     unsigned processors, most;
     struct work_report sum; // Of the reports since `began`.
     unsigned reports;
     struct process_time began;
     bool is_settling; // The reports are still of work that began with another number of workers.
-    unsigned before;  // The number of workers before the trial, or 0 if none is under way.
-    double rate_before;
+
+    unsigned before;    // The number of workers before the trial, or 0 if none is under way.
+    double rate_before; // The one to beat.
+    double best_rate;   // Since the last trial.
     bool tries_fewer;
-    unsigned pause, next_pause; // In decisions. The second is 0 while the workers compute.
+    unsigned pause, next_pause; // In measurements.
 };
 
 void concurrency_init(struct concurrency *concurrency, unsigned processors, unsigned most);

@@ -90,7 +90,7 @@ void pacer_observe_work(struct pacer *pacer, const struct work_report *report) {
     if (concurrency_observe(&pacer->concurrency, report)) {
         struct process_time now = {clock_now(), clock_read(CLOCK_PROCESS_CPUTIME_ID)};
         concurrency_decide(&pacer->concurrency, now);
-        pacer->is_climbing = pacer->concurrency.is_climbing;
+        pacer->is_climbing = pacer->concurrency.phase == PHASE_CLIMBING;
         provide_for(pacer, pacer->concurrency.workers);
     }
     pthread_mutex_unlock(&pacer->mutex);
