@@ -19,7 +19,7 @@ enum {
     // out evenly, and tell soon what more workers do to the rate. Long ones cost less for each
     // file.
     CLIMBING_JOB_MS = 5,
-    JOB_MS = 20,
+    JOB_MS = 50,
     JOB_GROWTH = 4,
 };
 
