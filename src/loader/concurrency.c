@@ -38,7 +38,7 @@ static double rate_of(const struct concurrency *concurrency, double elapsed_ns) 
 static bool could_use_more(const struct concurrency *concurrency) {
     const struct work_report *sum = &concurrency->sum;
     return sum->workers / concurrency->reports > concurrency->workers / 2 &&
-           sum->resting_ns < sum->working_ns;
+           sum->resting_ns < sum->working_ns && sum->ring_progress <= sum->progress / 2;
 }
 
 static void turn_around(struct concurrency *concurrency) {
@@ -117,6 +117,7 @@ bool concurrency_observe(struct concurrency *concurrency, const struct work_repo
     sum->sleeps += report->sleeps;
     sum->preemptions += report->preemptions;
     sum->progress += report->progress;
+    sum->ring_progress += report->ring_progress;
     sum->workers += report->workers;
     bool is_urgent = concurrency->is_settling || concurrency->phase != PHASE_STEADY;
     return ++concurrency->reports >= MAX(report->workers, 2) * (is_urgent ? 1 : STEADY_ROUNDS);

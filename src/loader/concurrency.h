@@ -21,8 +21,9 @@ struct work_report {
     int64_t processor_ns; // Running.
     int64_t sleeps;       // How often it left the processor, other than to rest.
     int64_t preemptions;
-    uint64_t progress; // As sink_progress(), in which a task is 1.
-    unsigned workers;  // How many were awake at its end.
+    uint64_t progress;      // As sink_progress(), in which a task is 1.
+    uint64_t ring_progress; // The part of that made by io_uring, with many files in flight.
+    unsigned workers;       // How many were awake at its end.
 };
 
 struct process_time {

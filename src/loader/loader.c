@@ -116,7 +116,11 @@ static void run_job(struct loader_worker *worker, struct job *job) {
     source_run_job(job, worker->sink, &worker->engine);
     stopwatch_enter(worker->watch, STAGE_OTHER, 0);
     sink_end(worker->sink);
-    int64_t working = work_meter_end(&worker->meter, sink_progress(worker->sink) - progress);
+    progress = sink_progress(worker->sink) - progress;
+    if (planned.files && !planned.is_sized && worker->engine.uring) {
+        worker->meter.report.ring_progress += progress;
+    }
+    int64_t working = work_meter_end(&worker->meter, progress);
     if (planned.is_sized) {
         pacer_observe_job(&loader->pacer, planned.files, working);
     }

@@ -18,6 +18,7 @@ static struct model {
     int64_t resting_ns;      // Likewise: waiting for the consumer.
     unsigned usable_workers; // There is work for no more.
     bool is_preempted;       // Time off the processor is taken by other programs.
+    bool uses_ring;
     unsigned noise_percent;
     uint64_t seed;
     int64_t consumer_percent; // Of a processor.
@@ -47,6 +48,7 @@ static void run(unsigned rounds) {
             .sleeps = !model.is_preempted,
             .preemptions = model.is_preempted,
             .progress = 1,
+            .ring_progress = model.uses_ring,
             .workers = workers,
         };
         model.now.wall_ns += ns + model.resting_ns;
@@ -135,6 +137,14 @@ static void a_slow_consumer_or_a_lack_of_work_ends_the_climb(void **state) {
     assert_int_equal(model.most_seen, CONCURRENCY_LEAST_WAITING);
 }
 
+static void io_uring_has_enough_in_flight_with_few_workers(void **state) {
+    (void)state;
+    start(2, 1000);
+    model.uses_ring = true;
+    run(100);
+    assert_int_equal(model.most_seen, CONCURRENCY_LEAST_WAITING);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_server_with_room_gets_the_most_workers_within_a_few_opens),
@@ -144,6 +154,7 @@ int main(void) {
         cmocka_unit_test(workers_that_compute_are_as_many_as_the_processors),
         cmocka_unit_test(busy_processors_add_no_workers),
         cmocka_unit_test(a_slow_consumer_or_a_lack_of_work_ends_the_climb),
+        cmocka_unit_test(io_uring_has_enough_in_flight_with_few_workers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

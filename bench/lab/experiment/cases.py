@@ -146,7 +146,7 @@ def pinned(cores: int) -> tuple[str, ...]:
 def scaling() -> list[Group]:
     def row(job: str, source: str, cores: int) -> Case:
         name = f"{job}, {source}, {cores} core{'s' * (cores > 1)}"
-        ours = (*pinned(cores), RINGFEED)
+        ours = (*pinned(cores), RINGFEED) if cores < CORES else (RINGFEED,)
         if job == "lex":
             return replace(lexing(name, *ours, "lex", source=source), serial=cores == CORES)
         plain = (*ours, "ingest", "SOURCE")
