@@ -1,7 +1,9 @@
 """Fixtures for the end-to-end tests, which run the command named by $RINGFEED."""
 
 import contextlib
+import math
 import os
+import random
 import socket
 import subprocess
 import tempfile
@@ -19,10 +21,25 @@ os.environ.pop("RINGFEED_SOCKET", None)
 
 def pytest_addoption(parser):
     parser.addoption("--jobs", help="give -j JOBS to every command that reads sources")
+    parser.addoption("--share", metavar="SEED", help="run a third of each test's parameters")
 
 
 def pytest_configure(config):
     Ringfeed.jobs = config.getoption("--jobs", None)
+
+
+def pytest_collection_modifyitems(config, items):
+    seed = config.getoption("--share", None)
+    if seed is None:
+        return
+    tests = {}
+    for item in items:
+        tests.setdefault(item.nodeid.partition("[")[0], []).append(item)
+    chosen = set()
+    for name, cases in tests.items():
+        chosen.update(random.Random(seed + name).sample(cases, math.ceil(len(cases) / 3)))
+    config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
+    items[:] = [item for item in items if item in chosen]
 
 
 class Ringfeed:

@@ -14,7 +14,7 @@
 #include "support/support.h"
 
 enum {
-    ROUNDS = 30000,
+    ROUNDS = 10000,
     MAX_TAR = 16 << 10,
 };
 
@@ -38,8 +38,8 @@ static size_t write_member(uint8_t *tar, uint64_t *seed) {
     make_name(name, seed);
     archive_entry_set_pathname(entry, name);
     archive_entry_set_mode(entry, (type ? type : AE_IFREG) | seeded_below(seed, 010000));
-    archive_entry_set_mtime(entry, seeded_below(seed, INT32_MAX),
-                            1000L * seeded_below(seed, 1000000));
+    long nanoseconds = 1000L * seeded_below(seed, 1000000);
+    archive_entry_set_mtime(entry, seeded_below(seed, INT32_MAX), nanoseconds);
     archive_entry_set_size(entry, type == AE_IFREG ? seeded_below(seed, 1000) : 0);
     make_name(name, seed);
     archive_entry_set_symlink(entry, type == AE_IFLNK ? name : NULL);

@@ -204,7 +204,7 @@ static bool read_member(struct ordinary_member *read, const struct overrides *ov
         read->name.size == 0 || (type == S_IFREG && read->name.data[read->name.size - 1] == '/') ||
         !read_octal(block->mode, sizeof(block->mode), &mode) ||
         !read_octal(block->mtime, sizeof(block->mtime), &seconds) ||
-        (is_link && (read->target.size == 0 || mode > 07777))) {
+        (is_link && (!block->link[0] || read->target.failed || mode > 07777))) {
         return false;
     }
     read->link = is_link ? tar_member_name(read->target.data) : NULL;
