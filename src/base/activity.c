@@ -1,5 +1,8 @@
 #include "base/activity.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 
 static _Thread_local struct activity *own;
@@ -13,6 +16,9 @@ void activity_join(struct activity *activity, struct activities *all) {
 }
 
 void activity_leave(void) {
+    if (!own) {
+        return;
+    }
     struct activities *all = own->all;
     pthread_mutex_lock(&all->mutex);
     struct activity **link = &all->first;
@@ -77,6 +83,16 @@ void activity_end_rest(int64_t began_ns) {
         own->rested_ns += now - began_ns;
         own->rests++;
         change(own->path, own->path ? now : 0);
+    }
+}
+
+void activity_await(sem_t *semaphore, struct stopwatch *watch, enum stage stage) {
+    if (sem_trywait(semaphore) != 0) {
+        enum stage before = stopwatch_enter(watch, stage, 0);
+        int64_t began = activity_begin_rest();
+        TEMP_FAILURE_RETRY(sem_wait(semaphore));
+        activity_end_rest(began);
+        stopwatch_enter(watch, before, 0);
     }
 }
 

@@ -6,10 +6,12 @@
 #pragma once
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "base/stopwatch.h"
 
 // Those of one feed. A zeroed struct is an empty set.
 struct activities {
@@ -48,6 +50,9 @@ void activity_rename(const char *path);
 // These go around a wait for another thread or for a pipe. The second takes what the first gave.
 int64_t activity_begin_rest(void);
 void activity_end_rest(int64_t began_ns);
+
+// Takes `semaphore`. A wait for it is a rest, and counts as `stage` on `watch`, which may be NULL.
+void activity_await(sem_t *semaphore, struct stopwatch *watch, enum stage stage);
 
 // Appends the path that has been waited for the longest, if that is over a second.
 bool activities_find_stalled(struct activities *all, struct buffer *path);

@@ -31,6 +31,7 @@ struct ingest_totals {
 
 struct ingestion {
     struct reading reading;
+    unsigned threads;
     struct ingest_output output;
     struct ingest_totals totals;
     bool write_failed;
@@ -136,7 +137,7 @@ static int write_ingested(void *context, void *result) {
 
 static void read_sources(struct ingestion *ingestion) {
     struct reading *reading = &ingestion->reading;
-    unsigned threads = reading_thread_count(reading);
+    unsigned threads = ingestion->threads;
     struct batch_pool_config config = {
         .feed = reading->feed,
         .threads = threads - 1,
@@ -180,7 +181,7 @@ static void summarize(const struct ingestion *ingestion) {
                     counts->files + counts->dropped + counts->skipped,
                     (double)(clock_now() - ingestion->reading.started_ns) / NS_PER_SECOND);
     uint64_t in_flight = reading_number(&ingestion->reading, "in-flight");
-    if (in_flight > MAX(reading_thread_count(&ingestion->reading) + 1, USUAL_IN_FLIGHT)) {
+    if (in_flight > MAX(ingestion->threads + 1, USUAL_IN_FLIGHT)) {
         output_complain("up to %" PRIu64 " reads were in flight", in_flight);
     }
     struct buffer line = {0};
@@ -226,9 +227,9 @@ static int run_ingest(const struct invocation *invocation) {
     if (!reading_open(&ingestion.reading, invocation)) {
         return EXIT_TROUBLE;
     }
-    bool written = ingest_output_open(&ingestion.output, invocation,
-                                      reading_thread_count(&ingestion.reading)) &&
-                   ingest(&ingestion);
+    ingestion.threads = reading_thread_count(&ingestion.reading);
+    bool written =
+        ingest_output_open(&ingestion.output, invocation, ingestion.threads) && ingest(&ingestion);
     if (written) {
         summarize(&ingestion);
     }

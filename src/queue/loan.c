@@ -245,16 +245,6 @@ void queue_settle(struct queue *queue) {
     settle(queue, &(struct aftermath){0});
 }
 
-static void await_answer(struct loan_request *request, struct stopwatch *watch) {
-    if (sem_trywait(&request->answered) != 0) {
-        enum stage stage = stopwatch_enter(watch, STAGE_QUEUE_WAIT, 0);
-        int64_t began = activity_begin_rest();
-        TEMP_FAILURE_RETRY(sem_wait(&request->answered));
-        activity_end_rest(began);
-        stopwatch_enter(watch, stage, 0);
-    }
-}
-
 static bool borrow_part(struct queue *queue, struct loan *loan, struct loan_part *part, size_t size,
                         struct stopwatch *watch) {
     struct loan_request request = {.loan = loan, .part = part, .size = roundup(size, ARENA_PAGE)};
@@ -267,7 +257,7 @@ static bool borrow_part(struct queue *queue, struct loan *loan, struct loan_part
     request.next = *link;
     *link = &request;
     queue_settle(queue);
-    await_answer(&request, watch);
+    activity_await(&request.answered, watch, STAGE_QUEUE_WAIT);
     sem_destroy(&request.answered);
 
     if (part->segment != RING_ARENA &&

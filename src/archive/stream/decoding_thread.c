@@ -47,9 +47,7 @@ static int collect_chunk(void *context, const struct pipeline_task *task) {
 
 static void leave(void *state) {
     (void)state;
-    if (activities_of_thread()) {
-        activity_leave();
-    }
+    activity_leave();
     stopwatch_stop(stopwatch_of_thread());
 }
 

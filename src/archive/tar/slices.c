@@ -123,13 +123,7 @@ static size_t correct_guess(struct tar_slice *slice, uint64_t offset) {
 }
 
 static void await_earlier_slices(struct tar_slice *slice) {
-    if (sem_trywait(&slice->is_first) != 0) {
-        enum stage stage = stopwatch_enter(stopwatch_of_thread(), STAGE_IDLE, 0);
-        int64_t began = activity_begin_rest();
-        TEMP_FAILURE_RETRY(sem_wait(&slice->is_first));
-        activity_end_rest(began);
-        stopwatch_enter(stopwatch_of_thread(), stage, 0);
-    }
+    activity_await(&slice->is_first, stopwatch_of_thread(), STAGE_IDLE);
 }
 
 // With the mutex locked. Only the last member can be large.
