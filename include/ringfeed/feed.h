@@ -91,12 +91,23 @@ int rf_feed_add(rf_feed *feed, const char *source);
 // A signal does not interrupt it.
 int rf_feed_next(rf_feed *feed, rf_batch **batch, int timeout_ms);
 
+// For an event loop: starts the feed, and returns a descriptor that is readable exactly when
+// rf_feed_next() would not wait, or a negative errno value. It is the feed's, and the same each
+// time: poll it, but do not read or close it. It costs one thread.
+int rf_feed_fd(rf_feed *feed);
+
+// Makes rf_feed_next() return -ECANCELED, in the calls that are waiting and in all later ones,
+// unless the feed is over already. Batches that are held stay valid. Any thread may call it, at any
+// time before rf_feed_free(), but a signal handler may not.
+void rf_feed_stop(rf_feed *feed);
+
 // Says in words why rf_feed_set() last failed, or why the feed broke. The text may quote file
 // names as they are, and lasts until the next rf_feed_set() or rf_feed_free().
 const char *rf_feed_error(const rf_feed *feed);
 
 // Returns a fact about a feed that has reached its end, such as "engine" or "cursor" (see
-// docs/library.md), or NULL if there is none. It lasts until rf_feed_free().
+// docs/library.md), or NULL if there is none. It lasts until rf_feed_free(). With "events", the
+// fact "cursor-reset" is there from the first batch on.
 const char *rf_feed_get(const rf_feed *feed, const char *fact);
 
 size_t rf_batch_count(const rf_batch *batch);

@@ -39,7 +39,8 @@ struct command {
 // Each is in the file of its name.
 extern const struct command ingest_command, count_command;
 extern const struct command lex_command, ls_command, cat_command, pack_command, verify_command;
-extern const struct command serve_command, status_command, profile_command;
+extern const struct command serve_command, watch_command, unwatch_command, status_command;
+extern const struct command profile_command;
 
 // Reads the arguments after the command's name, obeys -C and --help, and runs the command.
 int command_run(const struct command *command, int argc, char **argv);

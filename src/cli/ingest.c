@@ -93,6 +93,9 @@ static void *ingest_batch(void *context, struct pool_worker *worker, const rf_ba
     json_columns_init(&columns, &feed_plan(ingestion->reading.feed)->asked, batch);
     const struct rf_column *paths =
         rf_batch_column(batch, "path_bytes") ? NULL : rf_batch_column(batch, "path");
+    const struct reading *reading = &ingestion->reading;
+    bool removes_dropped = reading->has_cursor && invocation_value(reading->invocation, "events") &&
+                           !rf_feed_get(reading->feed, "cursor-reset");
     buffer_reserve(data, guess_size(batch));
     const struct rf_entry *entry = NULL;
     for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
@@ -100,13 +103,12 @@ static void *ingest_batch(void *context, struct pool_worker *worker, const rf_ba
             json_row_append(data, &columns, i);
             ingested->totals.inexact_paths +=
                 paths && paths->offsets[i + 1] - paths->offsets[i] != entry->path_size;
-        } else if (entry->kind == RF_REMOVED) {
-            json_begin_object(data, NULL);
-            json_path(data, entry->path);
-            json_bool(data, "removed", true);
-            json_end_line(data);
-        } else if ((entry->kind == RF_DROPPED || entry->kind == RF_SKIPPED) &&
-                   ingestion->output.paths[INGEST_DROPPED]) {
+        } else if (entry->kind == RF_REMOVED ||
+                   (removes_dropped && entry_may_have_been_kept(entry))) {
+            reading_write_removal(data, entry->path);
+        }
+        if ((entry->kind == RF_DROPPED || entry->kind == RF_SKIPPED) &&
+            ingestion->output.paths[INGEST_DROPPED]) {
             add_dropped(dropped, entry);
         }
         count_entry(&ingested->totals, entry);
@@ -121,11 +123,26 @@ static void *ingest_batch(void *context, struct pool_worker *worker, const rf_ba
     return ingested;
 }
 
+static bool write_event(struct ingestion *ingestion,
+                        void (*write)(struct reading *, struct buffer *)) {
+    struct buffer lines[INGEST_FILE_COUNT] = {0};
+    struct buffer *line = &lines[INGEST_DATA];
+    write(&ingestion->reading, line);
+    if (line->failed) {
+        output_complain("out of memory");
+    }
+    bool is_written =
+        !line->failed && (line->size == 0 || ingest_output_write(&ingestion->output, lines));
+    buffer_free(line);
+    return is_written;
+}
+
 static int write_ingested(void *context, void *result) {
     struct ingestion *ingestion = context;
     struct ingested_batch *ingested = result;
     struct ingest_totals *totals = &ingestion->totals;
-    ingestion->write_failed = !ingest_output_write(&ingestion->output, ingested->lines);
+    ingestion->write_failed = !write_event(ingestion, reading_write_reset) ||
+                              !ingest_output_write(&ingestion->output, ingested->lines);
     reading_report(&ingestion->reading, &ingested->counts, &ingested->complaints);
     for (size_t i = 0; i < DROP_REASON_COUNT; i++) {
         totals->dropped[i] += ingested->totals.dropped[i];
@@ -212,7 +229,7 @@ static bool ingest(struct ingestion *ingestion) {
     }
     feed_leave_out(feed, (struct output_test){ingest_output_covers, &ingestion->output});
     read_sources(ingestion);
-    if (ingestion->write_failed) {
+    if (ingestion->write_failed || !write_event(ingestion, reading_write_cursor)) {
         return false;
     }
     const char *flaw = find_flaw(ingestion);
@@ -250,6 +267,7 @@ const struct command ingest_command = {
             {"split", 0, "SIZE", "write numbered parts, each with at most this much JSON"},
             {"level", 0, "N", "compression: 1 to 19 for .zst (default 1), 1 to 3 for .gz (2)"},
             {"dropped", 0, "FILE", "list the dropped files there, each with the reason"},
+            READING_EVENTS_FLAG,
             READING_FILTER_FLAGS,
             {0},
         },

@@ -68,9 +68,7 @@ static void write_json(struct lister *lister, const struct rf_entry *entry) {
     struct buffer *out = &lister->out;
     json_begin_object(out, NULL);
     json_path(out, entry->path);
-    if (entry->kind == RF_REMOVED) {
-        json_bool(out, "removed", true);
-    } else if (lister->is_long) {
+    if (lister->is_long) {
         json_unsigned(out, "size", entry->size);
         json_unsigned(out, "mode", entry->mode);
         json_signed(out, "mtime_ns", entry->mtime_ns);
@@ -79,6 +77,9 @@ static void write_json(struct lister *lister, const struct rf_entry *entry) {
 }
 
 static int run_ls(const struct invocation *invocation) {
+    if (invocation_value(invocation, "events") && !invocation_value(invocation, "json")) {
+        return invocation_refuse(invocation, "--events needs --json");
+    }
     struct reading reading;
     if (!reading_open(&reading, invocation)) {
         return EXIT_TROUBLE;
@@ -93,18 +94,21 @@ static int run_ls(const struct invocation *invocation) {
     rf_feed_set(reading.feed, "content", "no");
     rf_feed_set(reading.feed, "stat", lister.is_long ? "yes" : "no");
     for (rf_batch *batch; (batch = reading_next(&reading)); rf_batch_release(batch)) {
+        reading_write_reset(&reading, &lister.out);
         const struct rf_entry *entry = NULL;
         for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
-            if (lister.json && (entry->kind == RF_FILE || entry->kind == RF_REMOVED)) {
-                write_json(&lister, entry);
-            } else if (entry->kind == RF_FILE) {
-                write_line(&lister, entry);
+            if (entry->kind == RF_FILE) {
+                (lister.json ? write_json : write_line)(&lister, entry);
+            } else if (entry->kind == RF_REMOVED && lister.json) {
+                reading_write_removal(&lister.out, entry->path);
             } else if (entry->kind == RF_REMOVED) {
                 output_complain("%s: removed", entry->path);
             }
         }
         output_flush(&lister.out);
     }
+    reading_write_cursor(&reading, &lister.out);
+    output_flush(&lister.out);
     buffer_free(&lister.out);
     return reading_close(&reading);
 }
@@ -117,6 +121,7 @@ const struct command ls_command = {
         (const struct flag[]){
             {"long", 'l', NULL, "also each file's mode, size and time"},
             {"json", 0, NULL, "one JSON object a line"},
+            READING_EVENTS_FLAG,
             {0},
         },
     .reads_sources = true,

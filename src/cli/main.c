@@ -28,8 +28,9 @@
 #include "cli/output.h"
 
 static const struct command *const commands[] = {
-    &ingest_command, &count_command,  &lex_command,   &ls_command,     &cat_command,
-    &pack_command,   &verify_command, &serve_command, &status_command, &profile_command,
+    &ingest_command, &count_command,   &lex_command,    &ls_command,
+    &cat_command,    &pack_command,    &verify_command, &serve_command,
+    &watch_command,  &unwatch_command, &status_command, &profile_command,
 };
 
 enum {

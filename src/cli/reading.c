@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/number.h"
 #include "base/processor.h"
 #include "base/system.h"
@@ -213,6 +214,47 @@ rf_batch *reading_next(struct reading *reading) {
     return batch;
 }
 
+static void write_event(struct buffer *out, const char *key, const char *value) {
+    json_begin_object(out, NULL);
+    json_text(out, key, value);
+    json_end_line(out);
+}
+
+void reading_write_reset(struct reading *reading, struct buffer *out) {
+    const char *reset = !reading->has_told_reset && invocation_value(reading->invocation, "events")
+                            ? rf_feed_get(reading->feed, "cursor-reset")
+                            : NULL;
+    reading->has_told_reset = true;
+    if (reset) {
+        write_event(out, "reset", reset);
+    }
+}
+
+static bool is_whole(const struct reading *reading) {
+    return !reading->broken && !reading->lacks_attributes && reading->counts.failed == 0;
+}
+
+void reading_write_cursor(struct reading *reading, struct buffer *out) {
+    if (!reading->ended || !invocation_value(reading->invocation, "events")) {
+        return;
+    }
+    reading_write_reset(reading, out);
+    const char *cursor = rf_feed_get(reading->feed, "cursor");
+    if (is_whole(reading) && cursor) {
+        write_event(out, "cursor", cursor);
+    } else if (is_whole(reading)) {
+        output_complain("there is no cursor to give: no daemon is watching these sources");
+        reading->lacks_cursor = true;
+    }
+}
+
+void reading_write_removal(struct buffer *out, const char *path) {
+    json_begin_object(out, NULL);
+    json_path(out, path);
+    json_bool(out, "removed", true);
+    json_end_line(out);
+}
+
 unsigned reading_thread_count(const struct reading *reading) {
     return processor_count_for_jobs(feed_jobs(reading->feed));
 }
@@ -225,7 +267,7 @@ uint64_t reading_number(const struct reading *reading, const char *fact) {
 
 int reading_close(struct reading *reading) {
     stop_progress(reading);
-    bool ok = !reading->broken && !reading->lacks_attributes && reading->counts.failed == 0;
+    bool ok = is_whole(reading) && !reading->lacks_cursor;
     // After a failure the old cursor stays, so that the next run tries those files again.
     const char *cursor_file = invocation_value(reading->invocation, "cursor-file");
     if (ok && reading->ended && cursor_file) {

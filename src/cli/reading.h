@@ -22,6 +22,8 @@ struct reading {
     bool broken;           // The feed ended early, and that has been reported.
     bool lacks_attributes; // A file of git's could not be read, and that has been reported.
     bool has_cursor;       // It asked only for what has changed.
+    bool lacks_cursor;     // --events has none to give, and that has been reported.
+    bool has_told_reset;   // For --events: it is past the place of that line.
     int64_t started_ns;
     struct progress *progress;
     const struct invocation *invocation;
@@ -37,6 +39,8 @@ struct reading {
     {"no-vendored", 0, NULL, "drop copies of other projects"}, \
     {"dedup", 0, "MODE", "drop duplicates of earlier files: exact, or near ones too"}, \
     {"similarity", 0, "FRACTION", "what counts as near, from 0.1 to 1 (default 0.7)"}
+#define READING_EVENTS_FLAG \
+    {"events", 0, NULL, "also a first line if the cursor does not apply, and the new cursor last"}
 // clang-format on
 
 // Makes the feed; the caller may set more options on it. Returns false after saying why not.
@@ -57,6 +61,14 @@ void reading_end(struct reading *reading, int result);
 
 // For a command with one thread: returns the next batch, counted, or NULL after reading_end().
 rf_batch *reading_next(struct reading *reading);
+
+// These append the lines of --events, if that was given. Call the first before each batch's lines.
+// Call the second after reading_end(): it gives no cursor if anything could not be read.
+void reading_write_reset(struct reading *reading, struct buffer *out);
+void reading_write_cursor(struct reading *reading, struct buffer *out);
+
+// Appends the line of JSON for a file that is gone.
+void reading_write_removal(struct buffer *out, const char *path);
 
 // How many threads a stage that only computes should have, by -j and the processors.
 unsigned reading_thread_count(const struct reading *reading);

@@ -1,55 +1,32 @@
 // ringfeed serve: the daemon, in the foreground.
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/number.h"
-#include "base/path.h"
 #include "base/system.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/socket.h"
 #include "daemon/memory.h"
 #include "daemon/server.h"
-
-// Links stay unresolved, so that the daemon follows one that is later pointed elsewhere.
-static char *absolute_path(const char *path) {
-    char *cwd = path[0] == '/' ? strdup("") : realpath(".", NULL);
-    if (!cwd) {
-        return NULL;
-    }
-    struct buffer tidy = {0};
-    buffer_append_text(&tidy, "/");
-    path_append_tidy(&tidy, cwd);
-    path_append_tidy(&tidy, path);
-    free(cwd);
-    if (tidy.failed) {
-        buffer_free(&tidy);
-    }
-    return tidy.data;
-}
+#include "protocol/control.h"
 
 static bool add_watch(struct server_config *config, const char *given) {
-    int fd = open(given, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    char *path = fd < 0 ? NULL : absolute_path(given);
-    int error = -errno;
+    struct buffer path = {0};
+    struct buffer why = {0};
+    int fd = -1;
+    int error = control_open_directory(given, &path, &fd, &why);
     system_close(&fd);
-    if (!path) {
-        output_complain("%s: cannot watch it: %s", given, system_error_text(error));
-        return false;
+    if (error) {
+        output_complain("%s", why.size > 0 ? why.data : system_error_text(error));
+        buffer_free(&path);
+    } else {
+        config->watched[config->watch_count++] = path.data;
     }
-    for (size_t i = 0; i < config->watch_count; i++) {
-        if (strcmp(config->watched[i], path) == 0) {
-            free(path);
-            return true;
-        }
-    }
-    config->watched[config->watch_count++] = path;
-    return true;
+    buffer_free(&why);
+    return !error;
 }
 
 static int watch_and_run(const struct invocation *invocation, struct server_config *config) {
@@ -86,6 +63,8 @@ static int serve(const struct invocation *invocation) {
         .socket = invocation_socket(invocation),
         .max_clients = (unsigned)clients,
         .memory = memory_default_limit(),
+        .directories_only = invocation_value(invocation, "directories-only"),
+        .caches_tokens = invocation_value(invocation, "cache-tokens"),
     };
     text = invocation_value(invocation, "memory");
     if (text && !number_parse_size(text, &config.memory)) {
@@ -98,7 +77,9 @@ static int serve(const struct invocation *invocation) {
 static const struct flag flags[] = {
     {"socket", 0, "PATH", "listen here (default: $XDG_RUNTIME_DIR/ringfeed.sock)"},
     {"watch", 0, "DIR", "hold this tree in memory, and follow its changes (repeatable)"},
-    {"memory", 0, "SIZE", "hold at most this much content (default: half of the memory)"},
+    DIRECTORIES_ONLY_FLAG,
+    {"memory", 0, "SIZE", "the most content and columns to hold (default: half of the memory)"},
+    {"cache-tokens", 0, NULL, "also cache the column tokens, which is larger than the content"},
     {"max-clients", 0, "N", "refuse clients beyond this many at once (default: 256)"},
     {0},
 };

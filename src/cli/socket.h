@@ -4,6 +4,14 @@
 
 #include "cli/command.h"
 
+// clang-format off
+#define SOCKET_FLAGS \
+    {"socket", 0, "PATH", "ask the daemon there (default: $XDG_RUNTIME_DIR/ringfeed.sock)"}, \
+    {"daemon", 0, NULL, "ask the daemon on the default socket, as without --socket"}
+#define DIRECTORIES_ONLY_FLAG \
+    {"directories-only", 0, NULL, "use an inotify watch for each directory, and none for files"}
+// clang-format on
+
 // The socket that --socket or $RINGFEED_SOCKET names, or NULL for the default one.
 static inline const char *invocation_socket(const struct invocation *invocation) {
     const char *given = invocation_value(invocation, "socket");

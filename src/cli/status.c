@@ -33,6 +33,8 @@ static const struct status_field daemon_fields[] = {
     {"refusals", "refused", "refusals_total", "Clients turned away or cut off."},
     {"loading", "still loading", "loading", "1 until the watched trees have been read."},
     {"memory_bytes", "memory", "memory_bytes", "Content held, replaced content included."},
+    {"cache_bytes", "cached columns", "cache_bytes", "Columns kept for later requests."},
+    {"queue_bytes", "clients' queues", "queue_bytes", "Memory in the queues of all clients."},
     {"memory_limit_bytes", "memory limit", "memory_limit_bytes", "The value of --memory."},
     {"watches", "watches", "watches", "inotify watches in use."},
     {"files_loaded", "files loaded", "files_loaded_total", "Files read into memory."},
@@ -46,6 +48,10 @@ static const struct status_field tree_fields[] = {
     {"resident_files", "files in memory", "tree_resident_files", "Those that are in memory."},
     {"resident_bytes", "size in memory", "tree_resident_bytes", "The size of those."},
     {"polled", "checked each time", "tree_polled", "Entries that every request has to check."},
+    {"pending", "not yet read", "tree_pending", "Directories with changes that are not read yet."},
+    {"loading", "still loading", "tree_loading", "1 until the tree has been read."},
+    {"directories_only", "directories only", "tree_directories_only",
+     "1 if its files have no watches."},
     {0},
 };
 
@@ -102,12 +108,12 @@ static bool ends_with(const char *text, const char *end) {
 static void print_lines(struct buffer *out, const struct status_section *section,
                         const struct status_field *field) {
     for (uint64_t value = 0; field->key; field++) {
-        bool is_loading = strcmp(field->key, "loading") == 0;
-        if (!number_of(section, field, &value) || (is_loading && !value)) {
+        bool is_switch = strcmp(field->key, "loading") == 0 || ends_with(field->key, "_only");
+        if (!number_of(section, field, &value) || (is_switch && !value)) {
             continue;
         }
         buffer_printf(out, "  %-19s", field->label);
-        if (is_loading) {
+        if (is_switch) {
             buffer_append_text(out, "yes\n");
         } else if (ends_with(field->key, "bytes") && value >= 1 << 20) {
             buffer_printf(out, "%.1f MiB\n", (double)value / (1 << 20));
@@ -245,8 +251,7 @@ static int status(const struct invocation *invocation) {
 }
 
 static const struct flag flags[] = {
-    {"socket", 0, "PATH", "ask the daemon there (default: $XDG_RUNTIME_DIR/ringfeed.sock)"},
-    {"daemon", 0, NULL, "ask the daemon on the default socket, as without --socket"},
+    SOCKET_FLAGS,
     {"json", 0, NULL, "print one JSON object"},
     {"prometheus", 0, NULL, "print metrics in Prometheus's text format"},
     {0},

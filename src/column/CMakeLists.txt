@@ -1,7 +1,7 @@
 pkg_check_modules(NETTLE REQUIRED IMPORTED_TARGET GLOBAL nettle)
 target_link_libraries(ringfeed_dependencies INTERFACE PkgConfig::NETTLE)
 target_sources(ringfeed_objects PRIVATE
-  authorship.c describer.c digests.c field.c identifiers.c languages.c lexed.c plan.c table.c view.c
+  authorship.c cache.c cached_row.c describer.c digests.c field.c identifiers.c languages.c lexed.c plan.c table.c view.c
   kernels/kernels.c)
 
 # The kernels are plain loops in places, which only -O3 makes into vector code.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "column/authorship.h"
+#include "column/cached_row.h"
 #include "column/digests.h"
 #include "column/lexed.h"
 #include "select/git/attributes.h"
@@ -31,6 +32,7 @@ struct describer {
 
     struct column_table table;
     size_t rows;
+    struct cached_row cached;
     struct buffer complaint;
     bool failed;
 };
@@ -89,9 +91,14 @@ void describer_free(struct describer *describer) {
         free(describer->sketcher);
         attribute_reader_free(&describer->attributes);
         column_table_free(&describer->table);
+        buffer_free(&describer->cached.bytes);
         buffer_free(&describer->complaint);
         free(describer);
     }
+}
+
+void describer_use_cache(struct describer *describer, struct column_cache *cache) {
+    describer->cached.cache = cache;
 }
 
 void describer_start(struct describer *describer) {
@@ -181,7 +188,8 @@ static void find_authorship(struct describer *describer, const struct file_origi
 
 // Returns why the file is dropped, or DROP_REASON_COUNT.
 static enum drop_reason apply_filters(struct describer *describer, const struct file_origin *origin,
-                                      const struct rf_entry *file, struct file_traits *traits) {
+                                      const struct rf_entry *file, const struct content_key *key,
+                                      struct file_traits *traits) {
     const struct column_plan *plan = describer->plan;
     const struct describer_needs *needs = &describer->needs;
     if (file->size > plan->skip_larger) {
@@ -191,8 +199,10 @@ static enum drop_reason apply_filters(struct describer *describer, const struct 
     if (!language_filter_keeps(&plan->languages, traits->language)) {
         return DROP_LANGUAGE;
     }
-    traits->is_text = needs->measures &&
-                      describer->kernels->measure_text(file->data, file->size, &traits->measures);
+    cached_row_find(&describer->cached, key, 2 * traits->language + needs->dart_tokens);
+    traits->is_text =
+        needs->measures && cached_row_measure_text(&describer->cached, describer->kernels,
+                                                   file->data, file->size, &traits->measures);
     if (plan->text_only && !traits->is_text) {
         return DROP_BINARY;
     }
@@ -205,15 +215,21 @@ static enum drop_reason apply_filters(struct describer *describer, const struct 
     return plan->no_generated && traits->generated ? DROP_GENERATED : DROP_REASON_COUNT;
 }
 
-// Returns false, having added nothing, for a file that is too large to lex.
-static bool put_lexed(struct describer *describer, const struct rf_entry *file,
+enum drop_reason describer_judge(struct describer *describer, const struct file_origin *origin,
+                                 const struct rf_entry *file) {
+    return apply_filters(describer, origin, file, NULL, &(struct file_traits){0});
+}
+
+static column_set lexed_in_own_language(const struct describer *describer,
+                                        const struct file_traits *traits) {
+    return traits->is_text && language_of(traits->language) ? describer->needs.lexed : 0;
+}
+
+static void put_lexed(struct describer *describer, const struct rf_entry *file,
                       const struct file_traits *traits) {
-    bool has_lexer = traits->is_text && language_of(traits->language);
-    column_set own = has_lexer ? describer->needs.lexed : 0;
-    column_set dart = describer->needs.dart_tokens ? COLUMN_BIT(TOKENS) : 0;
-    if ((own || dart) && file->size >= UINT32_MAX) {
-        return false;
-    }
+    column_set own = lexed_in_own_language(describer, traits) & describer->table.columns;
+    column_set dart =
+        describer->needs.dart_tokens ? COLUMN_BIT(TOKENS) & describer->table.columns : 0;
     struct lexed_file lexed = {traits->language, file->data, (uint32_t)file->size,
                                traits->measures.lines};
     if (traits->language == RF_LANGUAGE_DART) {
@@ -227,7 +243,6 @@ static bool put_lexed(struct describer *describer, const struct rf_entry *file,
         lexed.language = RF_LANGUAGE_DART;
         describer->failed |= !column_lexer_put(describer->lexer, &describer->table, dart, &lexed);
     }
-    return true;
 }
 
 static void put_text(struct describer *describer, const struct rf_entry *file,
@@ -237,7 +252,7 @@ static void put_text(struct describer *describer, const struct rf_entry *file,
     column_table_put_integer(table, COLUMN_LINES, (int64_t)measures->lines);
     column_table_put_integer(table, COLUMN_LONGEST_LINE, (int64_t)measures->longest_line);
     uint16_t sketch[RF_MINHASH_VALUES];
-    if (describer->sketcher &&
+    if (table->columns & COLUMN_BIT(MINHASH) &&
         describer->kernels->sketch(describer->sketcher, file->data, file->size, sketch)) {
         column_table_put_numbers(table, FIELD_MINHASH_VALUE, sketch, RF_MINHASH_VALUES);
         column_table_put_list(table, COLUMN_MINHASH);
@@ -274,30 +289,39 @@ static void put_columns(struct describer *describer, const struct file_origin *o
 }
 
 static void describe_file(struct describer *describer, const struct file_origin *origin,
-                          struct rf_entry *file) {
+                          struct rf_entry *file, const struct content_key *key) {
+    struct column_table *table = &describer->table;
     struct file_traits traits = {0};
-    enum drop_reason reason = apply_filters(describer, origin, file, &traits);
+    enum drop_reason reason = apply_filters(describer, origin, file, key, &traits);
     if (reason != DROP_REASON_COUNT) {
         entry_drop(file, reason);
-    } else if (put_lexed(describer, file, &traits)) {
-        put_columns(describer, origin, file, &traits);
-    } else {
+    } else if (file->size >= UINT32_MAX &&
+               (lexed_in_own_language(describer, &traits) || describer->needs.dart_tokens)) {
         file->kind = RF_FAILED;
         file->error = -EFBIG;
         file->message = "too large to lex";
         file->data = NULL;
+    } else {
+        // What came from the cache is hidden from the table, so that nothing computes it.
+        table->columns &= ~cached_row_restore(&describer->cached, table);
+        put_lexed(describer, file, &traits);
+        put_columns(describer, origin, file, &traits);
+        table->columns = describer->plan->computed;
     }
 }
 
 void describer_add(struct describer *describer, const struct file_origin *origin,
-                   struct rf_entry *entry) {
+                   struct rf_entry *entry, const struct content_key *key) {
     if (entry->kind == RF_FILE) {
-        describe_file(describer, origin, entry);
+        describe_file(describer, origin, entry, key);
     } else if (entry->error == -EFBIG &&
                strncmp(entry->message, SIZE_REFUSAL, strlen(SIZE_REFUSAL)) == 0) {
         filter_refused(describer, entry);
     }
     column_table_end_row(&describer->table, describer->rows++);
+    bool has_values = entry->kind == RF_FILE && !describer->failed;
+    cached_row_keep(&describer->cached, &describer->table,
+                    has_values ? describer->table.columns : 0);
 }
 
 size_t describer_finish(struct describer *describer) {

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "column/cache.h"
 #include "column/plan.h"
 #include "column/view.h"
 
@@ -26,6 +27,9 @@ struct describer *describer_new(const struct column_plan *plan, int cwd, int top
 // Accepts NULL.
 void describer_free(struct describer *describer);
 
+// Has it take from the cache, and add to it, for each file that comes with a key.
+void describer_use_cache(struct describer *describer, struct column_cache *cache);
+
 // Makes a file on disk RF_DROPPED, before it is read, if its name is enough to tell.
 void describer_filter_by_name(const struct describer *describer, struct rf_entry *file);
 
@@ -33,10 +37,14 @@ void describer_filter_by_name(const struct describer *describer, struct rf_entry
 void describer_start(struct describer *describer);
 
 // Adds an entry's row. It may make a file RF_DROPPED, or RF_FAILED if it is too large to lex, with
-// a constant for its message. It also drops a file that
-// was too large to load, if a filter accounts for that.
+// a constant for its message. It also drops a file that was too large to load, if a filter accounts
+// for that. `key` is NULL, or that of a file's content.
 void describer_add(struct describer *describer, const struct file_origin *origin,
-                   struct rf_entry *entry);
+                   struct rf_entry *entry, const struct content_key *key);
+
+// Returns why describer_add() would drop this file, or DROP_REASON_COUNT.
+enum drop_reason describer_judge(struct describer *describer, const struct file_origin *origin,
+                                 const struct rf_entry *file);
 
 // Returns the size of the table's encoding, or 0 if memory ran out.
 size_t describer_finish(struct describer *describer);

@@ -191,3 +191,13 @@ void entry_drop(struct rf_entry *entry, enum drop_reason reason) {
     entry->data = NULL;
     entry->error = 0;
 }
+
+static bool is_dropped_for(const struct rf_entry *entry, enum drop_reason reason) {
+    return strcmp(entry->message, drop_reason_names[reason]) == 0;
+}
+
+bool entry_may_have_been_kept(const struct rf_entry *entry) {
+    return entry->kind == RF_DROPPED && !is_dropped_for(entry, DROP_OUTPUT) &&
+           !is_dropped_for(entry, DROP_VENDORED) &&
+           (!is_dropped_for(entry, DROP_LANGUAGE) || language_needs_content(entry->path));
+}

@@ -63,9 +63,19 @@ int column_plan_set(struct column_plan *plan, const struct option_info *option, 
 // Ends the setting, and has the loader's options load what the plan needs.
 void column_plan_settle(struct column_plan *plan, struct options *options);
 
+// Whether git's attributes have a say in its columns or filters.
+static inline bool column_plan_uses_attributes(const struct column_plan *plan) {
+    return plan->computed & (COLUMN_BIT(GENERATED) | COLUMN_BIT(VENDORED)) || plan->no_generated ||
+           plan->no_vendored;
+}
+
 // Appends, as "name NUL value NUL ...", the settings of a plan that computes the same columns and
 // drops the same files, but for duplicates. They include the option "content".
 void column_plan_write(const struct column_plan *plan, struct buffer *settings);
 
 // Makes the entry RF_DROPPED.
 void entry_drop(struct rf_entry *entry, enum drop_reason reason);
+
+// Whether an entry is RF_DROPPED for a reason that may not have held for an earlier version of the
+// file. A consumer that follows changes then has to forget that version.
+bool entry_may_have_been_kept(const struct rf_entry *entry);

@@ -1,5 +1,7 @@
 #include "column/table.h"
 
+#include <string.h>
+
 #include "base/escape.h"
 
 enum {
@@ -193,6 +195,73 @@ void column_table_copy_row(struct column_table *table, enum field column,
     } else {
         copy_value(table, column, from, row);
     }
+}
+
+static size_t offset_at(const struct column_array *array, size_t row) {
+    return (size_t)((const int64_t *)array->offsets.data)[row];
+}
+
+static void save_items(const struct column_table *table, enum field field, size_t first, size_t end,
+                       struct buffer *out) {
+    const struct field_info *info = &field_table[field];
+    const struct column_array *array = &table->arrays[field];
+    for (unsigned i = 0; i < info->child_count; i++) {
+        save_items(table, info->first_child + i, first, end, out);
+    }
+    for (size_t row = first; field_has_offsets(field) && row < end; row++) {
+        uint32_t size = (uint32_t)(offset_at(array, row + 1) - offset_at(array, row));
+        buffer_append(out, &size, sizeof(size));
+        buffer_append(out, array->values.data + offset_at(array, row), size);
+    }
+    buffer_append(out, array->values.data + first * info->width, (end - first) * info->width);
+}
+
+void column_table_save_row(const struct column_table *table, enum field column,
+                           struct buffer *out) {
+    const struct column_array *array = &table->arrays[column];
+    size_t row = array->length - 1;
+    if (!(((const uint8_t *)array->valid.data)[row / 8] >> row % 8 & 1)) {
+        return;
+    }
+    if (field_table[column].type != RF_TYPE_LIST) {
+        save_items(table, column, row, row + 1, out);
+        return;
+    }
+    size_t first = offset_at(array, row);
+    size_t count = offset_at(array, row + 1) - first;
+    buffer_append(out, &count, sizeof(count));
+    save_items(table, field_table[column].first_child, first, first + count, out);
+}
+
+// Returns where they end.
+static const char *restore_items(struct column_table *table, enum field field, const char *saved,
+                                 size_t count) {
+    const struct field_info *info = &field_table[field];
+    for (unsigned i = 0; i < info->child_count; i++) {
+        saved = restore_items(table, info->first_child + i, saved, count);
+    }
+    for (size_t row = 0; field_has_offsets(field) && row < count; row++) {
+        uint32_t size = 0;
+        memcpy(&size, saved, sizeof(size));
+        column_table_put_bytes(table, field, saved + sizeof(size), size);
+        saved += sizeof(size) + size;
+    }
+    if (info->width > 0) {
+        column_table_put_numbers(table, field, saved, count);
+    }
+    return saved + count * info->width;
+}
+
+void column_table_restore_row(struct column_table *table, enum field column, const char *saved) {
+    const struct field_info *info = &field_table[column];
+    if (info->type != RF_TYPE_LIST) {
+        column_table_put_bytes(table, column, saved, info->width);
+        return;
+    }
+    size_t count = 0;
+    memcpy(&count, saved, sizeof(count));
+    restore_items(table, info->first_child, saved + sizeof(count), count);
+    column_table_put_list(table, column);
 }
 
 void column_table_end_row(struct column_table *table, size_t row) {

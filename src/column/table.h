@@ -47,5 +47,11 @@ void column_table_put_numbers(struct column_table *table, enum field field, cons
 void column_table_copy_row(struct column_table *table, enum field column,
                            const struct rf_column *from, size_t row);
 
+// Appends the last row of a column of lists or of fixed width, or nothing if that is null.
+void column_table_save_row(const struct column_table *table, enum field column, struct buffer *out);
+
+// Adds the row, not null, that was saved there.
+void column_table_restore_row(struct column_table *table, enum field column, const char *saved);
+
 // Gives the columns that have no row of this number a null.
 void column_table_end_row(struct column_table *table, size_t row);

@@ -30,15 +30,25 @@ enum {
     CLIENT_LEAST = SESSION_DESCRIPTORS + LOADER_MIN_DESCRIPTORS,
     PAUSE_MS = 1000,
     MALLOC_KEEPS = 256 << 10,
-    STOP_TIMEOUT_MS = 5000,
+    STOP_TIMEOUT_MS = 2000,
+    MOST_OVER_LIMIT = 8,     // Clients beyond the limit, who may want only the status.
+    GIVE_UP_MS = 250,        // How long a session has to end, once its place is wanted.
+    MOST_GIVEN_UP = 1 << 10, // Sessions that a mount holds, and that no longer have a place.
+};
+
+enum client_place {
+    PLACE_TAKEN,
+    PLACE_OVER_LIMIT,
+    PLACE_GIVEN_UP, // It has hung up, and its session is stuck.
+    PLACE_KINDS,
 };
 
 struct client {
     struct client *next;
     struct server *server;
     pthread_t thread;
-    int socket;
-    pid_t pid;
+    struct session_client session;
+    enum client_place place;
     unsigned extra_descriptors;
     atomic_bool done;
 };
@@ -50,8 +60,7 @@ struct server {
     int signals, session_ends;
     int64_t started_ns;
     struct client *clients;
-    atomic_uint client_count;
-    unsigned max_clients;
+    unsigned counts[PLACE_KINDS];
     unsigned spare_descriptors; // Beyond the least that each possible client needs.
 };
 
@@ -65,11 +74,11 @@ static unsigned claim_descriptors(void) {
 
 static void divide_descriptors(struct server *server, unsigned count, unsigned max_clients) {
     count -= MIN(count, OWN_DESCRIPTORS);
-    server->max_clients = MIN(max_clients, MAX(count / CLIENT_LEAST, 1));
-    server->spare_descriptors = count - MIN(count, server->max_clients * CLIENT_LEAST);
-    if (server->max_clients < max_clients) {
+    server->host.max_clients = MIN(max_clients, MAX(count / CLIENT_LEAST, 1));
+    server->spare_descriptors = count - MIN(count, server->host.max_clients * CLIENT_LEAST);
+    if (server->host.max_clients < max_clients) {
         log_line(LOG_WARNING, "the limit on open files allows only %u clients at once",
-                 server->max_clients);
+                 server->host.max_clients);
     }
 }
 
@@ -80,14 +89,13 @@ static void describe(void *context, struct buffer *status) {
     message_add_number(status, "pid", getpid());
     message_add_number(status, "uptime_seconds",
                        (clock_now() - server->started_ns) / NS_PER_SECOND);
-    message_add_number(status, "clients", server->client_count - 1);
-    message_add_number(status, "max_clients", server->max_clients);
+    message_add_number(status, "clients", server->host.connected - 1);
+    message_add_number(status, "max_clients", server->host.max_clients);
     message_add_number(status, "requests", server->host.requests);
     message_add_number(status, "resident_requests", server->host.resident_requests);
     message_add_number(status, "refusals", server->host.refusals);
-    if (server->host.resident) {
-        resident_describe(server->host.resident, status);
-    }
+    message_add_number(status, "queue_bytes", session_queue_bytes(&server->host));
+    resident_describe(server->host.resident, status);
 }
 
 static void announce(void *context) {
@@ -99,57 +107,59 @@ static void announce(void *context) {
 // Clients are taken at once, but readiness waits until the watched trees have been read.
 static int start_serving(struct server *server, const struct server_config *config) {
     unsigned descriptors = claim_descriptors();
-    if (config->watch_count == 0) {
-        divide_descriptors(server, descriptors, config->max_clients);
-        announce(server);
-        return 0;
-    }
     struct resident_config resident = {
+        .index = {config->memory, descriptors / 4, config->caches_tokens, log_line},
+        .directories_only = config->directories_only,
         .paths = config->watched,
         .count = config->watch_count,
-        .memory = config->memory,
-        .descriptors = descriptors / 4,
-        .log = log_line,
         .loaded = announce,
         .context = server,
     };
-    divide_descriptors(server, descriptors - resident.descriptors, config->max_clients);
+    divide_descriptors(server, descriptors - resident.index.descriptors, config->max_clients);
     return resident_start(&server->host.resident, &resident);
 }
 
 static void *serve_client(void *argument) {
     struct client *client = argument;
     struct server *server = client->server;
-    session_run(&server->host, client->socket, client->pid,
-                LOADER_MIN_DESCRIPTORS + client->extra_descriptors);
+    session_run(&server->host, &client->session);
     atomic_store(&client->done, true);
     eventfd_write(server->session_ends, 1);
     return NULL;
 }
 
-static int start_client(struct server *server, int socket, pid_t pid) {
+static int start_client(struct server *server, int socket, pid_t pid, enum client_place place) {
     struct client *client = malloc(sizeof(*client));
     if (!client) {
         return -ENOMEM;
     }
+    unsigned extra = place == PLACE_TAKEN
+                         ? MIN(server->spare_descriptors / 4, LOADER_MOST - LOADER_MIN_DESCRIPTORS)
+                         : 0;
     *client = (struct client){
         .next = server->clients,
         .server = server,
-        .socket = socket,
-        .pid = pid,
-        .extra_descriptors =
-            MIN(server->spare_descriptors / 4, LOADER_MOST - LOADER_MIN_DESCRIPTORS),
+        .session = {socket, pid, LOADER_MIN_DESCRIPTORS + extra, place == PLACE_OVER_LIMIT},
+        .place = place,
+        .extra_descriptors = extra,
     };
-    server->client_count++;
+    server->host.connected++;
     int error = system_start_thread(&client->thread, serve_client, client);
     if (error) {
-        server->client_count--;
+        server->host.connected--;
         free(client);
         return error;
     }
     server->clients = client;
-    server->spare_descriptors -= client->extra_descriptors;
+    server->counts[place]++;
+    server->spare_descriptors -= extra;
     return 0;
+}
+
+static void vacate_place(struct server *server, struct client *client) {
+    server->counts[client->place]--;
+    server->spare_descriptors += client->extra_descriptors;
+    client->extra_descriptors = 0;
 }
 
 static void reap_clients(struct server *server) {
@@ -162,32 +172,49 @@ static void reap_clients(struct server *server) {
         }
         *link = client->next;
         pthread_join(client->thread, NULL);
-        close(client->socket);
-        server->spare_descriptors += client->extra_descriptors;
-        server->client_count--;
+        close(client->session.socket);
+        vacate_place(server, client);
         free(client);
     }
 }
 
 // Returns false if no session ended in time.
-static bool await_session_end(struct server *server, int milliseconds) {
+static bool await_session_end(struct server *server, int64_t deadline) {
+    struct timespec left = clock_split(MAX(deadline - clock_now(), 0));
     int ready =
-        poll(&(struct pollfd){.fd = server->session_ends, .events = POLLIN}, 1, milliseconds);
+        ppoll(&(struct pollfd){.fd = server->session_ends, .events = POLLIN}, 1, &left, NULL);
     reap_clients(server);
     return ready != 0;
 }
 
-// A client that has hung up keeps its place until its loader has stopped, which is worth waiting
-// for.
-static bool has_room(struct server *server) {
-    bool full = server->client_count >= server->max_clients;
-    for (const struct client *client = server->clients; full && client; client = client->next) {
-        if (poll(&(struct pollfd){.fd = client->socket}, 1, 0) > 0) {
-            await_session_end(server, PAUSE_MS);
-            return server->client_count < server->max_clients;
-        }
+static bool is_full(const struct server *server) {
+    return server->counts[PLACE_TAKEN] >= server->host.max_clients;
+}
+
+// The first client from this one on that has hung up, and still has its place.
+static struct client *find_departed(struct client *client) {
+    while (client && !(client->place == PLACE_TAKEN &&
+                       poll(&(struct pollfd){.fd = client->session.socket}, 1, 0) > 0)) {
+        client = client->next;
     }
-    return !full;
+    return client;
+}
+
+// A client that has hung up keeps its place until its loader has stopped, which is worth a short
+// wait. One that a mount holds may never stop.
+static bool has_room(struct server *server) {
+    if (!is_full(server) || !find_departed(server->clients)) {
+        return !is_full(server);
+    }
+    int64_t deadline = clock_deadline(GIVE_UP_MS);
+    while (is_full(server) && await_session_end(server, deadline)) {
+    }
+    for (struct client *client = is_full(server) ? find_departed(server->clients) : NULL;
+         client && server->counts[PLACE_GIVEN_UP] < MOST_GIVEN_UP; client = find_departed(client)) {
+        vacate_place(server, client);
+        server->counts[client->place = PLACE_GIVEN_UP]++;
+    }
+    return !is_full(server);
 }
 
 static void admit_client(struct server *server) {
@@ -196,7 +223,7 @@ static void admit_client(struct server *server) {
         if (errno != EAGAIN && errno != ECONNABORTED) {
             // The client is still queued, so without a pause this would spin.
             log_line(LOG_ERR, "cannot accept a client: %s", system_error_text(-errno));
-            await_session_end(server, PAUSE_MS);
+            await_session_end(server, clock_deadline(PAUSE_MS));
         }
         return;
     }
@@ -207,15 +234,14 @@ static void admit_client(struct server *server) {
         error = -EACCES;
         snprintf(reason, sizeof(reason), "the daemon serves only its own user (uid %u), not uid %u",
                  geteuid(), peer.uid);
-    } else if (!has_room(server)) {
-        error = -EUSERS;
-        snprintf(reason, sizeof(reason), "the daemon is at its limit of %u clients (--max-clients)",
-                 server->max_clients);
-    } else if ((error = start_client(server, socket, peer.pid))) {
+    } else {
+        enum client_place place = has_room(server) ? PLACE_TAKEN : PLACE_OVER_LIMIT;
+        bool is_refused = place == PLACE_OVER_LIMIT && server->counts[place] >= MOST_OVER_LIMIT;
+        error = is_refused ? -EUSERS : start_client(server, socket, peer.pid, place);
         snprintf(reason, sizeof(reason), "cannot start a session: %s", system_error_text(error));
     }
     if (error) {
-        session_refuse(&server->host, socket, peer.pid, error, reason);
+        session_refuse(&server->host, socket, peer.pid, error, error == -EUSERS ? NULL : reason);
         close(socket);
     }
 }
@@ -240,18 +266,16 @@ static void serve(struct server *server) {
     }
 }
 
-static void stop_clients(struct server *server) {
+// Returns false if something is stuck.
+static bool stop_serving(struct server *server) {
+    int64_t deadline = clock_deadline(STOP_TIMEOUT_MS);
     atomic_store(&server->host.stopping, true);
     for (const struct client *client = server->clients; client; client = client->next) {
-        shutdown(client->socket, SHUT_RD);
+        shutdown(client->session.socket, SHUT_RD);
     }
-    while (server->clients) {
-        if (!await_session_end(server, STOP_TIMEOUT_MS)) {
-            // A read from a dead network mount cannot be called off, and nothing needs saving.
-            log_line(LOG_WARNING, "stopped, with %u requests stuck", server->client_count);
-            _exit(EXIT_SUCCESS);
-        }
+    while (server->clients && await_session_end(server, deadline)) {
     }
+    return !server->clients && resident_free(server->host.resident, deadline);
 }
 
 static int open_events(struct server *server) {
@@ -274,7 +298,7 @@ static int open_events(struct server *server) {
 
 int server_run(const struct server_config *config) {
     struct server server = {
-        .host = {.context = &server, .describe = describe},
+        .host = {.context = &server, .describe = describe, .mutex = PTHREAD_MUTEX_INITIALIZER},
         .listener.fd = -1,
         .signals = -1,
         .session_ends = -1,
@@ -296,9 +320,11 @@ int server_run(const struct server_config *config) {
 
     systemd_notify("STOPPING=1");
     listener_close(&server.listener);
-    resident_stop(server.host.resident);
-    stop_clients(&server);
-    resident_free(server.host.resident);
+    if (!stop_serving(&server)) {
+        // A read from a dead network mount cannot be called off, and nothing needs saving.
+        log_line(LOG_WARNING, "stopped, with reads that are stuck");
+        _exit(EXIT_SUCCESS);
+    }
     log_line(LOG_INFO, "stopped after %" PRIu64 " requests", (uint64_t)server.host.requests);
 out:
     listener_close(&server.listener);

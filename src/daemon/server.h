@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,7 @@ struct server_config {
     char **watched; // Absolute paths.
     size_t watch_count;
     uint64_t memory;
+    bool directories_only, caches_tokens;
 };
 
 // Takes over the process's signals and limits, and serves until SIGTERM, SIGINT or SIGHUP. Returns

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 
+#include "base/clock.h"
 #include "base/processor.h"
 #include "base/system.h"
 #include "daemon/inbox.h"
@@ -14,15 +16,19 @@
 #include "loader/loader.h"
 #include "protocol/request.h"
 #include "queue/ring.h"
-#include "resident/request.h"
+#include "resident/request/request.h"
 
 enum {
     MAX_REASON = 1000,
+    OVER_LIMIT_SECONDS = 1, // For a client beyond the limit to say what it wants.
+    HANG_UP_CHECK_MS = 100,
 };
 
 struct session {
     struct session_host *host;
     int socket;
+    bool is_over_limit;
+    struct list_link in_feeds;
     struct client_request request;
     struct inbox inbox;
     struct resident_request resident_request;
@@ -76,15 +82,14 @@ static int fetch_root(void *context, struct root *root) {
 
 static int next_root(void *context, struct root *root) {
     struct session *session = context;
-    return session->host->resident ? resident_request_next_root(&session->resident_request, root)
-                                   : fetch_root(session, root);
+    return resident_request_next_root(&session->resident_request, root);
 }
 
-static int open_resident(void *context, const struct root *root, struct selector *selector,
+static int open_resident(void *context, const struct root *root, struct walk *walk,
                          struct source **source) {
     struct session *session = context;
     bool counted = session->resident_request.any_resident;
-    int result = resident_request_open(&session->resident_request, root, selector, source);
+    int result = resident_request_open(&session->resident_request, root, walk, source);
     if (result > 0 && !counted) {
         atomic_fetch_add(&session->host->resident_requests, 1);
     }
@@ -113,7 +118,58 @@ static int start_feed(struct session *session, struct message *start) {
         (error = send_segment(session, MESSAGE_RING, 0, queue_ring(config->queue)))) {
         return error;
     }
+    pthread_mutex_lock(&session->host->mutex);
+    list_link_push(&session->host->feeds, &session->in_feeds);
+    pthread_mutex_unlock(&session->host->mutex);
+    column_cache_begin_request(config->cache);
     return loader_start(&session->loader, config);
+}
+
+uint64_t session_queue_bytes(struct session_host *host) {
+    uint64_t bytes = 0;
+    pthread_mutex_lock(&host->mutex);
+    for (struct list_link *link = host->feeds; link; link = link->next) {
+        bytes += queue_memory(LIST_LINK_OWNER(link, struct session, in_feeds)->config.queue);
+    }
+    pthread_mutex_unlock(&host->mutex);
+    return bytes;
+}
+
+// The tree goes on loading if the client leaves.
+static int watch(struct session *session, const struct message *message, const char *path,
+                 struct buffer *why) {
+    struct resident *resident = session->host->resident;
+    struct watch_node *root = NULL;
+    int error = resident_watch(resident, path, message->fds[0],
+                               message->header.flags & MESSAGE_DIRECTORIES_ONLY, &root, why);
+    if (error) {
+        return error;
+    }
+    struct pollfd hang_up = {.fd = session->socket, .events = POLLRDHUP};
+    do {
+        error = resident_await_load(resident, root, clock_deadline(HANG_UP_CHECK_MS));
+    } while (error == -ETIMEDOUT && poll(&hang_up, 1, 0) <= 0);
+    watch_index_release(resident_index(resident), root);
+    buffer_append_text(why, error == -ECANCELED ? "it was unwatched while it was being read" : "");
+    return error == -ETIMEDOUT ? -EPIPE : error;
+}
+
+static int change_trees(struct session *session, const struct message *message) {
+    char *path = strndup(message->text, message->text_size);
+    struct buffer why = {0};
+    int error = path ? 0 : -ENOMEM;
+    if (path && message->header.type == MESSAGE_WATCH) {
+        error = watch(session, message, path, &why);
+    } else if (path && !resident_unwatch(session->host->resident, path)) {
+        error = -ENOENT;
+        buffer_append_text(&why, "the daemon does not watch it");
+    }
+    struct message done = {
+        .header = {.type = MESSAGE_DONE, .error = error}, .text = why.data, .text_size = why.size};
+    error = error == -EPIPE ? error : message_send(session->socket, &done, 0);
+    buffer_free(&why);
+    free(path);
+    return error;
 }
 
 static int send_status(struct session *session) {
@@ -132,9 +188,16 @@ static int handle_message(struct session *session, struct message *message) {
     if (error) {
         return error;
     }
-    switch (message->header.type) {
+    uint32_t type = message->header.type;
+    if (session->is_over_limit && (type == MESSAGE_START || type == MESSAGE_WATCH)) {
+        return -EUSERS;
+    }
+    switch (type) {
     case MESSAGE_ASK_STATUS:
         return send_status(session);
+    case MESSAGE_WATCH:
+    case MESSAGE_UNWATCH:
+        return change_trees(session, message);
     case MESSAGE_START:
         return start_feed(session, message);
     case MESSAGE_ROOT:
@@ -153,7 +216,8 @@ static int handle_message(struct session *session, struct message *message) {
 
 // Returns what ended the conversation: -EPIPE for a plain hang-up.
 static int read_messages(struct session *session) {
-    set_timeout(session, SO_RCVTIMEO, PROTOCOL_TIMEOUT_SECONDS);
+    set_timeout(session, SO_RCVTIMEO,
+                session->is_over_limit ? OVER_LIMIT_SECONDS : PROTOCOL_TIMEOUT_SECONDS);
     int error = 0;
     while (!error) {
         struct message message;
@@ -176,6 +240,12 @@ static void send_refusal(int socket, int error, const char *reason) {
 
 void session_refuse(struct session_host *host, int socket, pid_t client, int error,
                     const char *reason) {
+    char limit[MAX_REASON];
+    if (!reason) {
+        snprintf(limit, sizeof(limit), "the daemon is at its limit of %u clients (--max-clients)",
+                 host->max_clients);
+        reason = limit;
+    }
     atomic_fetch_add(&host->refusals, 1);
     log_line(LOG_WARNING, "refused process %d: %.*s", client, MAX_REASON, reason);
     send_refusal(socket, error, reason);
@@ -190,6 +260,8 @@ static void end_session(struct session *session, pid_t client, int error) {
         error = -ESHUTDOWN;
         reason = "the daemon is stopping";
         send_refusal(session->socket, error, reason);
+    } else if (session->is_over_limit && (error == -EUSERS || error == -EAGAIN)) {
+        session_refuse(session->host, session->socket, client, -EUSERS, NULL);
     } else if (error != -EPIPE) {
         session_refuse(session->host, session->socket, client, error, reason);
     }
@@ -199,16 +271,20 @@ static void end_session(struct session *session, pid_t client, int error) {
     }
     shutdown(session->socket, SHUT_RDWR);
     inbox_cancel(&session->inbox);
+    resident_request_cancel(&session->resident_request);
 }
 
-void session_run(struct session_host *host, int socket, pid_t client, unsigned descriptors) {
+void session_run(struct session_host *host, const struct session_client *client) {
+    struct watch_index *index = resident_index(host->resident);
     struct session *session = calloc(1, sizeof(*session));
     if (!session) {
-        session_refuse(host, socket, client, -ENOMEM, system_error_text(-ENOMEM));
+        session_refuse(host, client->socket, client->pid, -ENOMEM, system_error_text(-ENOMEM));
+        host->connected--;
         return;
     }
     session->host = host;
-    session->socket = socket;
+    session->socket = client->socket;
+    session->is_over_limit = client->is_over_limit;
     client_request_init(&session->request);
     inbox_init(&session->inbox);
     session->config = (struct loader_config){
@@ -216,24 +292,26 @@ void session_run(struct session_host *host, int socket, pid_t client, unsigned d
         .plan = &session->request.plan,
         .cwd = -1,
         .top = -1,
-        .descriptors = descriptors,
+        .cache = index->store.cache,
+        .descriptors = client->descriptors,
         .activities = &session->activities,
         .context = session,
         .next_root = next_root,
         .open_resident = open_resident,
     };
-    session->resident_request = (struct resident_request){
-        .resident = host->resident,
-        .config = &session->config,
-        .client = client,
-        .context = session,
-        .fetch_root = fetch_root,
-    };
-    resident_request_init(&session->resident_request);
+    session->resident_request =
+        (struct resident_request){.context = session, .fetch_root = fetch_root};
+    resident_request_init(&session->resident_request, index, &session->config, client->pid);
 
-    end_session(session, client, read_messages(session));
+    end_session(session, client->pid, read_messages(session));
+    host->connected--;
 
-    loader_free(session->loader);
+    loader_free(session->loader); // A mount that hangs may keep it here.
+    pthread_mutex_lock(&host->mutex);
+    if (list_link_is_listed(&session->in_feeds)) {
+        list_link_remove(&session->in_feeds);
+    }
+    pthread_mutex_unlock(&host->mutex);
     resident_request_free(&session->resident_request);
     queue_free(session->config.queue);
     system_close(&session->config.cwd);

@@ -22,15 +22,31 @@ struct session_host {
     // Appends "name NUL value NUL ...".
     void (*describe)(void *context, struct buffer *status);
 
-    struct resident *resident; // NULL if nothing is watched.
+    struct resident *resident;
+    unsigned max_clients;
     atomic_bool stopping;
+    atomic_uint connected; // The server adds each client, and its session takes it away.
     atomic_uint_least64_t requests, resident_requests, refusals;
+
+    pthread_mutex_t mutex;
+    struct list_link *feeds; // The sessions that have a queue.
 };
 
-// Serves a client until it hangs up, or until `socket` is shut down for reading. Leaves `socket`
-// open. The loader may have `descriptors` open.
-void session_run(struct session_host *host, int socket, pid_t client, unsigned descriptors);
+struct session_client {
+    int socket;
+    pid_t pid;
+    unsigned descriptors; // How many its loader may have open.
+    bool is_over_limit;   // It may ask only for what is answered at once.
+};
 
-// Tells a client why it is turned away, without waiting for it, and logs that.
+// Serves a client until it hangs up, or until its socket is shut down for reading. Leaves that
+// open.
+void session_run(struct session_host *host, const struct session_client *client);
+
+// Tells a client why it is turned away, without waiting for it, and logs that. A NULL `reason` is
+// the limit on clients.
 void session_refuse(struct session_host *host, int socket, pid_t client, int error,
                     const char *reason);
+
+// How much memory the queues of all sessions take.
+uint64_t session_queue_bytes(struct session_host *host);

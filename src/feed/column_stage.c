@@ -48,7 +48,7 @@ static int describe_with(struct spare_describer *spare, const struct feed_config
             !(origin = origin_guess(&spare->guess, config, entry->path))) {
             return -ENOMEM;
         }
-        describer_add(spare->describer, origin, entry);
+        describer_add(spare->describer, origin, entry, NULL);
         entry->data = config->plan.delivers_content ? entry->data : NULL;
     }
     batch->encoded_size = describer_finish(spare->describer);

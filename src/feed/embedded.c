@@ -56,6 +56,12 @@ static int next_root(void *config, struct root *root) {
     return feed_config_next_root(config, root);
 }
 
+static void interrupt(struct feed_link *link) {
+    struct embedded *embedded = (struct embedded *)link;
+    queue_end(embedded->queue, -ECANCELED, READER_STOPPED);
+    wake_consumer(embedded);
+}
+
 static void close_embedded(struct feed_link *link) {
     struct embedded *embedded = (struct embedded *)link;
     loader_free(embedded->loader);
@@ -80,9 +86,10 @@ static int start(struct embedded *embedded, struct feed_config *config) {
     if (error) {
         return error;
     }
+    struct ring *ring = (struct ring *)queue_ring(embedded->queue)->base;
+    embedded->link.reset = &ring->reset;
     embedded->link.reader =
-        reader_new((struct ring *)queue_ring(embedded->queue)->base,
-                   &(struct reader_link){embedded, wake_producer, wait_for_producer});
+        reader_new(ring, &(struct reader_link){embedded, wake_producer, wait_for_producer});
     if (!embedded->link.reader) {
         return -ENOMEM;
     }
@@ -108,6 +115,7 @@ int embedded_open(struct feed_link **link, struct feed_config *config, struct bu
     struct embedded *embedded = calloc(1, sizeof(*embedded));
     int error = -ENOMEM;
     if (embedded) {
+        embedded->link.interrupt = interrupt;
         embedded->link.close = close_embedded;
         sem_init(&embedded->bell, 0, 0);
         error = start(embedded, config);

@@ -11,6 +11,8 @@
 #include "feed/internal.h"
 #include "feed/language_choice.h"
 #include "feed/link.h"
+#include "feed/readiness.h"
+#include "feed/reset_guess.h"
 
 struct rf_feed {
     struct feed_config config;
@@ -19,11 +21,17 @@ struct rf_feed {
     struct buffer why;
     struct column_stage stage;
 
-    pthread_mutex_t starting;
-    atomic_bool started; // Its store publishes the three fields below.
+    bool wants_events;
+    struct ring_reset guessed_reset;
+
+    pthread_mutex_t starting; // Also for making `readiness`.
+    atomic_bool started;      // Its store publishes the three fields below.
     struct language_choice choice;
     struct feed_link *link;
     int start_error;
+
+    _Atomic(struct readiness *) readiness;
+    atomic_bool stopped;
 };
 
 const char *rf_version(void) {
@@ -45,6 +53,10 @@ rf_feed *rf_feed_new(void) {
 void rf_feed_free(rf_feed *feed) {
     if (!feed) {
         return;
+    }
+    if (feed->readiness) {
+        rf_feed_stop(feed);
+        readiness_free(feed->readiness);
     }
     if (feed->link) {
         feed->link->close(feed->link);
@@ -123,7 +135,7 @@ static int set_socket(rf_feed *feed, const char *path) {
 static int set_for_loader(rf_feed *feed, const char *option, const char *value) {
     struct feed_config *config = &feed->config;
     int error = options_set(&config->options, option, value, &feed->why);
-    if (error) {
+    if (error || strcmp(option, "wait") == 0) { // remote.c adds that one.
         return error;
     }
     value = value ? value : "yes";
@@ -150,7 +162,9 @@ static int set(rf_feed *feed, const char *name, const char *value) {
     case OPTION_FILES_FROM:
         return feed_config_add(&feed->config, value, true);
     case OPTION_DAEMON:
-        return options_parse_switch(value, &feed->uses_daemon)
+    case OPTION_EVENTS:
+        return options_parse_switch(value, option->id == OPTION_DAEMON ? &feed->uses_daemon
+                                                                       : &feed->wants_events)
                    ? 0
                    : option_refuse(option, value, &feed->why);
     default:
@@ -183,6 +197,16 @@ static int open_link(rf_feed *feed) {
         buffer_append_text(&feed->why, system_error_text(-ENOMEM));
         return -ENOMEM;
     }
+    if (feed->stopped) {
+        buffer_append_text(&feed->why, READER_STOPPED);
+        return -ECANCELED;
+    }
+    if (config->options.wait && !feed_uses_daemon(feed)) {
+        buffer_append_text(&feed->why,
+                           "waiting for changes needs a daemon that watches the sources: "
+                           "name its socket");
+        return -EINVAL;
+    }
     if (config->cwd == AT_FDCWD) {
         // Sources are opened late, and must not follow a chdir(). If this fails, so would they.
         int fd = open(".", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -193,20 +217,69 @@ static int open_link(rf_feed *feed) {
     if (!error && config->holds_many) {
         reader_allow_every_ticket(feed->link->reader);
     }
+    if (!error && feed->wants_events && config->options.since && !feed->link->reset) {
+        feed->link->reset = &feed->guessed_reset;
+        error = reset_guess(&feed->guessed_reset, config, feed->socket, &feed->why);
+    }
     return reader_fatal(error);
+}
+
+static struct reader *reader_of(const rf_feed *feed) {
+    return feed->started && !feed->start_error ? feed->link->reader : NULL;
+}
+
+// This stores `stopped` and loads `started`, and start() does the opposite, so one sees the other.
+void rf_feed_stop(rf_feed *feed) {
+    feed->stopped = true;
+    if (reader_of(feed)) {
+        reader_stop(feed->link->reader);
+        feed->link->interrupt(feed->link);
+    }
+}
+
+static void start(rf_feed *feed, bool waits_for_ever) {
+    pthread_mutex_lock(&feed->starting);
+    if (!feed->started) {
+        feed->config.waits_for_ever = waits_for_ever;
+        feed->start_error = open_link(feed);
+        feed->started = true;
+    }
+    pthread_mutex_unlock(&feed->starting);
+    if (feed->stopped) {
+        rf_feed_stop(feed);
+    }
+}
+
+int rf_feed_fd(rf_feed *feed) {
+    start(feed, false);
+    pthread_mutex_lock(&feed->starting);
+    struct readiness *readiness = feed->readiness;
+    int error = readiness ? 0 : readiness_start(&readiness, reader_of(feed));
+    feed->readiness = readiness;
+    pthread_mutex_unlock(&feed->starting);
+    if (!error) {
+        readiness_update(readiness); // Another thread may have taken a batch before it was known.
+    }
+    return error ? error : readiness_fd(readiness);
+}
+
+// The trees may have changed between the two requests.
+static int check_guess(const rf_feed *feed) {
+    struct reader *reader = feed->link->reader;
+    if (feed->link->reset != &feed->guessed_reset ||
+        (reader_fact(reader, "cursor-reset") != NULL) == feed->guessed_reset.is_set) {
+        return 0;
+    }
+    return reader_break(reader, -EAGAIN,
+                        "an older daemon could not say in time whether the cursor applies: try "
+                        "again, or upgrade the daemon");
 }
 
 int rf_feed_next(rf_feed *feed, rf_batch **batch, int timeout_ms) {
     int64_t deadline = clock_deadline(timeout_ms);
     *batch = NULL;
     if (!feed->started) {
-        pthread_mutex_lock(&feed->starting);
-        if (!feed->started) {
-            feed->config.waits_for_ever = timeout_ms < 0;
-            feed->start_error = open_link(feed);
-            feed->started = true;
-        }
-        pthread_mutex_unlock(&feed->starting);
+        start(feed, timeout_ms < 0);
     }
     if (feed->start_error) {
         return feed->start_error;
@@ -217,11 +290,10 @@ int rf_feed_next(rf_feed *feed, rf_batch **batch, int timeout_ms) {
         rf_batch_release(*batch);
         *batch = NULL;
     }
-    return result;
-}
-
-static struct reader *reader_of(const rf_feed *feed) {
-    return feed->started && !feed->start_error ? feed->link->reader : NULL;
+    if (feed->readiness) {
+        readiness_update(feed->readiness);
+    }
+    return result == 0 ? check_guess(feed) : result;
 }
 
 const char *rf_feed_error(const rf_feed *feed) {
@@ -232,6 +304,11 @@ const char *rf_feed_error(const rf_feed *feed) {
 const char *rf_feed_get(const rf_feed *feed, const char *fact) {
     if (strcmp(fact, "attributes-error") == 0) {
         return feed->stage.complaint;
+    }
+    const struct ring_reset *reset = reader_of(feed) ? feed->link->reset : NULL;
+    if (feed->wants_events && strcmp(fact, "cursor-reset") == 0 && reset && reset->is_set &&
+        memchr(reset->reason, '\0', sizeof(reset->reason))) {
+        return reset->reason;
     }
     return reader_of(feed) ? reader_fact(reader_of(feed), fact) : NULL;
 }

@@ -47,10 +47,14 @@ int feed_config_next_root(struct feed_config *config, struct root *root);
 // Embedded as the first member of a larger struct.
 struct feed_link {
     struct reader *reader;
+    const struct ring_reset *reset; // NULL if the daemon is too old to say.
 
     // Optional. Appends the path that a loader in another process was waiting for when last asked,
     // and asks again. One thread calls it.
     void (*ask_stalled)(struct feed_link *link, struct buffer *path);
+
+    // Has the loader stop, and wakes a thread that is waiting for it. Any thread may call it.
+    void (*interrupt)(struct feed_link *link);
 
     // Stops the loader, and frees the reader and the link.
     void (*close)(struct feed_link *link);

@@ -152,6 +152,9 @@ static void wake_daemon(void *context) {
 static int receive_ring(struct remote *remote, struct buffer *why) {
     struct message message;
     int error = connection_expect(&remote->connection, &message, MESSAGE_RING, why);
+    if (error == -EINVAL && why->data && strstr(why->data, "unknown option 'wait'")) {
+        return connection_ask_for_upgrade(&remote->connection, "wait for changes", why);
+    }
     if (error) {
         return error;
     }
@@ -161,8 +164,10 @@ static int receive_ring(struct remote *remote, struct buffer *why) {
         error = -EPROTO;
     }
     if (!error) {
+        struct ring *ring = (struct ring *)remote->ring.base;
         struct reader_link link = {remote, wake_daemon, wait_for_daemon};
-        remote->link.reader = reader_new((struct ring *)remote->ring.base, &link);
+        remote->link.reset = remote->ring.size < sizeof(*ring) ? NULL : &ring->reset;
+        remote->link.reader = reader_new(ring, &link);
         error = remote->link.reader ? 0 : -ENOMEM;
     }
     return check_mapping(error, why);
@@ -179,6 +184,10 @@ static void ask_stalled(struct feed_link *link, struct buffer *path) {
     }
     atomic_store(&stall->state, RING_STALL_ASKED);
     wake_daemon(remote);
+}
+
+static void interrupt(struct feed_link *link) {
+    shutdown(((struct remote *)link)->connection.socket, SHUT_RDWR);
 }
 
 static void remote_close(struct feed_link *link) {
@@ -200,6 +209,9 @@ static int connect_with_plan(struct remote *remote, const char *socket, struct b
         message_add_pair(&config->settings, "stat", config->options.stat ? "yes" : "no");
         message_add_number(&config->settings, "max-file-size", config->options.max_file_size);
     }
+    if (config->options.wait) { // An older daemon would refuse even a "no".
+        message_add_pair(&config->settings, "wait", "yes");
+    }
     int error = -ENOMEM;
     if (plan.failed || config->settings.failed) {
         remote->connection.socket = -1;
@@ -219,6 +231,7 @@ int remote_open(struct feed_link **link, struct feed_config *config, const char 
         return -ENOMEM;
     }
     remote->link.ask_stalled = ask_stalled;
+    remote->link.interrupt = interrupt;
     remote->link.close = remote_close;
     remote->config = config;
     int error = 0;

@@ -62,16 +62,9 @@ struct directory *directory_adopt(int fd) {
     return directory;
 }
 
-int directory_open(struct directory **child, struct directory *parent, const char *name,
-                   bool follow, atomic_int *budget, int spare) {
-    int at = directory_borrow(parent);
-    if (at < 0) {
-        return at;
-    }
-    bool crossed = false;
-    int fd = directory_open_entry(at, name, O_RDONLY | O_DIRECTORY | (follow ? 0 : O_NOFOLLOW),
-                                  &crossed);
-    directory_give_back(parent, at);
+// Takes `fd`, which is the subdirectory's or an error.
+static int adopt_child(struct directory **child, struct directory *parent, const char *name, int fd,
+                       bool crossed, atomic_int *budget, int spare) {
     if (fd < 0) {
         return fd;
     }
@@ -85,11 +78,33 @@ int directory_open(struct directory **child, struct directory *parent, const cha
     } else {
         atomic_fetch_add(budget, 1);
         directory->fd = -1;
-        directory->follow = follow;
         directory->parent = directory_retain(parent);
     }
     *child = directory;
     return fd;
+}
+
+int directory_open(struct directory **child, struct directory *parent, const char *name,
+                   bool follow, atomic_int *budget, int spare) {
+    int at = directory_borrow(parent);
+    bool crossed = false;
+    int flags = O_RDONLY | O_DIRECTORY | (follow ? 0 : O_NOFOLLOW);
+    int fd = at < 0 ? at : directory_open_entry(at, name, flags, &crossed);
+    directory_give_back(parent, at);
+    if ((fd = adopt_child(child, parent, name, fd, crossed, budget, spare)) >= 0) {
+        (*child)->follow = follow;
+    }
+    return fd;
+}
+
+int directory_open_on_mount(struct directory **child, struct directory *parent, const char *name,
+                            atomic_int *budget) {
+    int at = directory_borrow(parent);
+    int fd =
+        at < 0 ? at : open_by_rules(at, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, RESOLVE_NO_XDEV);
+    directory_give_back(parent, at);
+    return fd == -ENOSYS ? directory_open(child, parent, name, false, budget, 0)
+                         : adopt_child(child, parent, name, fd, false, budget, 0);
 }
 
 // Opens `path` from `at` in steps that each fit PATH_MAX. Writes over some of its slashes.

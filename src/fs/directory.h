@@ -28,6 +28,11 @@ struct directory *directory_adopt(int fd);
 int directory_open(struct directory **child, struct directory *parent, const char *name,
                    bool follow, atomic_int *budget, int spare);
 
+// The same with no link followed, but returns -EXDEV for a mount point, without touching the mount.
+// Before Linux 5.6 it cannot tell, and opens it.
+int directory_open_on_mount(struct directory **child, struct directory *parent, const char *name,
+                            atomic_int *budget);
+
 // Returns a descriptor of the directory, or a negative errno value.
 int directory_borrow(const struct directory *directory);
 void directory_give_back(const struct directory *directory, int fd);

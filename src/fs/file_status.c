@@ -2,18 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 
-int file_status_read(int at, const char *name, struct file_status *status) {
+static int read_status(int at, const char *name, int flags, struct file_status *status) {
     struct statx found;
-    if (statx(at, name, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT | AT_STATX_FORCE_SYNC,
-              STATX_BASIC_STATS | STATX_MNT_ID, &found) != 0) {
+    if (statx(at, name, flags | AT_EMPTY_PATH | AT_NO_AUTOMOUNT, STATX_BASIC_STATS | STATX_MNT_ID,
+              &found) != 0) {
         return -errno;
     }
     *status = (struct file_status){
@@ -24,8 +22,18 @@ int file_status_read(int at, const char *name, struct file_status *status) {
         .ctime_ns = clock_join(found.stx_ctime.tv_sec, found.stx_ctime.tv_nsec),
         .mode = found.stx_mode,
         .mount = found.stx_mask & STATX_MNT_ID ? (uint32_t)found.stx_mnt_id : 0,
+        .links = found.stx_nlink,
+        .is_encrypted = (found.stx_attributes & STATX_ATTR_ENCRYPTED) != 0,
     };
     return 0;
+}
+
+int file_status_read(int at, const char *name, struct file_status *status) {
+    return read_status(at, name, AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, status);
+}
+
+int file_status_identify(int at, const char *name, struct file_status *status) {
+    return read_status(at, name, AT_STATX_DONT_SYNC, status);
 }
 
 bool file_status_is_racy(const struct file_status *status) {
@@ -44,17 +52,6 @@ bool file_read_exactly(int fd, uint8_t *data, uint64_t size, uint64_t offset) {
             return false;
         }
         done += (uint64_t)got;
-    }
-    return true;
-}
-
-bool file_starts_with(int fd, const uint8_t *data, uint64_t size) {
-    uint8_t piece[64 << 10];
-    for (uint64_t done = 0; done < size; done += sizeof(piece)) {
-        uint64_t count = MIN(size - done, sizeof(piece));
-        if (!file_read_exactly(fd, piece, count, done) || memcmp(piece, data + done, count) != 0) {
-            return false;
-        }
     }
     return true;
 }

@@ -7,6 +7,9 @@
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
 
+#include "fs/file_status.h"
+#include "fs/mounts.h"
+
 // Not in every <linux/magic.h>.
 #define BCACHEFS_MAGIC 0xca451a4e
 #define FUSE_MAGIC 0x65735546
@@ -27,10 +30,16 @@ static const struct {
     {XFS_SUPER_MAGIC, {.local = true, .changes = CHANGES_BY_EVENTS}},
     {ZFS_MAGIC, {.local = true, .changes = CHANGES_BY_EVENTS}},
     // Not local: it passes a read on to a layer, which may be FUSE.
-    {OVERLAYFS_SUPER_MAGIC, {.changes = CHANGES_BY_EVENTS}},
+    {OVERLAYFS_SUPER_MAGIC, {.renews_inodes = true, .changes = CHANGES_BY_EVENTS}},
     // It may report no blocks, as procfs does, and hold real files all the same.
     {FUSE_MAGIC, {.changes = CHANGES_BY_STATUS}},
 };
+
+// 9p answers statfs() with the type of the file system that its server has.
+static bool is_remote(int fd) {
+    struct file_status status;
+    return file_status_identify(fd, "", &status) != 0 || mounts_device_is_remote(status.device);
+}
 
 struct file_system_traits file_system_traits_of(int fd) {
     struct statfs status;
@@ -39,7 +48,10 @@ struct file_system_traits file_system_traits_of(int fd) {
     }
     for (size_t i = 0; i < sizeof(file_systems) / sizeof(*file_systems); i++) {
         if (file_systems[i].magic == (uint32_t)status.f_type) {
-            return file_systems[i].traits;
+            struct file_system_traits traits = file_systems[i].traits;
+            return traits.changes == CHANGES_BY_EVENTS && is_remote(fd)
+                       ? (struct file_system_traits){.changes = CHANGES_BY_STATUS}
+                       : traits;
         }
     }
     bool has_storage = status.f_blocks > 0;

@@ -13,9 +13,10 @@ enum change_detection {
 
 // A zeroed struct assumes nothing.
 struct file_system_traits {
-    bool local;     // A short read is the end of the file.
-    bool in_memory; // It is a tmpfs.
-    bool marks_end; // It marks the last entry of a listing.
+    bool local;         // A short read is the end of the file.
+    bool in_memory;     // It is a tmpfs.
+    bool marks_end;     // It marks the last entry of a listing.
+    bool renews_inodes; // A file may get another inode, which its own inotify watch is not on.
     enum change_detection changes;
 };
 

@@ -277,6 +277,7 @@ static struct loader *loader_new(const struct loader_config *config) {
         .cwd = config->cwd,
         .top = config->top,
         .queue = config->queue,
+        .cache = config->cache,
         .helpers = config->processors > 1 ? config->processors : 0,
     };
     pthread_mutex_init(&loader->planning, NULL);
@@ -302,6 +303,9 @@ int loader_start(struct loader **made, const struct loader_config *config) {
     system_enlarge_descriptor_table(loader->pacer.descriptors);
     queue_note(config->queue, "engine", options->engine == ENGINE_URING ? "uring" : "threads");
     queue_note(config->queue, "engine-reason", "no tree was read from a disk");
+    if (options->since && !config->open_resident) {
+        queue_announce_reset(config->queue, RESET_NOT_WATCHED);
+    }
     int error = queue_start(config->queue, options->unordered);
     if (!error && can_start_on_caller(config)) {
         worker_pool_visit(&loader->pool);

@@ -10,7 +10,7 @@
 #include "queue/queue.h"
 #include "queue/source.h"
 #include "select/options.h"
-#include "select/selector.h"
+#include "walk/walk.h"
 
 struct loader;
 
@@ -22,6 +22,7 @@ enum {
 struct loader_config {
     const struct options *options;
     const struct column_plan *plan; // Settled with those options, or NULL.
+    struct column_cache *cache;     // Or NULL.
     struct queue *queue;            // The loader calls queue_start() and queue_end().
     int cwd, top; // The consumer's "." and "/", for lists and attributes. AT_FDCWD: our own.
 
@@ -39,11 +40,17 @@ struct loader_config {
     bool opens_roots; // next_root() only names each, and the loader opens it from `cwd`.
 
     // Optional: offered each directory that is not read through git. Returns 1 with a source that
-    // serves it from memory, 0 to have it walked, or -ENOMEM. `root` is only lent, and `selector`
+    // serves it from memory, 0 to have it walked, or an error. `root` is only lent, and `walk`
     // outlives the source.
-    int (*open_resident)(void *context, const struct root *root, struct selector *selector,
+    int (*open_resident)(void *context, const struct root *root, struct walk *walk,
                          struct source **source);
+
+    // In place of the last three: opens the feed's only source. Returns 0 or an error.
+    int (*open_source)(void *context, struct walk *walk, struct source **source);
 };
+
+// The fact "cursor-reset" of a feed that reads a source from disk.
+#define RESET_NOT_WATCHED "no daemon is watching this source"
 
 // Returns 0 or a negative errno value. What goes wrong later reaches the consumer through the
 // queue.
@@ -51,3 +58,7 @@ int loader_start(struct loader **loader, const struct loader_config *config);
 
 // Stops the feed if it has not ended, and waits for the workers. Accepts NULL.
 void loader_free(struct loader *loader);
+
+// Runs a feed that has no consumer to its end: its jobs divert all their entries. It sets `queue`.
+// Returns 0, or the error that broke the feed.
+int loader_run(struct loader_config *config);

@@ -100,13 +100,13 @@ static int open_source(struct planned_root *planned) {
     struct source **source = &planned->source;
     bool is_tree = S_ISDIR(planned->status.st_mode) && !root->is_list;
     if (is_tree && !options->git_revision && config->open_resident) {
-        int result = config->open_resident(config->context, root, planner->walk.selector, source);
+        int result = config->open_resident(config->context, root, &planner->walk, source);
         if (result != 0) {
             return result < 0 ? result : 0;
         }
     }
     if (options->since) {
-        queue_note(config->queue, "cursor-reset", "no daemon is watching this source");
+        queue_note(config->queue, "cursor-reset", RESET_NOT_WATCHED);
     }
     if (options->git_revision) {
         return is_tree ? git_source_open(source, take_fd(root), root->name, &planner->walk)
@@ -203,9 +203,16 @@ static int next_of_root(struct planner *planner, struct planned_root *planned, s
 }
 
 int planner_next_job(struct planner *planner, unsigned roots_ahead, struct job **job) {
+    const struct loader_config *config = planner->config;
+    if (config->open_source && !queue_stopped(config->queue)) {
+        int error = planner->only
+                        ? 0
+                        : config->open_source(config->context, &planner->walk, &planner->only);
+        return error ? error : source_next(planner->only, job);
+    }
     // A root that comes open may be long in coming, and is asked for only when it is needed.
-    unsigned wanted = 1 + (planner->config->opens_roots ? roots_ahead : 0);
-    while (!queue_stopped(planner->config->queue)) {
+    unsigned wanted = 1 + (config->opens_roots ? roots_ahead : 0);
+    while (!queue_stopped(config->queue)) {
         while (planner->count < wanted && !planner->has_all_roots) {
             add_root(planner);
         }
@@ -225,6 +232,7 @@ void planner_destroy(struct planner *planner) {
     while (planner->first) {
         drop_first_root(planner);
     }
+    source_release(planner->only);
     buffer_free(&planner->streams);
     directory_release(planner->cwd);
     directory_release(planner->top);

@@ -18,6 +18,7 @@ struct planner {
     struct file_origin origin; // What the columns of the last job's files need to know.
     bool gave_last;            // That job is known to be the feed's last.
 
+    struct source *only;               // From open_source().
     struct planned_root *first, *last; // The first is the one that gives the jobs.
     unsigned count;
     bool has_all_roots;

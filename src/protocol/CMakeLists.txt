@@ -1,1 +1,1 @@
-target_sources(ringfeed_objects PRIVATE connection.c message.c request.c)
+target_sources(ringfeed_objects PRIVATE connection.c control.c message.c request.c)

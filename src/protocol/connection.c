@@ -168,3 +168,11 @@ int connection_reject(const struct connection *connection, struct message *messa
     message_close(message);
     return explain(connection, "cannot read from the daemon", -EPROTO, why);
 }
+
+int connection_ask_for_upgrade(const struct connection *connection, const char *what,
+                               struct buffer *why) {
+    buffer_truncate(why, 0);
+    buffer_printf(why, "%s: this daemon is too old to %s: upgrade the daemon, and restart it",
+                  connection->address.sun_path, what);
+    return -EPROTONOSUPPORT;
+}

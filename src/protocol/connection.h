@@ -47,3 +47,8 @@ int connection_expect(struct connection *connection, struct message *message,
 // Closes a message that makes no sense now, and returns -EPROTO.
 int connection_reject(const struct connection *connection, struct message *message,
                       struct buffer *why);
+
+// Puts in `why`, in place of the refusal that it holds, that the daemon is too old to do `what`.
+// Returns -EPROTONOSUPPORT.
+int connection_ask_for_upgrade(const struct connection *connection, const char *what,
+                               struct buffer *why);

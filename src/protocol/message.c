@@ -26,6 +26,11 @@ static bool is_root(const struct message *message) {
            (header->number == size || names_member);
 }
 
+static bool is_absolute_path(const struct message *message) {
+    return message->text_size > 0 && message->text[0] == '/' &&
+           !memchr(message->text, '\0', message->text_size);
+}
+
 static bool has_its_shape(const struct message *message) {
     switch (message->header.type) {
     case MESSAGE_HELLO:
@@ -35,7 +40,12 @@ static bool has_its_shape(const struct message *message) {
     case MESSAGE_SETTINGS:
         return message->fd_count == 0 && message->text_size > 0;
     case MESSAGE_STATUS:
+    case MESSAGE_DONE:
         return message->fd_count == 0;
+    case MESSAGE_WATCH:
+        return message->fd_count == 1 && is_absolute_path(message);
+    case MESSAGE_UNWATCH:
+        return message->fd_count == 0 && is_absolute_path(message);
     case MESSAGE_START:
         return message->fd_count != 1 && message->text_size == 0;
     case MESSAGE_ROOT:

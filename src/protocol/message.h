@@ -37,11 +37,17 @@ enum message_type {
     MESSAGE_SEGMENT = 10,    // number, and a descriptor.
     MESSAGE_WANT_ROOTS = 11, // number: how many more.
     MESSAGE_STATUS = 12,     // text: the next piece of "name NUL value NUL ...".
+
+    // Release 0.1.0 has none of these.
+    MESSAGE_WATCH = 13,   // text: an absolute path. A descriptor of that directory.
+    MESSAGE_UNWATCH = 14, // text: an absolute path.
+    MESSAGE_DONE = 15,    // The daemon's answer to those: 0, or an error with the reason as text.
 };
 
 enum message_flags {
-    MESSAGE_LAST = 1,    // Of ROOT and STATUS.
-    MESSAGE_IS_LIST = 2, // Of ROOT.
+    MESSAGE_LAST = 1,             // Of ROOT and STATUS.
+    MESSAGE_IS_LIST = 2,          // Of ROOT.
+    MESSAGE_DIRECTORIES_ONLY = 4, // Of WATCH.
 };
 
 // In the machine's byte order. The text is the rest of the packet.

@@ -116,8 +116,9 @@ int client_request_advance(struct client_request *request, const struct message 
     if (stage == REQUEST_GREETED && type == MESSAGE_START) {
         return take_start(request, message, why);
     }
-    if (stage == REQUEST_GREETED && type == MESSAGE_ASK_STATUS) {
-        request->stage = REQUEST_STATUS;
+    if (stage == REQUEST_GREETED &&
+        (type == MESSAGE_ASK_STATUS || type == MESSAGE_WATCH || type == MESSAGE_UNWATCH)) {
+        request->stage = REQUEST_ANSWERED;
         return 0;
     }
     if (stage == REQUEST_STARTED && type == MESSAGE_ROOT) {

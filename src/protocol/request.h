@@ -13,7 +13,7 @@
 enum client_request_stage {
     REQUEST_NEW,
     REQUEST_GREETED,
-    REQUEST_STATUS,     // It asks for the status, and nothing may follow.
+    REQUEST_ANSWERED,   // It asks for the status, or to watch or unwatch, and nothing may follow.
     REQUEST_STARTED,    // `options` are final, and roots may come.
     REQUEST_ROOTS_SENT, // Only the doorbell may ring.
 };

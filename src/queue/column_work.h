@@ -14,7 +14,8 @@ struct column_work {
     const struct column_plan *plan;
     int cwd, top; // As for describer_new().
     struct queue *queue;
-    unsigned helpers; // How many threads may help a stream.
+    struct column_cache *cache; // Or NULL.
+    unsigned helpers;           // How many threads may help a stream.
 
     struct pipeline *pipeline; // Started for the first stream that is long enough.
 };

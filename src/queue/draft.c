@@ -40,18 +40,20 @@ size_t draft_describe(struct draft *draft, struct describer *describer, bool del
     describer_start(describer);
     for (uint32_t i = 0; i < draft_count(draft) && !has_failed(draft); i++) {
         struct ring_record *record = &records[i];
+        const struct draft_content *content =
+            (const struct draft_content *)draft->contents.data + i;
         struct rf_entry entry = {
             .path = draft->texts.data + record->path,
             .message = draft->texts.data + record->message,
             .error = record->error,
-            .data = ((const uint8_t **)draft->contents.data)[i],
+            .data = content->data,
             .size = record->size,
             .mtime_ns = record->mtime_ns,
             .kind = record->kind,
             .mode = record->mode,
             .path_size = record->path_size,
         };
-        describer_add(describer, &draft->origin, &entry);
+        describer_add(describer, &draft->origin, &entry, content->key);
         if (entry.kind != record->kind) {
             record->kind = entry.kind;
             record->error = entry.error;

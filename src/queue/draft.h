@@ -9,6 +9,11 @@
 // In a record: its content is in the worker's own memory, and is yet to be copied into a loan.
 #define DRAFT_STAGED (RING_NO_SEGMENT - 1)
 
+struct draft_content {
+    const uint8_t *data;
+    const struct content_key *key; // Or NULL.
+};
+
 // A zeroed struct is empty.
 struct draft {
     uint8_t *base;     // Of its content. NULL until it needs room for any.
@@ -18,7 +23,7 @@ struct draft {
     struct buffer records, texts;
 
     // Only with columns.
-    struct buffer contents; // For each record, a pointer to its bytes.
+    struct buffer contents; // A struct draft_content for each record.
     struct buffer source;
     struct file_origin origin; // But for its `source`.
 };

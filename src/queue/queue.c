@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/activity.h"
 #include "base/system.h"
@@ -87,7 +88,7 @@ int queue_share(struct queue *queue, const struct segment *segment) {
     return error ? error : (int)number;
 }
 
-void queue_write_end(struct queue *queue, int error, const char *message) {
+static void write_end(struct queue *queue, int error, const char *message, const char *cause) {
     if (atomic_exchange(&queue->stopped, true)) {
         return;
     }
@@ -96,10 +97,20 @@ void queue_write_end(struct queue *queue, int error, const char *message) {
     end->entries = queue->entries;
     end->error = error;
     if (error) {
-        snprintf(end->message, sizeof(end->message), "%s: %s", message, system_error_text(error));
+        snprintf(end->message, sizeof(end->message), "%s%s%s", message, *cause ? ": " : "", cause);
     }
     memcpy(end->facts, queue->facts, queue->facts_size + 1);
     atomic_store(&queue->ring->ended, 1);
+}
+
+void queue_write_end(struct queue *queue, int error, const char *message) {
+    write_end(queue, error, message, system_error_text(error));
+}
+
+void queue_break(struct queue *queue, int error, const char *message) {
+    pthread_mutex_lock(&queue->mutex);
+    write_end(queue, error, message, "");
+    queue_settle(queue);
 }
 
 void queue_end(struct queue *queue, int error, const char *message) {
@@ -146,6 +157,30 @@ void queue_note(struct queue *queue, const char *fact, const char *value) {
         queue_write_end(queue, -E2BIG, fact);
     }
     queue_settle(queue);
+}
+
+void queue_announce_reset(struct queue *queue, const char *reason) {
+    struct ring_reset *reset = &queue->ring->reset;
+    snprintf(reset->reason, sizeof(reset->reason), "%s", reason);
+    atomic_store(&reset->is_set, 1);
+}
+
+void queue_narrow(struct queue *queue) {
+    pthread_mutex_lock(&queue->mutex);
+    queue->window_batches = 1;
+    pthread_mutex_unlock(&queue->mutex);
+}
+
+uint64_t queue_memory(struct queue *queue) {
+    struct stat arena;
+    uint64_t size = fstat(queue->arena_memory.fd, &arena) == 0 ? arena.st_blocks * S_BLKSIZE : 0;
+    pthread_mutex_lock(&queue->mutex);
+    for (size_t ticket = 0; ticket < RING_TICKETS; ticket++) {
+        const struct loan *loan = queue->sent[ticket];
+        size += loan ? loan->content.own.size + loan->table.own.size : 0;
+    }
+    pthread_mutex_unlock(&queue->mutex);
+    return size;
 }
 
 void queue_wake(struct queue *queue) {

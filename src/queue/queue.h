@@ -49,10 +49,22 @@ void queue_tell_stalled(struct queue *queue, struct activities *activities);
 // Records a fact for rf_feed_get(), in place of any earlier one of that name.
 void queue_note(struct queue *queue, const char *fact, const char *value);
 
+// Tells the consumer why its cursor does not apply. Call it at most once, before the first job.
+void queue_announce_reset(struct queue *queue, const char *reason);
+
+// Lets only one batch lie unread, for when memory is short.
+void queue_narrow(struct queue *queue);
+
+// How much memory a shared queue takes now.
+uint64_t queue_memory(struct queue *queue);
+
 // Ends the feed, unless it has ended. With an `error`, it is broken at once, for the reason in
 // `message`, and jobs that are waiting or running find that it has stopped. With 0, it ends whole
 // after its last batch has gone out.
 void queue_end(struct queue *queue, int error, const char *message);
+
+// As queue_end() with an error, but `message` is the whole reason.
+void queue_break(struct queue *queue, int error, const char *message);
 
 bool queue_stopped(const struct queue *queue);
 

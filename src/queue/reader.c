@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/system.h"
 #include "queue/batch.h"
 
@@ -288,21 +289,60 @@ static bool listen_to_link(struct reader *reader, int64_t deadline) {
     return error != -ETIMEDOUT;
 }
 
-int reader_next(struct reader *reader, rf_batch **batch, int64_t deadline) {
-    pthread_mutex_lock(&reader->mutex);
-    int result = try_next(reader, batch);
-    for (bool in_time = true; result == -ETIMEDOUT && in_time;) {
-        in_time = reader->listening ? system_wait(&reader->changed, &reader->mutex, deadline)
-                                    : listen_to_link(reader, deadline);
-        result = try_next(reader, batch);
-    }
-    // One other thread goes on from here: it takes the next batch, or it listens.
+// With the mutex locked. Returns false at the deadline.
+static bool await_news(struct reader *reader, int64_t deadline) {
+    return reader->listening ? system_wait(&reader->changed, &reader->mutex, deadline)
+                             : listen_to_link(reader, deadline);
+}
+
+// One other thread goes on from here: it takes the next batch, or it listens.
+static void unlock_and_hand_on(struct reader *reader) {
     bool wakes_another = !reader->listening;
     pthread_mutex_unlock(&reader->mutex);
     if (wakes_another) {
         pthread_cond_signal(&reader->changed);
     }
+}
+
+int reader_next(struct reader *reader, rf_batch **batch, int64_t deadline) {
+    pthread_mutex_lock(&reader->mutex);
+    int result = try_next(reader, batch);
+    for (bool in_time = true; result == -ETIMEDOUT && in_time;) {
+        in_time = await_news(reader, deadline);
+        result = try_next(reader, batch);
+    }
+    unlock_and_hand_on(reader);
     return result;
+}
+
+static bool is_ready(const struct reader *reader) {
+    return reader->over || reader->link_error ||
+           (ring_has_news(reader) && !lacks_segments(reader)) ||
+           (atomic_load(&reader->ring->ended) && reader->ring->end.error);
+}
+
+bool reader_is_ready(struct reader *reader) {
+    pthread_mutex_lock(&reader->mutex);
+    bool ready = is_ready(reader);
+    pthread_mutex_unlock(&reader->mutex);
+    return ready;
+}
+
+void reader_await(struct reader *reader) {
+    pthread_mutex_lock(&reader->mutex);
+    while (!is_ready(reader)) {
+        await_news(reader, CLOCK_NEVER);
+    }
+    unlock_and_hand_on(reader);
+}
+
+void reader_stop(struct reader *reader) {
+    pthread_mutex_lock(&reader->mutex);
+    if (!reader->over) {
+        finish(reader, -ECANCELED, READER_STOPPED);
+    }
+    pthread_cond_broadcast(&reader->changed);
+    pthread_mutex_unlock(&reader->mutex);
 }
 
 int reader_break(struct reader *reader, int error, const char *why) {

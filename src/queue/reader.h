@@ -45,6 +45,18 @@ int reader_attach(struct reader *reader, uint32_t number, struct segment segment
 // rf_feed_next().
 int reader_next(struct reader *reader, rf_batch **batch, int64_t deadline);
 
+// Whether reader_next() would not wait.
+bool reader_is_ready(struct reader *reader);
+
+// Waits until that is so, and takes nothing.
+void reader_await(struct reader *reader);
+
+#define READER_STOPPED "the feed was stopped"
+
+// Breaks the feed with -ECANCELED, unless it is over. A thread that is in link.wait() has to be
+// woken.
+void reader_stop(struct reader *reader);
+
 // The error that a feed broken by `error` gives: never one that callers take for "call again".
 int reader_fatal(int error);
 

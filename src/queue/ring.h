@@ -21,6 +21,7 @@
 enum {
     RING_TICKETS = 256,
     RING_TEXT_SIZE = 4096,
+    RING_REASON_SIZE = 256,
     RING_LINE = 128, // Apart by this much, two fields share no cache line on any machine of ours.
 };
 
@@ -79,6 +80,12 @@ enum {
     RING_STALL_ANSWERED = 2,
 };
 
+// Written before the first batch and the end, if the cursor does not apply.
+struct ring_reset {
+    atomic_uint is_set; // Its store publishes the reason.
+    char reason[RING_REASON_SIZE];
+};
+
 struct ring {
     // Written by the producer.
     alignas(RING_LINE) atomic_uint ready_count;
@@ -98,4 +105,5 @@ struct ring {
 
     // The ring of release 0.1.0 ends before this.
     alignas(RING_LINE) struct ring_stall stall;
+    struct ring_reset reset;
 };

@@ -30,6 +30,9 @@ struct sink {
     bool is_crowded;
     uint64_t progress;
 
+    struct sink_taker *taker;
+    struct buffer taker_room;
+
     struct column_work *work; // These two are NULL without columns.
     struct describer *describer;
     bool is_stream;
@@ -50,13 +53,17 @@ void sink_free(struct sink *sink) {
         draft_free(&sink->draft);
         describer_free(sink->describer);
         free(sink->staging);
+        buffer_free(&sink->taker_room);
         free(sink);
     }
 }
 
 bool sink_add_columns(struct sink *sink, struct column_work *work) {
     sink->work = work;
-    return (sink->describer = describer_new(work->plan, work->cwd, work->top));
+    if ((sink->describer = describer_new(work->plan, work->cwd, work->top))) {
+        describer_use_cache(sink->describer, work->cache);
+    }
+    return sink->describer;
 }
 
 void sink_set_origin(struct sink *sink, const struct file_origin *origin) {
@@ -200,7 +207,27 @@ static uint8_t *use_loan(struct draft *draft, struct loan *loan) {
     return draft->base;
 }
 
+void sink_divert(struct sink *sink, struct sink_taker *taker) {
+    sink->taker = taker;
+}
+
+void sink_count_progress(struct sink *sink, uint64_t files) {
+    sink->progress += files;
+}
+
+// It keeps its bytes as it grows.
+static uint8_t *grow_taker_room(struct sink *sink, size_t size) {
+    uint8_t *room = (uint8_t *)buffer_reserve(&sink->taker_room, size);
+    if (!room) {
+        buffer_free(&sink->taker_room);
+    }
+    return room;
+}
+
 uint8_t *sink_reserve(struct sink *sink, size_t size) {
+    if (sink->taker) {
+        return grow_taker_room(sink, size);
+    }
     struct draft *draft = &sink->draft;
     sink->room = roundup(draft->used, CONTENT_ALIGNMENT);
     if (table_bytes(sink) >= TABLE_BYTES || (draft->base && !fits(sink, size))) {
@@ -218,6 +245,9 @@ uint8_t *sink_reserve(struct sink *sink, size_t size) {
 }
 
 uint8_t *sink_extend(struct sink *sink, size_t keep, size_t size) {
+    if (sink->taker) {
+        return grow_taker_room(sink, size);
+    }
     struct draft *draft = &sink->draft;
     uint8_t *room = draft->base + sink->room;
     if (fits(sink, size)) {
@@ -237,10 +267,11 @@ uint8_t *sink_extend(struct sink *sink, size_t keep, size_t size) {
 }
 
 static void add_record(struct sink *sink, const struct rf_entry *entry, uint32_t segment,
-                       size_t offset) {
+                       size_t offset, const struct content_key *key) {
     draft_add(&sink->draft, entry, segment, offset);
     if (sink->describer) {
-        buffer_append(&sink->draft.contents, (const void *)&entry->data, sizeof(entry->data));
+        buffer_append(&sink->draft.contents, &(struct draft_content){entry->data, key},
+                      sizeof(struct draft_content));
     }
     if (!sink->draft.base && table_bytes(sink) >= TABLE_BYTES) {
         sink_flush(sink);
@@ -248,19 +279,25 @@ static void add_record(struct sink *sink, const struct rf_entry *entry, uint32_t
 }
 
 void sink_add(struct sink *sink, const struct rf_entry *entry) {
+    if (sink->taker) {
+        sink->progress += 1 + entry->size / PROGRESS_BYTES;
+        sink->taker->take(sink->taker, entry);
+        return;
+    }
     if (!entry->data) {
-        add_record(sink, entry, RING_NO_SEGMENT, 0);
+        add_record(sink, entry, RING_NO_SEGMENT, 0, NULL);
         return;
     }
     const struct loan *loan = sink->draft.loan;
     size_t start = (size_t)(entry->data - sink->draft.base);
     sink->draft.used = MAX(sink->draft.used, start + entry->size);
     add_record(sink, entry, loan ? loan->content.segment : DRAFT_STAGED,
-               (loan ? loan->content.offset : 0) + start);
+               (loan ? loan->content.offset : 0) + start, NULL);
 }
 
-void sink_add_shared(struct sink *sink, const struct rf_entry *entry, int segment, size_t offset) {
-    add_record(sink, entry, (uint32_t)segment, offset);
+void sink_add_shared(struct sink *sink, const struct rf_entry *entry, int segment, size_t offset,
+                     const struct content_key *key) {
+    add_record(sink, entry, (uint32_t)segment, offset, key);
 }
 
 void sink_report(struct sink *sink, enum rf_kind kind, const char *path, int error,

@@ -19,6 +19,7 @@
 #include "ringfeed/feed.h"
 
 struct column_work;
+struct content_key;
 struct file_origin;
 struct sink;
 
@@ -56,8 +57,23 @@ void sink_refuse_size(struct sink *sink, const char *path, uint64_t limit);
 int sink_share(struct sink *sink, const struct segment *segment);
 
 // Adds a file whose `size` bytes lie at `offset` in a shared segment. `data` is where this process
-// has them, and must last until the next sink_flush().
-void sink_add_shared(struct sink *sink, const struct rf_entry *entry, int segment, size_t offset);
+// has them. That and `key`, which is NULL or names them in a cache, must last until the next
+// sink_flush().
+void sink_add_shared(struct sink *sink, const struct rf_entry *entry, int segment, size_t offset,
+                     const struct content_key *key);
+
+// Embedded as the first member of a larger struct.
+struct sink_taker {
+    // The entry lasts until this returns.
+    void (*take)(struct sink_taker *taker, const struct rf_entry *entry);
+};
+
+// Has each entry go to `taker` as it is added, and not to the consumer, until it is called with
+// NULL.
+void sink_divert(struct sink *sink, struct sink_taker *taker);
+
+// Counts work that adds no entry as so many small files.
+void sink_count_progress(struct sink *sink, uint64_t files);
 
 // Makes a file on disk RF_DROPPED if its name is enough for the feed's filters, so that it need not
 // be read.

@@ -1,6 +1,6 @@
 # Not part of libringfeed: only a daemon holds trees in memory.
 target_sources(ringfeed_internal PRIVATE
-  # Watched trees, from the disk in.
-  resident.c watch_index.c events.c refresh.c node.c store.c
-  # A request for a watched tree.
-  request.c cursor.c snapshot.c source.c job.c)
+  events.c keeper.c names.c node.c resident.c snapshot.c store.c watch_index.c
+  refresh/commit.c refresh/file_check.c refresh/refresh.c refresh/visit.c
+  request/changes.c request/cursor.c request/git_check.c request/job.c request/locate.c
+  request/request.c request/snapshot_walk.c request/source.c request/waiting.c)

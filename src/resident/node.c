@@ -1,182 +1,214 @@
 #include "resident/node.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "fs/iterator.h"
+#include "base/clock.h"
 
-struct watch_node *node_new(struct watch_node *parent, const char *name, bool is_directory) {
-    size_t size = strlen(name) + 1;
-    struct watch_node *node = calloc(1, sizeof(*node) + size);
-    if (node) {
-        node->parent = parent;
-        node->is_directory = is_directory;
-        memcpy(node->name, name, size);
+enum {
+    MARKS_PASSED_DOWN = MARK_SUSPECT | MARK_FORGET | MARK_CROWDED | MARK_POSTPONED,
+};
+
+struct watch_node *node_new(struct watched_tree *tree, struct watch_node *parent,
+                            const char *name) {
+    struct watch_node *node = malloc(sizeof(*node));
+    struct snapshot *snapshot = node ? snapshot_new(name) : NULL;
+    if (!snapshot) {
+        free(node);
+        return NULL;
     }
+    *node = (struct watch_node){
+        .tree = tree,
+        .parent = parent,
+        .name = snapshot->record->name,
+        .depth = parent ? parent->depth + 1 : 1,
+        .snapshot = snapshot,
+        .watch = {.directory = node, .kind = WATCH_DIRECTORY},
+    };
     return node;
 }
 
 void node_free(struct watch_node *node) {
-    if (node->is_directory) {
-        free(node->children);
+    for (uint32_t i = 0; i < node->child_count; i++) {
+        node_free(node->children[i]);
     }
+    name_set_free(&node->names);
+    free(node->children);
     free(node);
 }
 
-// The order of whole paths: a directory sorts as its name and a '/'.
-static int compare_name(const char *name, bool is_directory, const struct watch_node *node) {
-    const unsigned char *left = (const unsigned char *)name;
-    const unsigned char *right = (const unsigned char *)node->name;
-    while (*left && *left == *right) {
-        left++;
-        right++;
+struct watch_node *node_child(const struct watch_node *node, const char *name) {
+    uint32_t place = snapshot_find_directory(node->snapshot, name);
+    return place < node->child_count ? node->children[place] : NULL;
+}
+
+void node_write_path(const struct watch_node *node, const struct watch_node *above,
+                     struct buffer *path) {
+    if (node->parent != above) {
+        node_write_path(node->parent, above, path);
+        buffer_append(path, "/", 1);
     }
-    return (*left ? *left : is_directory * '/') - (*right ? *right : node->is_directory * '/');
+    buffer_append_text(path, node->name);
 }
 
-static int compare_nodes(const void *left, const void *right) {
-    const struct watch_node *node = *(struct watch_node *const *)left;
-    return compare_name(node->name, node->is_directory, *(struct watch_node *const *)right);
-}
-
-// The place of the first child, of the first `count`, that does not sort before a name.
-static uint32_t place_of(const struct watch_node *directory, uint32_t count, const char *name,
-                         bool is_directory) {
-    uint32_t low = 0;
-    while (low < count) {
-        uint32_t middle = low + (count - low) / 2;
-        if (compare_name(name, is_directory, directory->children[middle]) > 0) {
-            low = middle + 1;
-        } else {
-            count = middle;
+void node_add_tally(struct watch_node *node, const struct tally *change) {
+    for (; node; node = node->parent) {
+        for (size_t i = 0; i < TALLY_COUNT; i++) {
+            node->total.of[i] += change->of[i];
         }
     }
-    return low;
 }
 
-static struct watch_node *find_sorted(const struct watch_node *directory, const char *name,
-                                      bool is_directory) {
-    uint32_t place = place_of(directory, directory->sorted, name, is_directory);
-    struct watch_node *child = place < directory->sorted ? directory->children[place] : NULL;
-    return child && compare_name(name, is_directory, child) == 0 ? child : NULL;
+void node_set_work(struct watch_node *node, unsigned marks, bool is_claimed) {
+    int change = (marks || is_claimed) - (node->marks || node->is_claimed);
+    node->marks = (uint8_t)marks;
+    node->is_claimed = is_claimed;
+    node->tree->news->for_keeper |= change > 0 && node->tree->root->total.of[TALLY_PENDING] == 0;
+    for (; change && node; node = node->parent) {
+        node->total.of[TALLY_PENDING] += change;
+    }
 }
 
-struct watch_node *node_child(struct watch_node *directory, const char *name, bool is_directory) {
-    struct watch_node *child = find_sorted(directory, name, is_directory);
+void node_mark(struct watch_node *node, unsigned marks) {
+    node_set_work(node, node->marks | marks, node->is_claimed);
+}
+
+void node_mark_late(struct watch_node *node, unsigned marks) {
+    node->visited_at = node->claimed_at = 0;
+    node_mark(node, marks);
+}
+
+void node_mark_event(struct watch_node *node, unsigned marks) {
+    node_mark(node, marks);
+    for (int64_t now = clock_now(); node; node = node->parent) {
+        node->events++;
+        node->last_event_ns = now;
+        node->tree->news->for_waiters |= node->waiters > 0;
+    }
+}
+
+void node_mark_name(struct watch_node *node, const char *name, bool is_directory) {
+    struct watch_node *child = is_directory ? node_child(node, name) : NULL;
     if (child) {
-        return child;
+        node_mark_event(child, MARK_SUSPECT);
+    } else if (name_set_add(&node->names, name, NAME_IN_EVENT | (is_directory * NAME_DIRECTORY))) {
+        node_mark_event(node, MARK_VISIT);
+    } else {
+        name_set_free(&node->names);
+        node_mark_event(node, MARK_LIST | MARK_REREAD);
     }
-    if (directory->count == directory->capacity) {
-        uint32_t capacity = directory->capacity + directory->capacity / 2 + 3;
-        struct watch_node **children =
-            reallocarray(directory->children, capacity, sizeof(*children));
-        if (!children) {
-            return NULL;
-        }
-        directory->children = children;
-        directory->capacity = capacity;
-    }
-    if ((child = node_new(directory, name, is_directory))) {
-        directory->children[directory->count++] = child;
-    }
-    return child;
 }
 
-static bool note_listed(struct watch_node *directory, const char *name, bool is_directory) {
-    struct watch_node *child = node_child(directory, name, is_directory);
-    if (child) {
-        child->marks |= MARK_LISTED;
-    }
-    return child != NULL;
-}
-
-int node_list_children(struct watch_node *directory, int fd,
-                       const struct file_system_traits *traits) {
-    struct directory_iterator iterator;
-    directory_iterator_init(&iterator, fd, traits);
-    int result = 0;
-    for (const struct dirent64 *entry; (result = directory_iterator_next(&iterator, &entry)) > 0;) {
-        // A name of unknown type gets a node of each kind, of which one will prove absent.
-        bool unknown = entry->d_type == DT_UNKNOWN;
-        if (!note_listed(directory, entry->d_name, entry->d_type == DT_DIR) ||
-            (unknown && !note_listed(directory, entry->d_name, true))) {
-            return -ENOMEM;
-        }
-    }
-    return result;
-}
-
-// Returns how many of the sorted `nodes` are left.
-static uint32_t join_twins(struct watch_node **nodes, uint32_t count) {
-    uint32_t kept = 1;
-    for (uint32_t i = 1; i < count; i++) {
-        if (compare_nodes(&nodes[kept - 1], &nodes[i]) == 0) {
-            nodes[kept - 1]->marks |= nodes[i]->marks;
-            node_free(nodes[i]);
-        } else {
-            nodes[kept++] = nodes[i];
-        }
-    }
-    return kept;
-}
-
-void node_sort_children(struct watch_node *directory) {
-    struct watch_node **children = directory->children;
-    uint32_t old = directory->sorted;
-    uint32_t fresh = directory->count - old;
-    if (fresh == 0) {
+void node_pass_marks_down(struct watch_node *node) {
+    unsigned marks = node->marks & MARKS_PASSED_DOWN;
+    if (!marks) {
         return;
     }
-    qsort(children + old, fresh, sizeof(*children), compare_nodes);
-    fresh = join_twins(children + old, fresh);
-    directory->sorted = directory->count = old + fresh;
-
-    // Merging from the back compares names only for the new children, however many the old are.
-    struct watch_node **aside = reallocarray(NULL, fresh, sizeof(*aside));
-    if (!aside) {
-        qsort(children, directory->count, sizeof(*children), compare_nodes);
-        return;
+    for (uint32_t i = 0; i < node->child_count; i++) {
+        struct watch_node *child = node->children[i];
+        const int64_t *total = child->total.of;
+        unsigned passed = marks & (MARK_SUSPECT | (total[TALLY_TOMBSTONES] ? MARK_FORGET : 0) |
+                                   (total[TALLY_CROWDED_OUT] ? MARK_CROWDED : 0) |
+                                   (total[TALLY_POSTPONED] ? MARK_POSTPONED : 0));
+        if (passed & MARK_SUSPECT) {
+            node_mark_late(child, passed);
+        }
+        (passed & MARK_SUSPECT && child->waiters > 0 ? node_mark_event : node_mark)(child, passed);
     }
-    memcpy(aside, children + old, fresh * sizeof(*aside));
-    while (fresh > 0) {
-        struct watch_node *last = aside[--fresh];
-        uint32_t place = place_of(directory, old, last->name, last->is_directory);
-        memmove(children + place + fresh + 1, children + place, (old - place) * sizeof(*children));
-        children[place + fresh] = last;
-        old = place;
-    }
-    free(aside);
+    node->generation += (marks & MARK_SUSPECT) != 0;
+    node->marks = (node->marks & ~marks) | MARK_VISIT | (marks & MARK_SUSPECT ? MARK_LIST : 0) |
+                  (marks & (MARK_CROWDED | MARK_POSTPONED) ? MARK_RETRY : 0);
 }
 
-void node_prune_children(struct watch_node *directory, uint64_t horizon) {
+static bool has_nothing_to_tell(const struct watch_node *node) {
+    return node->state == NODE_ABSENT && !node->marks && !node->is_claimed && node->pins == 0 &&
+           node->child_count == 0 && snapshot_file_count(node->snapshot) == 0;
+}
+
+void node_unpin(struct watch_node *node) {
+    node->pins--;
+    if (node->parent && has_nothing_to_tell(node)) {
+        node_mark(node->parent, MARK_VISIT);
+    }
+}
+
+// From the top down: copying a snapshot is what makes its children shared.
+bool node_own_snapshot(struct watch_node *node, struct store *store) {
+    if (node->parent && !node_own_snapshot(node->parent, store)) {
+        return false;
+    }
+    struct snapshot *shared = node->snapshot;
+    if (shared->references == 1) {
+        return true;
+    }
+    struct snapshot *copy = snapshot_copy(shared);
+    if (!copy) {
+        return false;
+    }
+    node->snapshot = copy;
+    if (node->parent) {
+        node->parent->snapshot->directories[node->place] = copy;
+    }
+    snapshot_release(store, shared);
+    return true;
+}
+
+void node_publish(struct watch_node *node, uint64_t stamp) {
+    for (; node; node = node->parent) {
+        struct snapshot *snapshot = node->snapshot;
+        snapshot->weight = (uint64_t)node->total.of[TALLY_WEIGHT];
+        snapshot->has_git_files = node->total.of[TALLY_GIT_FILES] > 0;
+        snapshot->changed = stamp ? stamp : snapshot->changed;
+    }
+}
+
+// Counts a child in its parent's totals, or with a `sign` of -1 takes it out.
+static void count_child(struct watch_node *child, int sign) {
+    struct tally change = {
+        .of = {[TALLY_WEIGHT] = sign, [TALLY_GIT_FILES] = strcmp(child->name, ".git") ? 0 : sign}};
+    node_add_tally(child->parent, &change);
+}
+
+bool node_update_children(struct watch_node *node, struct watch_node *const *added, uint32_t count,
+                          struct store *store) {
+    bool is_changed = count > 0;
+    for (uint32_t i = 0; i < node->child_count && !is_changed; i++) {
+        is_changed = has_nothing_to_tell(node->children[i]);
+    }
+    if (!is_changed) {
+        return true;
+    }
+    struct watch_node **children = calloc(node->child_count + count, sizeof(*children));
+    struct snapshot **directories = calloc(node->child_count + count, sizeof(*directories));
+    if (!children || !directories) {
+        free(children);
+        free(directories);
+        return false;
+    }
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < directory->count; i++) {
-        struct watch_node *child = directory->children[i];
-        bool remembered =
-            child->is_directory ? child->count > 0 : child->born && child->changed > horizon;
-        if (child->state != NODE_ABSENT || child->marks || remembered) {
-            directory->children[kept++] = child;
-        } else {
+    for (uint32_t old = 0, fresh = 0; old < node->child_count || fresh < count;) {
+        bool is_new =
+            old == node->child_count ||
+            (fresh < count &&
+             snapshot_compare_names(added[fresh]->name, true, node->children[old]->name, true) < 0);
+        struct watch_node *child = is_new ? added[fresh++] : node->children[old++];
+        if (is_new) {
+            count_child(child, 1);
+            node_mark(child, MARK_LIST);
+        } else if (has_nothing_to_tell(child)) {
+            count_child(child, -1);
+            snapshot_release(store, child->snapshot);
             node_free(child);
+            continue;
         }
+        child->place = kept;
+        children[kept] = child;
+        directories[kept++] = child->snapshot;
     }
-    directory->sorted = directory->count = kept;
-}
-
-bool node_outer_ignore_file_changed(const struct watch_node *node, uint64_t since) {
-    while ((node = node->parent)) {
-        const struct watch_node *file = find_sorted(node, ".gitignore", false);
-        if (file && file->changed > since) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void node_mark(struct watch_node *node, enum node_marks mark) {
-    node->marks |= mark;
-    while ((node = node->parent)) {
-        node->marks |= MARK_BELOW;
-    }
+    free(node->children);
+    free(node->snapshot->directories);
+    node->children = children;
+    node->snapshot->directories = directories;
+    node->child_count = node->snapshot->directory_count = kept;
+    return true;
 }

@@ -1,5 +1,5 @@
-// The watched trees as the rest of the daemon sees them: an index behind a lock, and a thread that
-// loads it and then keeps it nearly up to date, so that a request finds little left to do.
+// The watched trees as the rest of the daemon sees them. Any thread may use them. watch_index.h
+// explains how they are kept right, and request/ serves them.
 
 #pragma once
 
@@ -12,29 +12,37 @@
 struct resident;
 
 struct resident_config {
-    char *const *paths; // Absolute.
-    size_t count;       // At least 1.
-    uint64_t memory;
-    unsigned descriptors;
-    resident_log *log;
-    void (*loaded)(void *context); // Called once, on the new thread.
+    struct watch_index_config index;
+    bool directories_only; // For every tree.
+
+    // The first trees, by absolute paths. Once they have been read, `loaded` is called on any
+    // thread.
+    char *const *paths;
+    size_t count;
+    void (*loaded)(void *context);
     void *context;
 };
 
 // Returns 0 or a negative errno value.
 int resident_start(struct resident **resident, const struct resident_config *config);
 
-// Cuts any loading short: from now on resident_lock() fails. Both accept NULL.
-void resident_stop(struct resident *resident);
-void resident_free(struct resident *resident);
+// No request may be running. Returns false, having freed nothing, if a load is still stuck at
+// `deadline`. Accepts NULL.
+bool resident_free(struct resident *resident, int64_t deadline);
 
-// Returns the index, locked, or NULL. It shows every write that finished before the call, though
-// without `polling` only those that events report.
-struct watch_index *resident_lock(struct resident *resident, bool polling);
-void resident_unlock(struct resident *resident);
+struct watch_index *resident_index(struct resident *resident);
 
-// A random number that tells this daemon's cursors from any other's.
-uint64_t resident_daemon_id(const struct resident *resident);
+// Starts to load the tree at an absolute path, which must lead to the directory `fd`. Returns 0
+// with its root, which is for watch_index_release(), or an error with the reason appended to `why`.
+int resident_watch(struct resident *resident, const char *path, int fd, bool directories_only,
+                   struct watch_node **root, struct buffer *why);
 
-// Appends the status of the store and of each tree. Does not wait for the first load.
+// Returns 0 once the tree has been read, -ETIMEDOUT at `deadline`, or -ECANCELED if it was
+// unwatched.
+int resident_await_load(struct resident *resident, const struct watch_node *root, int64_t deadline);
+
+// Returns false if no tree has that absolute path, or is the directory that it leads to.
+bool resident_unwatch(struct resident *resident, const char *path);
+
+// Appends the status of the store and of each tree. Reads no tree, and waits for none.
 void resident_describe(struct resident *resident, struct buffer *status);

@@ -58,6 +58,7 @@ struct options {
     uint32_t shard_count;
     char *git_revision; // NULL unless given.
     char *since;        // NULL unless given.
+    bool wait;
 };
 
 // Who acts on an option. Only the loader's cross a daemon's socket as text.

@@ -89,6 +89,11 @@ class Daemon:
     def status(self):
         return json.loads(self("status", "--json").stdout)
 
+    def settled_status(self):
+        """The status once every change so far has been read: `status` itself waits for nothing."""
+        eventually(lambda: not any(tree["pending"] for tree in self.status()["trees"]))
+        return self.status()
+
     def totals(self, *arguments):
         return json.loads(self("lex", "--json", *arguments, status=None).stdout)
 

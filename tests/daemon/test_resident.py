@@ -354,9 +354,11 @@ def test_replaced_content_is_given_back(daemon, top):
     for turn in range(12):
         for i in dice.sample(range(100), 30) if turn else range(100):
             write(top / f"big/{i}", dice.randbytes(200) * 1000)
-        status = daemon.status()
-        assert status["memory_bytes"] <= 1.1 * status["trees"][0]["bytes"]
-        assert daemon.figure("RssShmem") * 1024 <= 1.2 * status["trees"][0]["bytes"]
+        daemon("ls", top)
+        size = daemon.status()["trees"][0]["bytes"]
+        assert size > 20_000_000
+        eventually(lambda: daemon.status()["memory_bytes"] <= 1.1 * size)  # noqa: B023
+        assert daemon.figure("RssShmem") * 1024 <= 1.2 * size
     daemon.assert_fresh_from_memory(top)
 
 
@@ -425,7 +427,7 @@ def test_since_gives_only_what_changed(daemon, top):
     write(top / "a/new.dart", b"added")
     write(top / "passing", b"")
     (top / "a0").open("ab").close()
-    daemon.status()
+    daemon.settled_status()
     (top / "passing").unlink()
     shutil.rmtree(top / "lib")
     (top / "empty.dart").unlink()

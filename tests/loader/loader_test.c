@@ -143,10 +143,10 @@ static int next_root(void *context, struct root *root) {
     return error ? error : 1;
 }
 
-static int open_resident(void *context, const struct root *root, struct selector *selector,
+static int open_resident(void *context, const struct root *root, struct walk *walk,
                          struct source **source) {
     (void)context;
-    (void)selector;
+    (void)walk;
     if (rig.resident_error || strcmp(root->name, "numbered") != 0) {
         return rig.resident_error;
     }

@@ -66,6 +66,8 @@ struct sketcher {
 struct kernel_set {
     // XXH3-128, with its most significant byte first.
     void (*hash)(const uint8_t *data, size_t size, uint8_t hash[KERNEL_HASH_SIZE]);
+    void (*seeded_hash)(const uint8_t *data, size_t size, uint64_t seed,
+                        uint8_t hash[KERNEL_HASH_SIZE]);
 
     // Returns false if the bytes hold a NUL or are not UTF-8.
     bool (*measure_text)(const uint8_t *text, size_t size, struct text_measures *measures);

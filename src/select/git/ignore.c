@@ -35,7 +35,7 @@ struct ignore_rules {
     bool all_ignored;       // In an ignored directory, which only tracked files get out of.
     size_t base;            // How much of a path leads to the patterns' directory.
     struct pattern *patterns;
-    size_t count;
+    size_t count, text_size;
     char text[]; // What the patterns point into.
 };
 
@@ -67,6 +67,7 @@ static struct ignore_rules *push_link(struct ignore_rules **rules, size_t text_s
         return NULL;
     }
     link->outer = *rules;
+    link->text_size = text_size;
     link->tree = *rules ? (*rules)->tree : calloc(1, sizeof(*link->tree));
     if (!link->tree) {
         free(link);
@@ -331,12 +332,13 @@ int ignore_parse(struct ignore_rules **rules, struct ignore_rules *outer, const 
 }
 
 static bool is_ignored(const struct ignore_rules *rules, const char *path, size_t size,
-                       bool is_directory) {
+                       bool is_directory, bool spares_tracked) {
     return chain_matches(rules, path, size, is_directory) &&
-           !git_index_has(&rules->tree->tracked, path, is_directory);
+           !(spares_tracked && git_index_has(&rules->tree->tracked, path, is_directory));
 }
 
-bool ignore_matches(const struct ignore_rules *rules, const char *path, bool is_directory) {
+static bool matches(const struct ignore_rules *rules, const char *path, bool is_directory,
+                    bool spares_tracked) {
     const char *slash = strrchr(path, '/');
     if (strcmp(slash ? slash + 1 : path, ".git") == 0) {
         return true;
@@ -348,7 +350,7 @@ bool ignore_matches(const struct ignore_rules *rules, const char *path, bool is_
     const struct buffer *prefix = &rules->tree->prefix;
     size_t size = prefix->size + strlen(path);
     if (prefix->size == 0) {
-        return is_ignored(rules, path, size, is_directory);
+        return is_ignored(rules, path, size, is_directory, spares_tracked);
     }
     char small[PATH_MAX];
     char *joined = size < sizeof(small) ? small : malloc(size + 1);
@@ -356,9 +358,38 @@ bool ignore_matches(const struct ignore_rules *rules, const char *path, bool is_
         return false; // Better a file too many than one lost.
     }
     stpcpy(mempcpy(joined, prefix->data, prefix->size), path);
-    bool ignored = is_ignored(rules, joined, size, is_directory);
+    bool ignored = is_ignored(rules, joined, size, is_directory, spares_tracked);
     if (joined != small) {
         free(joined);
     }
     return ignored;
+}
+
+bool ignore_matches(const struct ignore_rules *rules, const char *path, bool is_directory) {
+    return matches(rules, path, is_directory, true);
+}
+
+bool ignore_matches_untracked(const struct ignore_rules *rules, const char *path) {
+    return matches(rules, path, false, false);
+}
+
+bool ignore_covers_all(const struct ignore_rules *rules) {
+    return rules && rules->all_ignored;
+}
+
+bool ignore_has_same_patterns(const struct ignore_rules *left, const struct ignore_rules *right) {
+    for (; left && right; left = left->outer, right = right->outer) {
+        if (left->base != right->base || left->all_ignored != right->all_ignored ||
+            left->tree->ignore_case != right->tree->ignore_case ||
+            left->text_size != right->text_size ||
+            memcmp(left->text, right->text, left->text_size) != 0) {
+            return false;
+        }
+    }
+    return left == right;
+}
+
+const struct git_index *ignore_tracked(const struct ignore_rules *rules, size_t *prefix_size) {
+    *prefix_size = rules ? rules->tree->prefix.size : 0;
+    return rules ? &rules->tree->tracked : NULL;
 }

@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "base/buffer.h"
+#include "select/git/index.h"
 
 struct ignore_rules;
 
@@ -30,6 +31,20 @@ int ignore_parse(struct ignore_rules **rules, struct ignore_rules *outer, const 
 // For an entry of the directory that `rules` were made for. ".git" is always ignored, and what git
 // tracks never is.
 bool ignore_matches(const struct ignore_rules *rules, const char *path, bool is_directory);
+
+// The same, but as if git tracked nothing.
+bool ignore_matches_untracked(const struct ignore_rules *rules, const char *path);
+
+// Whether they are those of an ignored directory, in which a .gitignore counts for nothing.
+bool ignore_covers_all(const struct ignore_rules *rules);
+
+// Whether two sets of rules for one directory were made from the same texts.
+bool ignore_has_same_patterns(const struct ignore_rules *left, const struct ignore_rules *right);
+
+// What git tracks under the source, or in the work tree if that starts inside the source. The rules
+// of one work tree all give the same pointer. Each name starts with `*prefix_size` bytes that lead
+// to that directory.
+const struct git_index *ignore_tracked(const struct ignore_rules *rules, size_t *prefix_size);
 
 struct ignore_rules *ignore_retain(struct ignore_rules *rules);
 void ignore_release(struct ignore_rules *rules);

@@ -1,4 +1,4 @@
-#include "resident/cursor.h"
+#include "resident/request/cursor.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -11,11 +11,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "loader/loader.h"
-#include "resident/cursor.h"
-#include "resident/job.h"
-#include "resident/resident.h"
-#include "resident/snapshot.h"
+#include "resident/request/changes.h"
+#include "resident/request/job.h"
 
 enum {
     RESIDENT_REQUEST_MAX_SOURCES = 256, // With "since".
@@ -23,25 +20,29 @@ enum {
 
 struct resident_request {
     // Set by the caller, in a zeroed struct.
-    struct resident *resident;
-    const struct loader_config *config;
-    pid_t client;
     void *context;
     int (*fetch_root)(void *context, struct root *root);
 
     bool any_resident;
 
+    struct request_context shared;
+    atomic_bool cancelled;
     struct shared_slabs shares;
     struct cursor cursor;
-    bool polled, stamped, prepared, changes_only;
+    uint64_t since;
+    bool is_prepared, changes_only;
     bool has_cursor; // Some source is resident.
-    struct pending_source *pending;
+    struct request_source *pending;
     size_t pending_count, handed_out;
-    struct snapshot current; // Of the root last handed out,
-    bool has_current;        // if that is resident.
+    struct snapshot *current; // Of the root last handed out, if that is resident.
 };
 
-void resident_request_init(struct resident_request *request);
+// `config` need not be filled in until the loader starts.
+void resident_request_init(struct resident_request *request, struct watch_index *index,
+                           const struct loader_config *config, pid_t client);
+
+// Ends any wait for a change or for another refresh. Any thread may call it.
+void resident_request_cancel(struct resident_request *request);
 
 // The loader must have stopped.
 void resident_request_free(struct resident_request *request);
@@ -49,4 +50,4 @@ void resident_request_free(struct resident_request *request);
 // A loader's next_root() and open_resident(), which is about the root that it took last.
 int resident_request_next_root(struct resident_request *request, struct root *root);
 int resident_request_open(struct resident_request *request, const struct root *root,
-                          struct selector *selector, struct source **source);
+                          struct walk *walk, struct source **source);
