@@ -7,8 +7,8 @@ include(../cmake/Toolset.cmake)
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.SABIModule)
 
 Python_add_library(_native MODULE USE_SABI 3.10 WITH_SOABI
-  native/arrow.c native/chunk.c native/feed.c native/judge.c native/lexer.c native/module.c
-  native/output.c native/stream.c native/tokens.c)
+  native/arrow.c native/chunk.c native/daemon.c native/feed.c native/judge.c native/lexer.c
+  native/module.c native/output.c native/stream.c native/tokens.c)
 
 # The library is linked in and stays hidden.
 target_include_directories(_native PRIVATE ../include ../src)

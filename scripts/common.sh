@@ -123,3 +123,12 @@ build() {
     (($# > 1)) || command+=(all)
     if [[ -t 2 ]]; then "${command[@]}" >&2; else quietly "${command[@]}"; fi
 }
+
+# Puts tokei 14, a peer of the benchmarks, on the PATH. It needs micromamba.
+need_tokei() {
+    if [[ ! -x $tools/tokei/bin/tokei ]]; then
+        say "installing into $tools/tokei: tokei 14"
+        quietly micromamba create --yes --prefix "$tools/tokei" --channel conda-forge tokei=14
+    fi
+    PATH=$tools/tokei/bin:$PATH
+}

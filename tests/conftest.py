@@ -22,6 +22,7 @@ os.environ.pop("RINGFEED_SOCKET", None)
 def pytest_addoption(parser):
     parser.addoption("--jobs", help="give -j JOBS to every command that reads sources")
     parser.addoption("--share", metavar="SEED", help="run a third of each test's parameters")
+    parser.addoption("--changes", type=int, default=2500, help="how many a consumer has to follow")
 
 
 def pytest_configure(config):

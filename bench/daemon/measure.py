@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 ROUNDS = 9
+SETTLE_SECONDS = 0.5  # The daemon gives replaced content back after it has answered.
 
 
 def timed(argv: list[str]) -> tuple[float, bytes]:
@@ -62,6 +63,7 @@ class Bench:
         return [self.read_all, "daemon", self.socket, self.corpus]
 
     def fresh_client(self) -> None:
+        time.sleep(10 * SETTLE_SECONDS)  # And it asks for huge pages once it is idle.
         listing = self.home / "list"
         listing.write_bytes(b"".join(bytes(path) + b"\0" for path in self.files))
         pairs = []
@@ -110,6 +112,8 @@ class Bench:
 
     def held(self) -> float:
         """The daemon's private memory and all of its memfds, over the corpus's bytes."""
+        timed([self.ringfeed, "ls", "--socket", self.socket, self.corpus])
+        time.sleep(SETTLE_SECONDS)
         _, output = timed([self.ringfeed, "status", "--json", "--socket", self.socket])
         process = Path(f"/proc/{self.daemon.pid}")
         size = int((process / "status").read_text().split("RssAnon:")[1].split()[0]) * 1024

@@ -6,11 +6,14 @@
 
 #include "module.h"
 
+#include <poll.h>
 #include <pthread.h>
+#include <string.h>
 
 enum {
     SIGNAL_CHECK_MS = 50,
-    LONG_COPY = 4 << 20, // Worth dropping the GIL for.
+    WAITING_CHECK_MS = 1000, // A signal nearly always cuts that wait short itself.
+    LONG_COPY = 4 << 20,     // Worth dropping the GIL for.
 };
 
 struct feed {
@@ -22,6 +25,7 @@ struct feed {
     unsigned generation;
     bool busy;
     bool closed;
+    bool waits; // It has the option "wait", and may be idle for days.
 };
 
 // How many forks lie between the first process and this one: cheaper to check than getpid().
@@ -80,7 +84,11 @@ static PyObject *leave(struct feed *self, PyObject *result) {
 static int take_batch(struct feed *self) {
     rf_batch_release(self->batch);
     self->next_entry = 0;
-    return rf_feed_next(self->feed, &self->batch, SIGNAL_CHECK_MS);
+    int fd = self->waits ? rf_feed_fd(self->feed) : -1;
+    if (fd >= 0) {
+        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, WAITING_CHECK_MS);
+    }
+    return rf_feed_next(self->feed, &self->batch, fd >= 0 ? 0 : SIGNAL_CHECK_MS);
 }
 
 // The same. A batch is still held only if memory ran out for it, and is then tried again.
@@ -106,10 +114,20 @@ static int await(struct feed *self, struct chunk **chunk) {
         PyEval_RestoreThread(thread);
     }
     if (status < 0) {
-        module_raise(status, rf_feed_error(self->feed));
+        if (is_usable(self)) { // Otherwise close() has stopped it.
+            module_raise(status, rf_feed_error(self->feed));
+        }
         return -1;
     }
     return status;
+}
+
+static PyObject *await_start(PyObject *object, PyObject *Py_UNUSED(nothing)) {
+    struct feed *self = (struct feed *)object;
+    if (!enter(self)) {
+        return NULL;
+    }
+    return leave(self, self->batch || await(self, NULL) >= 0 ? Py_NewRef(Py_None) : NULL);
 }
 
 static PyObject *make_text(const char *text) {
@@ -224,6 +242,7 @@ static PyObject *set(PyObject *object, PyObject *arguments) {
     PyThreadState *thread = PyEval_SaveThread();
     int error = rf_feed_set(self->feed, option, value);
     PyEval_RestoreThread(thread);
+    self->waits |= strcmp(option, "wait") == 0 && strcmp(value, "yes") == 0;
     return leave(self, error ? module_raise(error, rf_feed_error(self->feed)) : Py_NewRef(Py_None));
 }
 
@@ -251,6 +270,8 @@ static PyObject *close_feed(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     self->closed = true;
     if (!self->busy) {
         stop(self);
+    } else if (self->generation == generation) {
+        rf_feed_stop(self->feed);
     }
     Py_RETURN_NONE;
 }
@@ -281,6 +302,7 @@ static PyMethodDef methods[] = {
     {"set", set, METH_VARARGS, NULL},
     {"add", add, METH_VARARGS, NULL},
     {"get", get, METH_VARARGS, NULL},
+    {"await_start", await_start, METH_NOARGS, NULL},
     {"next_entry", next_entry, METH_NOARGS, NULL},
     {"next_chunk", next_chunk, METH_NOARGS, NULL},
     {"leave_out", leave_out, METH_O, NULL},

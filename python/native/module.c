@@ -1,6 +1,7 @@
 // ringfeed._native, which has libringfeed linked in, and uses only Python's stable ABI.
 //
 //   feed.c       the Feed type: waits without the GIL, and knows of signals and fork()
+//   daemon.c     has a daemon watch or unwatch a directory
 //   lexer.c      lexing one source, and the names of languages and kinds
 //   chunk.c      one batch's columns, copied out of the queue
 //   arrow.c      chunks through Arrow's C data interface
@@ -13,6 +14,7 @@
 #include "module.h"
 
 #include "dataset/duplicates.h"
+#include "loader/loader.h"
 
 #include "arrow.h"
 
@@ -112,17 +114,19 @@ static struct PyModuleDef definition = {
 
 PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && (feed_add_type(module) < 0 || judge_add_type(module) < 0 ||
-                   output_add_type(module) < 0 || lexer_add_functions(module) < 0 ||
-                   PyModule_AddStringConstant(module, "VERSION", rf_version()) < 0 ||
-                   PyModule_AddIntMacro(module, RF_TOKEN_FIRST_ERROR) < 0 ||
-                   PyModule_AddIntMacro(module, RF_FAILED) < 0 ||
-                   PyModule_AddIntMacro(module, RF_SKIPPED) < 0 ||
-                   PyModule_AddIntMacro(module, RF_WARNING) < 0 ||
-                   PyModule_AddIntMacro(module, RF_REMOVED) < 0 ||
-                   PyModule_AddIntMacro(module, RF_TAINTED) < 0 ||
-                   PyModule_AddIntMacro(module, RF_DROPPED) < 0 ||
-                   PyModule_AddIntMacro(module, RF_MINHASH_VALUES) < 0)) {
+    if (module &&
+        (feed_add_type(module) < 0 || judge_add_type(module) < 0 || output_add_type(module) < 0 ||
+         lexer_add_functions(module) < 0 || daemon_add_functions(module) < 0 ||
+         PyModule_AddStringConstant(module, "VERSION", rf_version()) < 0 ||
+         PyModule_AddStringMacro(module, RESET_NOT_WATCHED) < 0 ||
+         PyModule_AddIntMacro(module, RF_TOKEN_FIRST_ERROR) < 0 ||
+         PyModule_AddIntMacro(module, RF_FAILED) < 0 ||
+         PyModule_AddIntMacro(module, RF_SKIPPED) < 0 ||
+         PyModule_AddIntMacro(module, RF_WARNING) < 0 ||
+         PyModule_AddIntMacro(module, RF_REMOVED) < 0 ||
+         PyModule_AddIntMacro(module, RF_TAINTED) < 0 ||
+         PyModule_AddIntMacro(module, RF_DROPPED) < 0 ||
+         PyModule_AddIntMacro(module, RF_MINHASH_VALUES) < 0)) {
         Py_CLEAR(module);
     }
     return module;

@@ -24,6 +24,9 @@ void module_free_object(PyObject *object);
 // feed.c
 int feed_add_type(PyObject *module);
 
+// daemon.c
+int daemon_add_functions(PyObject *module);
+
 // judge.c
 int judge_add_type(PyObject *module);
 

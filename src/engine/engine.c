@@ -103,3 +103,19 @@ void engine_load(struct engine *engine, const struct file_request *requests, siz
     }
     activity_set(NULL);
 }
+
+void engine_release_directories(struct engine *engine, struct directory *const *directories,
+                                size_t count) {
+    for (size_t i = 0; engine->uring && i < count; i++) {
+        int fd = directory_take_last_fd(directories[i]);
+        if (fd >= 0) {
+            uring_begin_closing(engine->uring, fd);
+        }
+    }
+    if (engine->uring) {
+        uring_finish_closing(engine->uring);
+    }
+    for (size_t i = 0; i < count; i++) {
+        directory_release(directories[i]);
+    }
+}

@@ -7,6 +7,7 @@
 
 #include "base/stopwatch.h"
 #include "engine/request.h"
+#include "fs/directory.h"
 #include "select/options.h"
 
 struct engine {
@@ -25,3 +26,7 @@ void engine_stop(struct engine *engine);
 // Adds exactly one entry for each request, in order, unless the feed stops.
 void engine_load(struct engine *engine, const struct file_request *requests, size_t count,
                  struct sink *sink);
+
+// Releases directories. If it has a ring, it closes them all with one system call.
+void engine_release_directories(struct engine *engine, struct directory *const *directories,
+                                size_t count);

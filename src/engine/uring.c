@@ -20,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/activity.h"
 #include "base/system.h"
@@ -350,4 +351,16 @@ void uring_load(struct uring *uring, const struct file_request *requests, size_t
         count -= wave;
     }
     uring->wave_size = 0;
+}
+
+void uring_begin_closing(struct uring *uring, int fd) {
+    if (uring->broken || io_uring_sq_space_left(&uring->ring) == 0) {
+        close(fd);
+    } else {
+        io_uring_prep_close(prepare(uring, &uring->ignored), fd);
+    }
+}
+
+void uring_finish_closing(struct uring *uring) {
+    complete(uring);
 }

@@ -19,3 +19,7 @@ void uring_free(struct uring *uring);
 // Adds exactly one entry for each request, in order.
 void uring_load(struct uring *uring, const struct file_request *requests, size_t count,
                 struct sink *sink);
+
+// Closes a descriptor, by the next uring_finish_closing(). Not for use during uring_load().
+void uring_begin_closing(struct uring *uring, int fd);
+void uring_finish_closing(struct uring *uring);

@@ -164,6 +164,15 @@ struct directory *directory_retain(struct directory *directory) {
     return directory;
 }
 
+int directory_take_last_fd(struct directory *directory) {
+    if (atomic_load(&directory->references) > 1) {
+        return -1;
+    }
+    int fd = directory->fd;
+    directory->fd = -1;
+    return fd;
+}
+
 void directory_release(struct directory *directory) {
     while (directory && atomic_fetch_sub(&directory->references, 1) == 1) {
         struct directory *parent = directory->parent;

@@ -43,5 +43,9 @@ int directory_open_entry(int at, const char *name, int flags, bool *crossed);
 
 struct directory *directory_retain(struct directory *directory);
 
+// For the last reference, which is then only to be released: leaves closing the descriptor to the
+// caller. Returns -1, having done nothing, for any other reference, or if it keeps none.
+int directory_take_last_fd(struct directory *directory);
+
 // Accepts NULL.
 void directory_release(struct directory *directory);

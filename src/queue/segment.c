@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,9 +12,33 @@
 // The start of a segment keeps small pages, so that a small job does not pay to clear a huge one.
 static const size_t SMALL_PAGES = 1 << 20;
 
+static const size_t HUGE_PAGE = 2 << 20;
+
+// The kernel gives shared memory huge pages only where its mapping is aligned to them.
+static void *map_aligned(size_t size, int protection, int fd) {
+    size_t spare = roundup(size, HUGE_PAGE) + HUGE_PAGE;
+    uint8_t *area =
+        mmap(NULL, spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (area == MAP_FAILED) {
+        return MAP_FAILED;
+    }
+    uint8_t *base = area + -(uintptr_t)area % HUGE_PAGE;
+    if (mmap(base, size, protection, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED) {
+        munmap(area, spare);
+        return MAP_FAILED;
+    }
+    uint8_t *end = base + roundup(size, (size_t)getpagesize());
+    if (base > area) {
+        munmap(area, (size_t)(base - area));
+    }
+    munmap(end, (size_t)(area + spare - end));
+    return base;
+}
+
 static int map(struct segment *segment, size_t size, int protection, int fd) {
     int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
-    void *base = mmap(NULL, size, protection, flags, fd, 0);
+    void *base = fd >= 0 && size >= HUGE_PAGE ? map_aligned(size, protection, fd)
+                                              : mmap(NULL, size, protection, flags, fd, 0);
     if (base == MAP_FAILED) {
         return -errno;
     }

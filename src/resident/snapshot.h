@@ -41,16 +41,17 @@ enum file_state {
     FILE_OPAQUE,    // Cannot be held: a request that meets it is read from disk.
 };
 
-// A name that is no directory. Requests do not read `watch`, the three flags, or more of `status`
-// than its mode, size and modification time, so a refresh may change those.
+// A name that is no directory. Requests do not read `watch`, the flags that start with "is", or
+// more of `status` than its mode, size and modification time, so a refresh may change those.
 struct resident_file {
     atomic_uint references;
     uint8_t state;
     bool is_racy;   // It was read so soon after a write that another might leave the same times.
     bool is_polled; // No event can be counted on: every request for it checks it.
     bool is_mount;
-    uint64_t changed; // A stamp.
-    uint64_t born;    // The stamp at which it first was a regular file, or 0.
+    bool may_have_been_script; // This version or an earlier one starts with "#!", or was not read.
+    uint64_t changed;          // A stamp.
+    uint64_t born;             // The stamp at which it first was a regular file, or 0.
     struct file_status status;
     struct stored_content content;
     struct watch watch;

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <sys/random.h>
 
+#include "base/activity.h"
 #include "base/processor.h"
 #include "base/system.h"
 #include "fs/mounts.h"
@@ -39,8 +40,13 @@ int watch_index_init(struct watch_index *index, const struct watch_index_config 
     return hash_list_init(&index->directories);
 }
 
+// A loader would take the wait for one on a slow mount, and start more threads to wait too.
 void watch_index_lock(struct watch_index *index) {
-    pthread_mutex_lock(&index->mutex);
+    if (pthread_mutex_trylock(&index->mutex) != 0) {
+        int64_t began = activity_begin_rest();
+        pthread_mutex_lock(&index->mutex);
+        activity_end_rest(began);
+    }
 }
 
 static void spread_news(struct watch_index *index) {

@@ -167,3 +167,31 @@ def test_status(connect, tmp_path, form):
     for client in clients:
         eventually(lambda c=client: json.loads(c("status", "--json").stdout)["clients"] == 0)
     assert assert_same(*clients, "status", *form).stdout
+
+
+def test_what_the_released_daemon_cannot_do_asks_for_an_upgrade(
+    released, ringfeed, serve, tmp_path
+):
+    tree = write_tree(tmp_path / "tree", FEW)
+    client = with_flags(ringfeed, "--socket", serve(released, "--watch", tree))
+    for command in ["watch"], ["unwatch"], ["ls", "--wait"]:
+        assert b"upgrade the daemon" in client(*command, tree, status=2).stderr
+
+
+@pytest.mark.parametrize("command", [["ls", "--json"], ["ingest"]], ids=str)
+def test_the_client_does_events_for_the_released_daemon(
+    released, ringfeed, serve, tmp_path, command
+):
+    tree = write_tree(tmp_path / "tree", FEW)
+    client = with_flags(ringfeed, "--events", "--socket", serve(released, "--watch", tree))
+
+    def events(*arguments, **options):
+        lines = client(*command, *arguments, **options).stdout.splitlines()
+        return [next(iter(json.loads(line).items())) for line in lines]
+
+    stale = events("--since=old", tree)
+    assert [key for key, _ in stale] == ["reset", *["path"] * len(FEW), "cursor"]
+    write_tree(tree, {"a.dart": b"var edited;"})
+    since = f"--since={stale[-1][1]}"
+    assert [key for key, _ in events(since, tree)] == ["path", "cursor"]
+    assert [key for key, _ in events(since, "-", input=b"x", status=2)] == ["reset", "path"]

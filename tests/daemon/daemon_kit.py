@@ -1,5 +1,6 @@
 """A daemon of a test's own, and a client that speaks the protocol by hand."""
 
+import contextlib
 import json
 import os
 import socket
@@ -46,7 +47,7 @@ def write(path, content):
 class Daemon:
     """`ringfeed serve ARGUMENTS...`, under `prefix`. It must stop cleanly at the end."""
 
-    def __init__(self, *arguments, prefix=(), path=None, program=RINGFEED, **options):
+    def __init__(self, *arguments, prefix=(), path=None, program=RINGFEED, loaded=True, **options):
         self.home = tempfile.TemporaryDirectory()
         os.chmod(self.home.name, 0o777)
         self.socket = path or os.path.join(self.home.name, "socket")
@@ -56,7 +57,8 @@ class Daemon:
         with self.log_path.open("wb") as log:
             argv = [*prefix, program, "serve", "--socket", self.socket, *arguments]
             self.process = subprocess.Popen(argv, stderr=log, **options)
-        eventually(lambda: "listening on" in self.log or self.process.poll() is not None)
+        is_up = (lambda: "listening on" in self.log) if loaded else Path(self.socket).exists
+        eventually(lambda: is_up() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
 
     def __enter__(self):
@@ -107,6 +109,14 @@ class Daemon:
     def assert_fresh_from_memory(self, top):
         self.assert_fresh(top)
         assert self.totals(top)["engine"] == "resident"
+
+    def shared_bytes(self):
+        """The memory in all of its memfds, mapped or not."""
+        total = 0
+        for fd in Path(f"/proc/{self.process.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                total += fd.stat().st_blocks * 512 if "memfd:" in os.readlink(fd) else 0
+        return total
 
     def descriptors(self):
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))

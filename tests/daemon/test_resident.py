@@ -15,46 +15,19 @@ from pathlib import Path
 
 import pytest
 from daemon_kit import RINGFEED, Daemon, eventually, read_tree, write
+from meddler import Meddler
+from tree_kit import (
+    assert_reset,
+    changes,
+    fill,
+    git,
+    needs_mounts,
+    needs_user_namespace,
+    with_few_watches,
+)
 from trees import odd_fs
 
 NOBODY = 65534
-
-
-def works(*argv):
-    return subprocess.run(argv, capture_output=True, check=False).returncode == 0
-
-
-needs_user_namespace = pytest.mark.skipif(
-    not works("unshare", "-Urm", "true"), reason="user namespaces are refused here"
-)
-needs_mounts = pytest.mark.skipif(
-    not works("unshare", "-m", "true"), reason="mounting is refused here"
-)
-
-
-def fill(top):
-    for name in ("a.dart", "a/b.dart", "a/c/d.txt", "a.b/e.dart", "a0", "lib/f.dart", "lib/g.g"):
-        write(top / name, f"// {name}\n".encode())
-    write(top / "empty.dart", b"")
-    (top / "hollow").mkdir()
-    return top
-
-
-@pytest.fixture
-def top(tmp_path):
-    return fill(tmp_path / "top")
-
-
-@pytest.fixture
-def daemon(top):
-    with Daemon("--watch", top) as daemon:
-        yield daemon
-
-
-def with_few_watches(count):
-    """A limit of the daemon's own, which leaves the machine's alone."""
-    script = f'echo {count} >/proc/sys/user/max_inotify_watches && exec "$@"'
-    return ["unshare", "-Ur", "sh", "-c", script, "sh"]
 
 
 @contextlib.contextmanager
@@ -65,11 +38,6 @@ def suspended(daemon):
         yield
     finally:
         daemon.process.send_signal(signal.SIGCONT)
-
-
-def git(top, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    subprocess.run(["git", "-C", top, *identity, *arguments], check=True, capture_output=True)
 
 
 def assert_as_a_walk(daemon, *arguments, **options):
@@ -254,6 +222,7 @@ def test_a_request_sees_the_change(top, change, watches):
     with Daemon("--watch", top, prefix=prefix) as daemon:
         assert (daemon.status()["trees"][0]["polled"] > 0) == bool(prefix)
         assert ("max_user_watches" in daemon.log) == bool(prefix)
+        assert ("--directories-only" in daemon.log) == bool(prefix)
         for _ in change(top) or ():
             daemon.assert_fresh_from_memory(top)
         daemon.assert_fresh_from_memory(top)
@@ -409,17 +378,6 @@ def test_requests_beside_a_busy_writer_see_every_finished_save(daemon, top):
         writer.join()
 
 
-def changes(daemon, top, cursor):
-    """The names that changed and those that were removed, from a cursor that must apply."""
-    result = daemon("ls", "--json", "--since", cursor, ".", cwd=top)
-    assert not result.stderr
-    entries = [json.loads(line) for line in result.stdout.splitlines()]
-    return tuple(
-        {entry["path"][2:] for entry in entries if entry.get("removed", False) == removed}
-        for removed in (False, True)
-    )
-
-
 def test_since_gives_only_what_changed(daemon, top):
     cursor = daemon.totals(top)["cursor"]
     assert changes(daemon, top, cursor) == (set(), set())
@@ -448,12 +406,6 @@ def test_one_cursor_covers_several_trees(top, tmp_path):
         write(top / "a/b.dart", b"one ")
         write(other / "a0", b"two")
         assert daemon("cat", "--since", cursor, *sources).stdout == b"one two"
-
-
-def assert_reset(daemon, cursor, reason, *arguments):
-    result = daemon("ls", "--since", cursor, *arguments)
-    assert reason in result.stderr.decode()
-    assert result.stdout == daemon("ls", *arguments).stdout
 
 
 def test_a_cursor_that_cannot_apply_gives_everything_and_says_so(daemon, top, tmp_path):
@@ -485,53 +437,6 @@ def test_only_old_removals_are_forgotten(daemon, top, tmp_path):
         cursors.append(daemon.totals(top)["cursor"])
     assert_reset(daemon, cursors[0], "older than the removals", top)
     assert [len(names) for names in changes(daemon, top, cursors[-17])] == [4096, 65536]
-
-
-class Meddler:
-    """Makes random changes. Few names mean many collisions; a change that fails is redrawn."""
-
-    NAMES = ("a", "a.b", "a0", "b", "c", "d.dart")
-
-    def __init__(self, top, seed):
-        self.top = top
-        self.dice = random.Random(seed)
-
-    def place(self):
-        base = self.top if self.dice.random() < 0.9 else self.top.parent / "outside"
-        return base.joinpath(*self.dice.choices(self.NAMES, k=self.dice.randint(1, 3)))
-
-    def content(self):
-        return self.dice.randbytes(self.dice.choice([0, 5, 5, 5, 300, 9000]))
-
-    def create(self, path):
-        write(path, self.content())
-
-    def overwrite(self, path):
-        with path.open(self.dice.choice(["r+b", "ab"])) as file:
-            file.write(self.content())
-
-    def truncate(self, path):
-        os.truncate(path, self.dice.randrange(8))
-
-    def save(self, path):
-        write(path.with_name("tmp"), self.content())
-        os.replace(path.with_name("tmp"), path)
-
-    def move(self, path):
-        path.rename(self.place())
-
-    def link(self, path):
-        os.link(path, self.place())
-
-    def symlink(self, path):
-        path.symlink_to(self.top.parent / "nowhere/at all")
-
-    def change(self):
-        kinds = [self.create, self.overwrite, self.truncate, self.save, self.move, self.link]
-        kinds += [self.symlink, os.unlink, os.mkdir, shutil.rmtree]
-        while True:
-            with contextlib.suppress(OSError):
-                return self.dice.choices(kinds, [6, 8, 3, 2, 8, 6, 0.3, 8, 1, 1])[0](self.place())
 
 
 @pytest.mark.parametrize(

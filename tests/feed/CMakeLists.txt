@@ -1,6 +1,8 @@
 ringfeed_test(batch_pool_test batch_pool_test.c)
 ringfeed_test(feed_test feed_test.c)
 target_link_libraries(feed_test PRIVATE test_support)
+ringfeed_test(feed_event_loop_test event_loop_test.c)
+target_link_libraries(feed_event_loop_test PRIVATE test_support)
 ringfeed_test(feed_columns_test feed_columns_test.c)
 target_link_libraries(feed_columns_test PRIVATE test_support)
 

@@ -2,6 +2,7 @@
 
 from ringfeed import kinds
 from ringfeed._arrow import Batch, BatchReader, Column, batches
+from ringfeed._daemon import ChangeSet, ChangeStream, changes, unwatch, watch
 from ringfeed._lexer import (
     FIRST_ERROR_KIND,
     LANGUAGES,
@@ -26,6 +27,8 @@ __all__ = [
     "LANGUAGES",
     "Batch",
     "BatchReader",
+    "ChangeSet",
+    "ChangeStream",
     "Column",
     "Dropped",
     "FeedWarning",
@@ -36,6 +39,7 @@ __all__ = [
     "TokenClass",
     "Tokens",
     "batches",
+    "changes",
     "detect_language",
     "kinds",
     "lex",
@@ -45,4 +49,6 @@ __all__ = [
     "token_error",
     "token_name",
     "token_texts",
+    "unwatch",
+    "watch",
 ]

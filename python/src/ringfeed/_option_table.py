@@ -25,6 +25,7 @@ class Options(TypedDict, total=False):
     archives: bool | Literal["never"] | None
     shard: tuple[int, int] | str | None
     since: str | None
+    wait: bool | None
     max_file_size: int | str | None
     max_window: int | str | None
     unordered: bool | None

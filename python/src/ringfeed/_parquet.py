@@ -198,6 +198,6 @@ def to_parquet(
         dropped=reader.dropped,
         skipped=reader.skipped,
         removed=reader.removed,
-        cursor=reader.cursor,
+        cursor=reader._fact("cursor"),
         cursor_reset=reader.cursor_reset,
     )

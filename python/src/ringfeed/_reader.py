@@ -36,6 +36,7 @@ class Dropped(NamedTuple):
 
 DropHandler: TypeAlias = Callable[[Dropped], object]
 _Event = TypeVar("_Event")
+_NOT_WATCHED = "the sources are not watched by a daemon (see ringfeed.watch)"
 
 
 def _call(handler: Callable[[_Event], object], event: _Event) -> None:
@@ -81,7 +82,10 @@ class Reader:
     @property
     def cursor(self) -> str | None:
         """At the end: what to pass as `since` next time. None unless a daemon watches the tree."""
-        return self._fact("cursor")
+        cursor = self._fact("cursor")
+        if cursor is None:
+            warnings.warn(f"{_NOT_WATCHED}, so there is no cursor", FeedWarning, stacklevel=2)
+        return cursor
 
     @property
     def cursor_reset(self) -> bool:
@@ -101,15 +105,25 @@ class Reader:
     def __iter__(self) -> Self:
         return self
 
-    def _fact(self, name: str) -> str | None:
+    def _await_start(self) -> str | None:
+        """Waits until there is something to read. Returns why `since` does not apply, or None."""
+        self._feed.set("events", b"yes")
+        self._feed.await_start()
+        return self._feed.get("cursor-reset")
+
+    def _fact(self, name: str, asked_for: str | None = None) -> str | None:
         if self._facts is None:
-            raise RuntimeError(f"{name.replace('-', '_')} is known only once all has been read")
+            asked_for = asked_for or name.replace("-", "_")
+            raise RuntimeError(f"{asked_for} is known only once all has been read")
         return self._facts[name]
 
     def _finish(self) -> None:
         complaint = self._feed.get("attributes-error")
         self._facts = {name: self._feed.get(name) for name in ("engine", "cursor", "cursor-reset")}
         self.close()
+        if self._facts["cursor-reset"] == _native.RESET_NOT_WATCHED:
+            message = f"{_NOT_WATCHED}, so since= had no effect, and every file was read"
+            warnings.warn(message, FeedWarning, stacklevel=3)
         if complaint:
             message = f"{complaint}; files were judged without these attributes"
             self._report(OSError(errno.EIO, message))

@@ -97,7 +97,7 @@ def _make_reading(
     options: Options,
 ) -> _shards.Reading:
     sources = list_sources(source)
-    for name in ("shard", "since"):
+    for name in ("shard", "since", "wait"):
         if options.get(name) is not None:
             raise ValueError(f"the Ray source does not take {name}")
     files_from = options.get("files_from")

@@ -124,6 +124,8 @@ static bool hand_over(const struct visit *visit, uint64_t stamp, uint64_t *remov
         if (old) {
             events_unwatch(events, &old->watch);
         }
+        fresh->may_have_been_script |=
+            (old && old->may_have_been_script) || (is_regular && fresh->state != FILE_HELD);
         fresh->born = old && old->born ? old->born : is_regular * stamp;
         fresh->changed = old && check->verdict == CHECK_REPLACED ? old->changed : stamp;
         has_news |= check->verdict == CHECK_CHANGED && outcome_of(check) != old;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/activity.h"
+#include "base/bom.h"
 #include "base/clock.h"
 #include "base/system.h"
 #include "engine/file_job.h"
@@ -113,7 +114,11 @@ static bool confirm_content(struct file_check *check, struct content_key key) {
     return check->verdict == CHECK_CONFIRMED;
 }
 
-static void hold(const struct visit *visit, struct file_check *check, struct content_key key) {
+static void hold(const struct visit *visit, struct file_check *check, struct content_key key,
+                 const uint8_t *data) {
+    uint64_t size = check->fresh->status.size;
+    size_t mark = bom_size(data, size);
+    check->fresh->may_have_been_script = size >= mark + 2 && memcmp(data + mark, "#!", 2) == 0;
     check->fresh->content.key = key;
     check->fresh->state = FILE_HELD;
     visit->index->reads++;
@@ -140,7 +145,7 @@ static void take_loaded(struct sink_taker *taker, const struct rf_entry *entry) 
         memcpy(room, entry->data, entry->size);
         store_finish(&check->fresh->content);
     }
-    hold(visit, check, key);
+    hold(visit, check, key, entry->data);
 }
 
 static void run_loads(struct file_loads *loads) {
@@ -187,16 +192,16 @@ static void load_large(const struct visit *visit, struct file_check *check, int 
         room && file_read_exactly(fd, room, size, 0) && pread(fd, &(char){0}, 1, (off_t)size) == 0;
     system_close(&fd);
     struct content_key key = column_cache_key(store->cache, room, is_whole ? size : 0);
+    if (!is_whole) {
+        conclude(check);
+    } else if (!confirm_content(check, key)) {
+        hold(visit, check, key, room);
+    }
     if (room) {
         store_finish(&fresh->content);
     }
-    if (is_whole && !confirm_content(check, key)) {
-        hold(visit, check, key);
-        return;
-    }
-    store_drop(store, &fresh->content);
-    if (!is_whole) {
-        conclude(check);
+    if (fresh->state != FILE_HELD) {
+        store_drop(store, &fresh->content);
     }
 }
 

@@ -346,15 +346,19 @@ static void run_checks(struct job *base, struct sink *sink, struct engine *engin
     struct refresh_job *job = (struct refresh_job *)base;
     struct refresh *refresh = job->refresh;
     file_check_run(job->slices, job->slice_count, &refresh->options, sink, engine);
+    struct directory *finished[FILE_JOB_MAX_DIRECTORIES];
+    size_t finished_count = 0;
     for (const struct visit_slice *slice = job->slices; slice < job->slices + job->slice_count;
          slice++) {
         struct visit *visit = slice->visit;
         uint32_t count = visit->count;
         uint32_t own = slice->end - slice->first;
         if (atomic_fetch_add(&visit->finished, own) + own == count) {
+            finished[finished_count++] = directory_retain(visit->directory);
             commit(refresh, visit);
         }
     }
+    engine_release_directories(engine, finished, finished_count);
     end_job(job);
 }
 

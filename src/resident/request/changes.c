@@ -10,6 +10,20 @@ enum {
     DIRECTORY_BUDGET = 4,
 };
 
+int request_source_refresh_above(const struct request_context *context,
+                                 const struct request_source *source) {
+    const struct loader_config *config = context->config;
+    struct locator locator = context->locator;
+    locator.scope.polls_since = 0;
+    bool matters = config->options->gitignore || column_plan_uses_attributes(config->plan);
+    int error = 0;
+    for (struct watch_node *above = source->node->parent; above && matters && !error;
+         above = above->parent) {
+        error = locate_refresh(&locator, above, true);
+    }
+    return error;
+}
+
 int request_source_locate(struct request_context *context, struct request_source *source) {
     struct watch_index *index = context->locator.index;
     const struct root *root = &source->root;
@@ -28,6 +42,7 @@ int request_source_locate(struct request_context *context, struct request_source
     }
     int error = locate_directory(&context->locator, root->fd, &source->status, &source->node);
     if (source->node) {
+        error = request_source_refresh_above(context, source);
         watch_index_lock(index);
         bool is_same_mount = source->node->status.mount == source->status.mount;
         watch_index_unlock(index);
@@ -112,13 +127,12 @@ static bool has_changed_above(const struct request_context *context, const struc
                               const char *name, uint64_t since) {
     struct watch_index *index = context->locator.index;
     bool has_changed = false;
-    for (struct watch_node *above = node->parent; above && !has_changed; above = above->parent) {
-        has_changed = locate_refresh(&context->locator, above, true) != 0;
-        watch_index_lock(index);
+    watch_index_lock(index);
+    for (const struct watch_node *above = node->parent; above; above = above->parent) {
         const struct resident_file *file = snapshot_find_file(above->snapshot, name);
         has_changed |= file && file->changed > since;
-        watch_index_unlock(index);
     }
+    watch_index_unlock(index);
     return has_changed;
 }
 

@@ -29,6 +29,11 @@ struct request_context {
 // Sets the source's `node`. Returns 0 or -ECANCELED.
 int request_source_locate(struct request_context *context, struct request_source *source);
 
+// Reads what events have reported in the directories above a located source, if git's files there
+// matter to the request. request_source_locate() does this too.
+int request_source_refresh_above(const struct request_context *context,
+                                 const struct request_source *source);
+
 // With the lock held: takes its snapshot, if that gives exactly what a walk would.
 bool request_source_take_snapshot(const struct request_context *context,
                                   struct request_source *source);

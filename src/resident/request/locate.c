@@ -99,6 +99,28 @@ static int refresh_and_confirm(const struct locator *locator, struct watch_node 
     return error;
 }
 
+// `nearest` is so many levels above the directory, unless it is no longer where the index has it.
+// It then loses its identity here.
+static int try_from(const struct locator *locator, struct watch_node *nearest, int fd,
+                    const struct file_status *status, unsigned levels, struct watch_node **found) {
+    struct watch_index *index = locator->index;
+    char path[PATH_MAX];
+    watch_index_lock(index);
+    *found = watch_index_hold(nearest);
+    watch_index_unlock(index);
+    int error = descend(locator, found, levels > 0 ? read_last_names(fd, levels, path) : NULL);
+    if (*found) {
+        error = refresh_and_confirm(locator, found, status);
+    }
+    if (*found || error || levels == 0) {
+        return error;
+    }
+    watch_index_lock(index);
+    node_mark_late(nearest, MARK_VISIT);
+    watch_index_unlock(index);
+    return locate_refresh(locator, nearest, true);
+}
+
 static bool check_root(struct watch_index *index, struct watch_node *root) {
     struct file_status status;
     bool exists = file_status_identify(AT_FDCWD, root->name, &status) == 0;
@@ -136,8 +158,6 @@ static bool check_roots(struct watch_index *index, const struct file_status *sta
     return has_any_moved;
 }
 
-// A node that is found where the directory no longer is loses its identity in the refresh, so each
-// attempt starts from another.
 int locate_directory(struct locator *locator, int fd, const struct file_status *status,
                      struct watch_node **found) {
     const struct watch_node *tried = NULL;
@@ -157,13 +177,8 @@ int locate_directory(struct locator *locator, int fd, const struct file_status *
             continue;
         }
         tried = node;
-        char path[PATH_MAX];
-        char *names = levels > 0 ? read_last_names(fd, levels, path) : NULL;
-        error = descend(locator, &node, names);
-        if (node) {
-            error = refresh_and_confirm(locator, &node, status);
-        }
-        *found = node;
+        error = try_from(locator, node, fd, status, levels, found);
+        watch_index_release(locator->index, node);
     }
     return error;
 }

@@ -73,7 +73,8 @@ static bool passes_over_file(struct snapshot_visitor *visitor, struct snapshot_w
     probe->has_seen_any = true;
     return probe->describer && (is_dropped_by_name(probe, walk->path.data) ||
                                 (is_dropped(probe, walk, file, &reason) &&
-                                 (file->born > probe->cursor || reason == DROP_VENDORED)));
+                                 (file->born > probe->cursor || reason == DROP_VENDORED ||
+                                  (reason == DROP_LANGUAGE && !file->may_have_been_script))));
 }
 
 static bool passes_over_report(struct snapshot_visitor *visitor, const struct rf_entry *report) {
@@ -145,7 +146,8 @@ static const char *look(struct waiter *waiter, struct cursor *now, bool *found) 
     struct locator *locator = &waiter->context->locator;
     locator->scope.since = locator->scope.polls_since = refresh_tick(waiter->index);
     for (size_t i = 0; i < waiter->count; i++) {
-        if (locate_refresh(locator, waiter->sources[i].node, false) != 0) {
+        if (locate_refresh(locator, waiter->sources[i].node, false) != 0 ||
+            request_source_refresh_above(waiter->context, &waiter->sources[i]) != 0) {
             return "the daemon could not read a source";
         }
         follow_replacement(waiter->index, &waiter->sources[i]);

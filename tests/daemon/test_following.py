@@ -1,0 +1,306 @@
+"""--wait and --events: a consumer that follows them stays equal to the disk."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from daemon_kit import Daemon, eventually, read_tree, write
+from meddler import Meddler
+from tree_kit import fill, git, needs_user_namespace, with_few_watches
+
+LS = ("ls", "--json", "--events")
+INGEST = ("ingest", "--columns=path", "--events")
+
+
+def events_of(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def cursor_of(daemon, *arguments):
+    return events_of(daemon(*arguments).stdout)[-1]["cursor"]
+
+
+def names_of(events):
+    """A removed file's has a minus before it."""
+    assert list(events[-1]) == ["cursor"]
+    return [
+        "reset" if "reset" in event else "-" * ("removed" in event) + Path(event["path"]).name
+        for event in events[:-1]
+    ]
+
+
+@contextlib.contextmanager
+def waiting(daemon, *arguments):
+    """A client whose request the daemon has taken."""
+    since = f"--since={cursor_of(daemon, *arguments)}"
+    requests = daemon.status()["requests"]
+    with daemon.start(*arguments, since, "--wait") as client:
+        try:
+            eventually(lambda: daemon.status()["requests"] > requests)
+            assert_still_waits(client)
+            yield client
+        finally:
+            client.kill()
+
+
+def assert_still_waits(client):
+    with pytest.raises(subprocess.TimeoutExpired):
+        client.wait(0.15)
+
+
+def answer_of(client):
+    output, complaints = client.communicate(timeout=120)
+    assert client.returncode == 0, complaints
+    return names_of(events_of(output))
+
+
+@pytest.mark.parametrize("command", [LS, INGEST], ids=["ls", "ingest"])
+def test_events_put_a_reset_first_and_the_cursor_last(daemon, top, command):
+    first = events_of(daemon(*command, top / "lib").stdout)
+    assert names_of(first) == ["f.dart", "g.g"]
+    write(top / "lib/new", b"")
+    (top / "lib/g.g").unlink()
+    later = daemon(*command, "--since", first[-1]["cursor"], top / "lib")
+    assert names_of(events_of(later.stdout)) == ["-g.g", "new"]
+    for directory, names in ("lib", ["f.dart", "new"]), ("hollow", []):
+        stale = events_of(daemon(*command, "--since=old", top / directory).stdout)
+        assert (names_of(stale), stale[0]) == (["reset", *names], {"reset": "that is not a cursor"})
+
+
+@pytest.mark.parametrize("command", [LS, INGEST], ids=["ls", "ingest"])
+def test_events_give_no_cursor_for_an_answer_that_is_not_whole(ringfeed, daemon, top, command):
+    for run, sources in (daemon, [top, top / "missing"]), (ringfeed, [top]):
+        result = run(*command, "--since=old", *sources, status=2)
+        events = events_of(result.stdout)
+        assert "reset" in events[0] and "path" in events[-1]
+    assert b"no daemon is watching" in result.stderr
+
+
+def test_events_go_into_the_output_file(daemon, top, tmp_path):
+    daemon(*INGEST, "--since=old", "-o", tmp_path / "out.jsonl", top / "a.b")
+    assert names_of(events_of((tmp_path / "out.jsonl").read_bytes())) == ["reset", "e.dart"]
+
+
+def test_flags_that_cannot_work_are_refused(ringfeed, daemon, top, tmp_path):
+    assert b"--events needs --json" in daemon("ls", "--events", top, status=2).stderr
+    assert b"needs a daemon" in ringfeed("ls", "--wait", top, status=2).stderr
+    other = fill(tmp_path / "other")
+    (top / "link").symlink_to("a0")
+    for since in [], ["--since", cursor_of(daemon, *LS, top)]:
+        complaint = daemon("ls", "--wait", *since, other, status=2).stderr.decode()
+        assert f"{other}: cannot wait for changes: the daemon does not watch it" in complaint
+        assert b"read from disk" in daemon("ls", "--wait", "-L", *since, top, status=2).stderr
+
+
+def test_wait_answers_at_once_without_a_cursor_that_applies_or_with_changes_behind(daemon, top):
+    assert names_of(events_of(daemon(*LS, "--wait", top / "a.b").stdout)) == ["e.dart"]
+    cursor = cursor_of(daemon, *LS, "--wait", "--since=old", top)
+    write(top / "a0", b"edited")
+    assert names_of(events_of(daemon(*LS, "--wait", "--since", cursor, top).stdout)) == ["a0"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "noise"),
+    [
+        ([*LS], {"../outside.dart": b""}),
+        ([*LS, "--ext=dart"], {"new.txt": b"", "g.g": b"edited"}),
+        ([*LS, "--exclude=build/"], {"build/x.dart": b""}),
+        ([*LS, "--gitignore"], {"ignored/x.dart": b"", "ignored/.gitignore": b"x"}),
+        ([*INGEST, "--language=dart"], {"new.go": b"", "notes.md": b""}),
+        ([*INGEST, "--no-vendored"], {"vendor/x.dart": b""}),
+    ],
+    ids=["elsewhere", "ext", "exclude", "gitignore", "language", "vendored"],
+)
+def test_wait_sleeps_through_what_its_filters_leave_out(daemon, top, arguments, noise):
+    write(top / "lib/.gitignore", b"ignored/\n")
+    with waiting(daemon, *arguments, top / "lib") as client:
+        for name, content in noise.items():
+            write(top / "lib" / name, content)
+        assert_still_waits(client)
+        write(top / "lib/f.dart", b"edited")
+        assert answer_of(client) == ["f.dart"]
+
+
+def test_a_file_that_a_filter_now_drops_is_a_removal_but_a_new_one_wakes_nobody(daemon, top):
+    with waiting(daemon, *INGEST, "--text-only", top) as client:
+        write(top / "new.png", b"\0")
+        assert_still_waits(client)
+        write(top / "a0", b"\0")
+        assert answer_of(client) == ["-a0", "-new.png"]
+
+
+def test_a_language_filter_hears_of_a_script_that_leaves_it_and_of_no_other_file(daemon, top):
+    write(top / "run", b"#!/usr/bin/python")
+    with waiting(daemon, *INGEST, "--language=python", top) as client:
+        write(top / "a0", b"edited")
+        assert_still_waits(client)
+        write(top / "run", b"no script now")
+        assert "-run" in answer_of(client)
+
+
+def replace_the_directory(top):
+    (top / "lib").rename(top.parent / "old")
+    fill(top.parent / "new").joinpath("a.b").rename(top / "lib")
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda top: (top / "lib/g.g").chmod(0o600), ["g.g"]),
+        (lambda top: shutil.rmtree(top / "lib"), ["-f.dart", "-g.g"]),
+        (lambda top: top.rename(top.parent / "moved"), ["-f.dart", "-g.g"]),
+        (replace_the_directory, ["e.dart", "-f.dart", "-g.g"]),
+    ],
+    ids=["chmod", "removed", "moved away", "replaced"],
+)
+def test_wait_hears_of_every_kind_of_change(daemon, top, change, expected):
+    with waiting(daemon, *LS, top / "lib") as client:
+        daemon.process.send_signal(signal.SIGSTOP)  # So that it is one change, however slow we are.
+        change(top)
+        daemon.process.send_signal(signal.SIGCONT)
+        assert answer_of(client) == expected
+
+
+def test_wait_hears_that_the_watched_link_leads_elsewhere(top, tmp_path):
+    current = tmp_path / "current"
+    current.symlink_to(top / "lib")
+    with Daemon("--watch", current) as daemon, waiting(daemon, *LS, current) as client:
+        (tmp_path / "next").symlink_to(top / "a.b")
+        (tmp_path / "next").rename(current)
+        assert answer_of(client) == ["e.dart", "-f.dart", "-g.g"]
+
+
+@needs_user_namespace
+def test_wait_hears_of_a_change_that_no_event_reports(top):
+    with (
+        Daemon("--watch", top, prefix=with_few_watches(1)) as daemon,
+        waiting(daemon, *LS, top / "lib") as client,
+    ):
+        write(top / "lib/g.g", b"edited")
+        assert answer_of(client) == ["g.g"]
+
+
+def test_wait_ends_with_a_reset_when_the_rules_change(daemon, top):
+    git(top, "init", "-q", "--template=")
+    with waiting(daemon, *LS, "--gitignore", top / "lib") as client:
+        write(top / "lib/.gitignore", b"g.g\n")
+        assert answer_of(client) == ["reset", ".gitignore", "f.dart"]
+
+
+def context_switches(pid):
+    """Every thread that wakes adds one."""
+    texts = (task.read_text() for task in Path(f"/proc/{pid}/task").glob("*/status"))
+    return sum(int(text.split("\nvoluntary_ctxt_switches:")[1].split()[0]) for text in texts)
+
+
+def test_a_waiting_client_and_its_daemon_come_to_rest(daemon, top):
+    def is_at_rest():
+        before = [context_switches(process.pid) for process in (client, daemon.process)]
+        with pytest.raises(subprocess.TimeoutExpired):
+            client.wait(1.1)  # Longer than any interval at which either might poll.
+        return before == [context_switches(process.pid) for process in (client, daemon.process)]
+
+    if b"__tsan_init" in Path(daemon.program).read_bytes():
+        pytest.skip("ThreadSanitizer has a thread that wakes ten times a second")
+    with waiting(daemon, *LS, top) as client:
+        eventually(is_at_rest)
+
+
+@pytest.mark.parametrize(
+    ("end", "complaint"),
+    [
+        (lambda daemon, _: daemon.process.terminate(), b"the daemon is stopping"),
+        (lambda daemon, _: daemon.process.kill(), b"the daemon went away"),
+        (lambda daemon, top: daemon("unwatch", top), b"does not watch it"),
+    ],
+    ids=["stopped", "killed", "unwatched"],
+)
+def test_a_waiting_client_gets_exit_2_when_nothing_more_can_come(daemon, top, end, complaint):
+    with waiting(daemon, *LS, top) as client:
+        end(daemon, top)
+        output, complaints = client.communicate(timeout=120)
+        assert (client.returncode, b"cursor" in output) == (2, False)
+        assert complaint in complaints
+    if b"away" in complaint:
+        daemon.process.wait()
+
+
+def test_a_waiting_client_that_is_killed_leaves_nothing_behind(daemon, top):
+    with waiting(daemon, *LS, top):
+        assert daemon.status()["clients"] == 1
+    eventually(lambda: daemon.status()["clients"] == daemon.status()["queue_bytes"] == 0)
+
+
+class Follower:
+    """Runs follower.py, and reads its table."""
+
+    def __init__(self, path, command):
+        self.argv = [sys.executable, "-S", Path(__file__).with_name("follower.py"), path, *command]
+        self.database = sqlite3.connect(path, timeout=60)
+        self.database.executescript("""
+            PRAGMA journal_mode = WAL;
+            CREATE TABLE files (path TEXT PRIMARY KEY, sha256 TEXT);
+            CREATE TABLE progress (cursor TEXT, answers INTEGER);
+            INSERT INTO progress VALUES (NULL, 0);
+        """)
+        self.start()
+
+    def start(self):
+        self.process = subprocess.Popen(self.argv, start_new_session=True)
+
+    def kill(self):
+        assert self.process.poll() is None
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def catch_up_with(self, top):
+        files = {path: hashlib.sha256(data).hexdigest() for path, data in read_tree(top).items()}
+        eventually(lambda: dict(self.database.execute("SELECT * FROM files")) == files)
+
+
+@pytest.mark.parametrize("flags", [[], ["--directories-only"]], ids=str)
+def test_a_consumer_that_is_killed_at_random_ends_equal_to_the_disk(top, tmp_path, flags, request):
+    """--changes sets the length. A reset would hide a lost change, so it is checked all along."""
+    count = request.config.getoption("--changes")
+    meddler = Meddler(top, seed=count, links=not flags)
+    path = str(tmp_path / "socket")
+    with contextlib.ExitStack() as stack:
+        daemon = stack.enter_context(Daemon("--watch", top, *flags, path=path))
+        command = daemon.argv("ingest", "--columns=path,sha256", "--events", "--wait", top)
+        follower = Follower(tmp_path / "table", command)
+        stack.callback(follower.kill)
+        upsets = []
+        while count > 0:
+            upsets = upsets or meddler.dice.sample(range(24), 24)
+            upset = upsets.pop()
+            if upset == 0:
+                daemon("unwatch", top)
+            elif upset in (1, 2):
+                daemon.process.send_signal(signal.SIGKILL if upset == 1 else signal.SIGTERM)
+                assert daemon.process.wait() == (-signal.SIGKILL if upset == 1 else 0), daemon.log
+            elif upset == 3:
+                daemon("watch", top / "a", top / "b", status=None)
+            elif upset == 4:
+                daemon("unwatch", top / "a", top / "b", status=None)
+            for _ in range(meddler.dice.choice([1, 2, 5, 20, 100, 300])):
+                meddler.change()
+                count -= 1
+                if meddler.dice.random() < 0.004:
+                    follower.kill()
+                    follower.start()
+            if upset in (1, 2):
+                daemon = stack.enter_context(Daemon(*flags, path=path))
+            if upset in (0, 1, 2):
+                daemon("watch", top)
+            if upset % 2:
+                follower.catch_up_with(top)
+        follower.catch_up_with(top)
+        assert follower.database.execute("SELECT answers FROM progress").fetchone()[0] > 5
