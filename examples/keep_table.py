@@ -1,7 +1,7 @@
 """Usage: keep_table.py DIRECTORY DATABASE
 
-Keeps the SQLite table `files` equal to a working tree, until it is stopped. It needs a running daemon.
-Each set of changes is one transaction with its cursor, so it may be killed at any moment.
+Keeps the SQLite table `files` equal to a working tree, until it is stopped. It needs a running
+daemon. Each set of changes is one transaction with its cursor, so it may be killed at any moment.
 """
 
 import os

@@ -34,6 +34,11 @@
 __attribute__((visibility("default"))) const char *__tsan_default_suppressions(void) {
     return "race_top:liburing\nrace_top:/uring.c\n";
 }
+
+// Nor does it see a ring close a descriptor, and it takes the next use of that number for a race.
+#define RING_MAY_CLOSE false
+#else
+#define RING_MAY_CLOSE true
 #endif
 
 enum {
@@ -354,7 +359,7 @@ void uring_load(struct uring *uring, const struct file_request *requests, size_t
 }
 
 void uring_begin_closing(struct uring *uring, int fd) {
-    if (uring->broken || io_uring_sq_space_left(&uring->ring) == 0) {
+    if (!RING_MAY_CLOSE || uring->broken || io_uring_sq_space_left(&uring->ring) == 0) {
         close(fd);
     } else {
         io_uring_prep_close(prepare(uring, &uring->ignored), fd);

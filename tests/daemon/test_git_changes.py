@@ -29,7 +29,7 @@ class Consumer:
         self.follow()
 
     def follow(self):
-        """Checks that it then knows what a walk gives. Returns the paths sent, or None for a reset."""
+        """It must then know what a walk gives. Returns the paths sent, or None for a reset."""
         result = self.daemon("ls", "--json", "--events", "--gitignore", *self.since, self.source)
         *events, last = map(json.loads, result.stdout.splitlines())
         self.since = ["--since", last["cursor"]]
