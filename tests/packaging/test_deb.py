@@ -13,6 +13,7 @@ from outside import ROOT, TOKENS, run, write_project
 
 CLEAN = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8", "HOME": "/nonexistent"}
 COMMANDS = ["ingest", "count", "lex", "ls", "cat", "pack", "verify", "serve", "status", "profile"]
+COMMANDS += ["watch", "unwatch"]
 
 
 @functools.cache
