@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
-#include "cli/ingest_output.h"
+#include "cli/ingest/ingest_output.h"
 #include "cli/output.h"
 #include "cli/reading.h"
 #include "dataset/json_row.h"

@@ -260,6 +260,7 @@ static void read_events(struct watch_index *index) {
     }
     while (left > 0) {
         alignas(struct inotify_event) char bytes[32 << 10];
+        // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): it is IN_NONBLOCK.
         ssize_t size = read(index->events.inotify, bytes, sizeof(bytes));
         if (size <= 0) {
             suspect_all(index, system_error_text(-errno), false);

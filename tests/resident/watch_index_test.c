@@ -26,11 +26,10 @@ static void write_text(const char *path, const char *text) {
 
 // Returns the stamp. Polling serves a file system, or a user, that gets no events.
 static uint64_t refresh(struct watch_node *top, bool polls) {
+    static atomic_bool never;
     uint64_t tick = refresh_tick(&watched);
-    struct refresh_scope scope = {.top = top,
-                                  .since = tick,
-                                  .polls_since = polls ? tick : 0,
-                                  .cancelled = &(atomic_bool){false}};
+    struct refresh_scope scope = {
+        .top = top, .since = tick, .polls_since = polls ? tick : 0, .cancelled = &never};
     assert_int_equal(refresh_run(&watched, &scope), 0);
     return watched.clock;
 }
@@ -98,9 +97,10 @@ static bool describe_report(struct snapshot_visitor *visitor, const struct rf_en
 
 // Compares the path and the content of each entry, and releases the snapshot.
 static void check(struct view view, const char *expected) {
+    atomic_int budget = 1;
     struct options options;
     options_init(&options);
-    struct snapshot_query query = {&options,      selector_new(&options), &(atomic_int){1},
+    struct snapshot_query query = {&options,      selector_new(&options), &budget,
                                    watched.clock, view.changes_only,      view.since};
     struct root source = {.name = (char[]){"."}, .fd = open(".", O_RDONLY | O_CLOEXEC)};
     struct snapshot_walk walk;

@@ -77,7 +77,7 @@ static struct file_list *make_list(const struct visit *visit) {
     uint32_t place = 0;
     for (uint32_t i = 0; list && i <= visit->count; i++) {
         const struct file_check *check = i < visit->count ? &visit->checks[i] : NULL;
-        for (; place < (check ? check->place : old_count); place++) {
+        for (; place < old_count && (!check || place < check->place); place++) {
             file_list_add(list, visit->old->items[place].file);
         }
         if (check && outcome_of(check)) {

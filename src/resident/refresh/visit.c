@@ -80,7 +80,7 @@ static void watch_path(struct visit *visit) {
 static void watch_and_take_names(struct visit *visit, struct directory_findings *found, int fd) {
     struct watch_index *index = visit->index;
     struct watch_node *node = visit->node;
-    bool adds = found->is_listed && visit->has_events;
+    bool adds = found->is_listed && visit->directory && visit->has_events;
     int descriptor = -1;
     if (adds) {
         pthread_rwlock_rdlock(&index->events.adding);

@@ -41,9 +41,9 @@ static bool tracks_other_ignored_files(struct snapshot_walk *walk, const struct 
     snapshot_walk_copy(&copy, walk);
     bool found = false;
     for (size_t i = 0, j = 0; !found && (i < before->count || j < now->count);) {
-        const char *was = i < before->count ? before->sorted[i] + old_prefix : NULL;
-        const char *is = j < now->count ? now->sorted[j] + new_prefix : NULL;
-        int order = !was ? 1 : !is ? -1 : strcmp(was, is);
+        const char *was = i < before->count ? before->sorted[i] + old_prefix : "";
+        const char *is = j < now->count ? now->sorted[j] + new_prefix : "";
+        int order = i == before->count ? 1 : j == now->count ? -1 : strcmp(was, is);
         found = order != 0 && needs_tracking(&copy, walk->depth, order < 0 ? was : is);
         i += order <= 0;
         j += order >= 0;

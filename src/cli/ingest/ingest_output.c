@@ -1,4 +1,4 @@
-#include "cli/ingest_output.h"
+#include "cli/ingest/ingest_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
