@@ -19,13 +19,17 @@ database.executescript("""
 (cursor,) = database.execute("SELECT max(cursor) FROM progress").fetchone()
 
 ringfeed.watch(directory)
-for change in ringfeed.changes(directory, since=cursor, gitignore=True):
+failures: list[OSError] = []
+for change in ringfeed.changes(directory, since=cursor, gitignore=True, on_error=failures.append):
     with database:
         if change.reset:
             database.execute("DELETE FROM files")
         # A name need not be UTF-8, so it goes in as bytes.
         files = ((os.fsencode(path), content) for path, content in change.files)
         database.executemany("REPLACE INTO files VALUES (CAST(? AS TEXT), ?)", files)
-        gone = ((os.fsencode(path),) for path in change.removed)
+        unread = [failure.filename for failure in failures if failure.filename]
+        gone = ((os.fsencode(path),) for path in [*change.removed, *unread])
         database.executemany("DELETE FROM files WHERE path = CAST(? AS TEXT)", gone)
         database.execute("REPLACE INTO progress VALUES (1, ?)", (change.cursor,))
+    while failures:
+        print("left out:", failures.pop(), file=sys.stderr)

@@ -14,7 +14,8 @@ extern "C" {
 #endif
 
 // Use an inotify watch for each directory, and none for each file. A write through a hard link
-// outside the watched trees then goes unseen.
+// outside the watched trees then goes unseen, and so may one through a link that lasts only a
+// moment.
 #define RF_WATCH_DIRECTORIES_ONLY 1
 
 // Returns once the tree is loaded. A tree that is watched already is no error. Returns -EINVAL for

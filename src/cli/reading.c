@@ -187,7 +187,7 @@ void reading_end(struct reading *reading, int result) {
                         feed_uses_daemon(reading->feed) ? " for the daemon" : "");
     }
     const char *reset = rf_feed_get(reading->feed, "cursor-reset");
-    if (reset) {
+    if (reset && reading->ended) {
         output_complain("the cursor does not apply, so this is every file: %s", reset);
     }
 }

@@ -266,7 +266,9 @@ static void end_session(struct session *session, pid_t client, int error) {
         session_refuse(session->host, session->socket, client, error, reason);
     }
     // The end comes first, so that a feed cut short here cannot go on to end as a whole one.
-    if (session->config.queue) {
+    if (session->config.queue && error == -ESHUTDOWN) {
+        queue_break(session->config.queue, error, reason);
+    } else if (session->config.queue) {
         queue_end(session->config.queue, error, reason);
     }
     shutdown(session->socket, SHUT_RDWR);

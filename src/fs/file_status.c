@@ -36,6 +36,10 @@ int file_status_identify(int at, const char *name, struct file_status *status) {
     return read_status(at, name, AT_STATX_DONT_SYNC, status);
 }
 
+int file_status_identify_entry(int at, const char *name, struct file_status *status) {
+    return read_status(at, name, AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC, status);
+}
+
 bool file_status_is_racy(const struct file_status *status) {
     // The kernel's coarse clock ticks at least every 10 ms, and FAT counts in pairs of seconds.
     bool coarse = status->ctime_ns % NS_PER_SECOND == 0 || status->mtime_ns % NS_PER_SECOND == 0;

@@ -21,6 +21,9 @@ int file_status_read(int at, const char *name, struct file_status *status);
 // Follows links, and asks no server what it has been told before. Only the identity is sure.
 int file_status_identify(int at, const char *name, struct file_status *status);
 
+// The same, but follows no link.
+int file_status_identify_entry(int at, const char *name, struct file_status *status);
+
 static inline bool file_status_is_same_file(const struct file_status *left,
                                             const struct file_status *right) {
     return left->inode == right->inode && left->device == right->device;

@@ -20,7 +20,6 @@
 enum {
     FILE_EVENTS = IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE,
     DIRECTORY_EVENTS = IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF | IN_ATTRIB | IN_EXCL_UNLINK,
-    LINK_EVENTS = IN_ATTRIB | IN_MOVE_SELF,
     REMOVED_AT_ONCE = 256,
 };
 
@@ -66,15 +65,16 @@ void events_open(struct watch_index *index) {
 
 static int add_watch(struct watch_index *index, const char *path, uint32_t mask) {
     if (index->events.inotify < 0) {
+        index->events.has_run_out = true;
         return -1;
     }
     // Replacing a watch's mask clears it for a moment, in which an event would be lost.
     int descriptor = inotify_add_watch(index->events.inotify, path, IN_MASK_ADD | mask);
-    if (descriptor < 0 && errno == ENOSPC) {
-        warn_of_watches(index, "raise fs.inotify.max_user_watches, or watch the largest trees with "
-                               "--directories-only");
-    } else if (descriptor < 0 && errno != ENOENT && errno != EACCES) {
-        warn_of_watches(index, system_error_text(-errno));
+    if (descriptor < 0 && errno != ENOENT && errno != EACCES) {
+        index->events.has_run_out = true;
+        warn_of_watches(index, errno == ENOSPC ? "raise fs.inotify.max_user_watches, or watch the "
+                                                 "largest trees with --directories-only"
+                                               : system_error_text(-errno));
     }
     return descriptor;
 }
@@ -92,8 +92,9 @@ int events_add_file(struct watch_index *index, int directory, const char *name) 
     return add_watch(index, path, FILE_EVENTS | IN_DONT_FOLLOW);
 }
 
-int events_add_link(struct watch_index *index, const char *path) {
-    return add_watch(index, path, LINK_EVENTS | IN_DONT_FOLLOW);
+// A link that is replaced loses its last name, which is a change to its attributes.
+int events_add_path(struct watch_index *index, const char *path, bool is_link) {
+    return add_watch(index, path, IN_MOVE_SELF | (is_link ? IN_ATTRIB : 0) | IN_DONT_FOLLOW);
 }
 
 static struct hash_list *table_of(struct events *events, const struct watch *watch) {
@@ -101,13 +102,22 @@ static struct hash_list *table_of(struct events *events, const struct watch *wat
 }
 
 void events_unwatch(struct events *events, struct watch *watch) {
-    if (!list_link_is_listed(&watch->link)) {
+    if (!list_link_is_listed(&watch->link) && !watch->is_parked) {
         return;
     }
     hash_list_remove(table_of(events, watch), &watch->link);
+    watch->is_parked = false;
     if (watch->kind != WATCH_INODE && !hash_list_find(&events->watches, watch->link.key)) {
         buffer_append(&events->unused, &(int){(int)watch->link.key}, sizeof(int));
     }
+}
+
+// Marks one of several names of a file. It is registered again when it is read, and until then the
+// events of the other names, of which there may be thousands, need not come by it.
+static void mark_and_park(struct events *events, struct resident_file *file) {
+    node_mark_name(file->watch.directory, file->name, false);
+    hash_list_remove(table_of(events, &file->watch), &file->watch.link);
+    file->watch.is_parked = true;
 }
 
 void events_register(struct events *events, struct watch *watch, int descriptor) {
@@ -122,10 +132,12 @@ void events_register(struct events *events, struct watch *watch, int descriptor)
 
 void events_move(struct events *events, struct watch *from, struct watch *to) {
     events_unwatch(events, to);
-    if (list_link_is_listed(&from->link)) {
-        hash_list_remove(table_of(events, from), &from->link);
-        to->kind = from->kind;
-        hash_list_add(table_of(events, to), &to->link, from->link.key);
+    bool is_listed = list_link_is_listed(&from->link);
+    hash_list_remove(table_of(events, from), &from->link);
+    *to = *from;
+    from->is_parked = false;
+    if (is_listed) {
+        hash_list_add(table_of(events, to), &to->link, to->link.key);
     }
 }
 
@@ -161,6 +173,7 @@ bool events_remove_unused(struct watch_index *index) {
         }
         pthread_rwlock_unlock(&index->events.adding);
         if (count > 0) {
+            index->events.has_run_out = false;
             events_drain(index); // Each removal is an event, and many would overflow the queue.
         }
     }
@@ -181,11 +194,15 @@ static bool is_other_name(const struct resident_file *other, const struct reside
 static void mark_other_names(struct events *events, const struct resident_file *file,
                              bool is_late) {
     struct list_link *link = hash_list_find(&events->inodes, file->status.inode);
-    for (; link; link = hash_list_find_next(link)) {
-        const struct resident_file *other = file_of(link);
-        if (is_other_name(other, file)) {
-            node_mark_name(other->watch.directory, other->name, false);
-            (is_late ? node_mark_late : node_mark)(other->watch.directory, MARK_VISIT);
+    while (link) {
+        struct resident_file *other = file_of(link);
+        link = hash_list_find_next(link);
+        if (!is_other_name(other, file)) {
+            continue;
+        }
+        mark_and_park(events, other);
+        if (is_late) {
+            node_mark_late(other->watch.directory, MARK_VISIT);
         }
     }
 }
@@ -230,12 +247,14 @@ static void take_event(struct watch_index *index, const struct inotify_event *ev
     while (next) {
         struct watch *watch = LIST_LINK_OWNER(next, struct watch, link);
         next = hash_list_find_next(next);
-        if (watch->kind == WATCH_FILE) {
+        if (watch->kind == WATCH_FILE && next) {
+            mark_and_park(events, file_of(&watch->link));
+        } else if (watch->kind == WATCH_FILE) {
             node_mark_name(watch->directory, file_of(&watch->link)->name, false);
-        } else if (event->len > 0) {
-            mark_named(events, watch->directory, event);
-        } else {
+        } else if (event->len == 0) {
             node_mark_event(watch->directory, MARK_SUSPECT);
+        } else if (watch->kind == WATCH_DIRECTORY) {
+            mark_named(events, watch->directory, event);
         }
         if (event->mask & IN_IGNORED) {
             hash_list_remove(&events->watches, &watch->link);

@@ -15,6 +15,8 @@ struct events {
     int inotify; // -1 until events_open(), and if there is none to be had.
     int mounts;
     atomic_bool has_warned;
+    atomic_bool
+        has_run_out; // A watch was refused, and there is no sign that one would be given now.
 
     pthread_mutex_t draining; // Held from reading events until they are marks.
 
@@ -45,7 +47,7 @@ bool events_remove_unused(struct watch_index *index);
 // With `for_writes`, it also reports writes to the files in the directory.
 int events_add_directory(struct watch_index *index, int directory, bool for_writes);
 int events_add_file(struct watch_index *index, int directory, const char *name);
-int events_add_link(struct watch_index *index, const char *path);
+int events_add_path(struct watch_index *index, const char *path, bool is_link);
 
 // The rest need the index's lock.
 

@@ -81,7 +81,7 @@ static void end_run(const struct runner *runner, int64_t rest_ns) {
     }
     watch_index_lock(index);
     tree->has_runner = false;
-    tree->is_loaded |= runner->is_first_load;
+    tree->is_loaded = tree->is_loaded || runner->is_first_load;
     tree->rests_until_ns = clock_now() + rest_ns;
     index->news.for_waiters |= runner->is_first_load;
     watch_index_unlock(index);
@@ -99,6 +99,7 @@ static void *run(void *argument) {
         .cancelled = &runner->root->tree->is_removed,
     };
     int error = refresh_run(index, &scope);
+    error = error == -ESTALE ? 0 : error; // What it left is still marked.
     int64_t rest_ns = MIN((clock_now() - began) * REST_FACTOR, MAX_REST_MS * NS_PER_MS);
     if (error && error != -ECANCELED) {
         index->log(LOG_WARNING, "%s: cannot read all of it now: %s", runner->root->name,
@@ -140,7 +141,9 @@ static int64_t schedule_tree(struct keeper *keeper, struct watched_tree *tree, i
     if (total[TALLY_POSTPONED] == 0) {
         tree->retry_ns = 0;
     } else if (tree->retry_ns <= now) {
-        node_mark(tree->root, tree->retry_ns ? MARK_POSTPONED : 0);
+        if (tree->retry_ns) {
+            node_mark(tree->root, MARK_POSTPONED);
+        }
         tree->retry_ns = now + FILE_CHECK_POSTPONEMENT_MS * NS_PER_MS;
     }
     int64_t next = tree->retry_ns ? tree->retry_ns : CLOCK_NEVER;
@@ -173,7 +176,9 @@ static int64_t look_after_store(struct watch_index *index, int64_t collapse_at) 
     if (store_has_new_room(&index->store)) {
         watch_index_lock(index);
         for (struct watched_tree *tree = index->trees; tree; tree = tree->next) {
-            node_mark(tree->root, tree->root->total.of[TALLY_CROWDED_OUT] ? MARK_CROWDED : 0);
+            if (tree->root->total.of[TALLY_CROWDED_OUT] > 0) {
+                node_mark(tree->root, MARK_CROWDED);
+            }
         }
         watch_index_unlock(index);
     }

@@ -9,8 +9,9 @@
 // Set the first three fields, and zero the rest.
 struct keeper {
     struct watch_index *index;
-    void (*loaded)(
-        void *context); // Or NULL. Called once, when no tree is waiting for its first load.
+
+    // Or NULL. Called once, when no tree is waiting for its first load.
+    void (*loaded)(void *context);
     void *context;
 
     int stop; // An eventfd.

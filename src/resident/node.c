@@ -37,6 +37,11 @@ void node_free(struct watch_node *node) {
     free(node);
 }
 
+bool node_is_git_name(const char *name) {
+    return strncmp(name, ".git", 4) == 0 &&
+           (!name[4] || strcmp(name + 4, "ignore") == 0 || strcmp(name + 4, "attributes") == 0);
+}
+
 struct watch_node *node_child(const struct watch_node *node, const char *name) {
     uint32_t place = snapshot_find_directory(node->snapshot, name);
     return place < node->child_count ? node->children[place] : NULL;
@@ -78,16 +83,30 @@ void node_mark_late(struct watch_node *node, unsigned marks) {
     node_mark(node, marks);
 }
 
+static void tell_waiters_below(struct watch_node *node) {
+    node->wider_events++;
+    node->tree->news->for_waiters |= node->waiters_below > 0;
+}
+
 void node_mark_event(struct watch_node *node, unsigned marks) {
     node_mark(node, marks);
+    if (marks & (MARK_SUSPECT | MARK_REREAD)) {
+        tell_waiters_below(node);
+    }
     for (int64_t now = clock_now(); node; node = node->parent) {
         node->events++;
         node->last_event_ns = now;
         node->tree->news->for_waiters |= node->waiters > 0;
+        if (node->parent && node->parent->waiters_below > 0 && strcmp(node->name, ".git") == 0) {
+            tell_waiters_below(node->parent);
+        }
     }
 }
 
 void node_mark_name(struct watch_node *node, const char *name, bool is_directory) {
+    if (node_is_git_name(name)) {
+        tell_waiters_below(node);
+    }
     struct watch_node *child = is_directory ? node_child(node, name) : NULL;
     if (child) {
         node_mark_event(child, MARK_SUSPECT);
@@ -112,8 +131,9 @@ void node_pass_marks_down(struct watch_node *node) {
                                    (total[TALLY_POSTPONED] ? MARK_POSTPONED : 0));
         if (passed & MARK_SUSPECT) {
             node_mark_late(child, passed);
+        } else {
+            node_mark(child, passed);
         }
-        (passed & MARK_SUSPECT && child->waiters > 0 ? node_mark_event : node_mark)(child, passed);
     }
     node->generation += (marks & MARK_SUSPECT) != 0;
     node->marks = (node->marks & ~marks) | MARK_VISIT | (marks & MARK_SUSPECT ? MARK_LIST : 0) |

@@ -10,8 +10,8 @@
 #include "resident/snapshot.h"
 
 enum {
-    NODE_MAX_DEPTH = 128, // A tree's root has depth 1.
-    TREE_MAX_LINKS = 4,   // Of the symbolic links in a tree's path, so many are watched.
+    NODE_MAX_DEPTH = 128,   // A tree's root has depth 1.
+    TREE_PATH_WATCHES = 24, // Of the names in a tree's own path, so many can be watched.
 };
 
 enum node_state {
@@ -71,9 +71,12 @@ struct watched_tree {
     struct watched_tree *next;
     unsigned references;
     uint64_t born; // A stamp. What was removed before it is not known.
-    bool is_remote, is_loaded;
-    atomic_bool is_removed;
-    struct watch links[TREE_MAX_LINKS];
+    bool is_remote;
+    atomic_bool is_loaded, is_removed;
+
+    // The links in its path are always watched, and the directories once a client has waited on it.
+    atomic_bool has_had_waiter, needs_path_watches;
+    struct watch path_watches[TREE_PATH_WATCHES];
 
     // For keeper.c. A time of 0 is not set.
     bool has_runner;
@@ -93,14 +96,16 @@ struct watch_node {
     uint32_t child_count, place;
     uint8_t state, marks;
     bool is_claimed, is_polled, is_mount;
+    atomic_bool is_wanted; // A request is waiting for its claim to end.
     struct file_status status;
     struct name_set names; // Those that events have named.
     struct tally total;    // Of it and all under it.
     int64_t polled_files;  // Its own.
 
     unsigned pins; // It is not freed while it has any.
-    unsigned waiters;
-    uint64_t events; // Counts those in or under it.
+    unsigned waiters, waiters_below;
+    uint64_t events;       // Counts those in or under it.
+    uint64_t wider_events; // Counts those that may concern everything under it.
     int64_t last_event_ns;
 
     // Rises whenever a descriptor that was opened for it may be of another directory by now.
@@ -108,6 +113,7 @@ struct watch_node {
 
     // The ticks at which the present visit, the last one, and the last one that polled began.
     uint64_t claimed_at, visited_at, polled_at;
+    uint64_t renewed_at; // The tick at which it last became present, or another directory.
 
     struct watch watch;
     struct list_link by_inode;
@@ -118,6 +124,9 @@ struct watch_node *node_new(struct watched_tree *tree, struct watch_node *parent
 
 // Frees it and all the nodes under it, but not their snapshots. None may be watched or listed.
 void node_free(struct watch_node *node);
+
+// Whether git reads a file or directory of this name.
+bool node_is_git_name(const char *name);
 
 // Returns NULL if there is none.
 struct watch_node *node_child(const struct watch_node *node, const char *name);

@@ -21,7 +21,7 @@ enum watch_kind {
     WATCH_DIRECTORY,
     WATCH_FILE,
     WATCH_INODE, // A file with no inotify watch of its own. Its key is its inode.
-    WATCH_LINK,  // A symbolic link in the path of a tree.
+    WATCH_PATH,  // A name in the path of a tree.
 };
 
 // Leads from an inotify watch to what it is about. The index's lock guards it.
@@ -29,6 +29,7 @@ struct watch {
     struct list_link link; // Its key is the watch descriptor.
     struct watch_node *directory;
     enum watch_kind kind;
+    bool is_parked; // Out of its table, since its file is marked already.
 };
 
 enum file_state {
@@ -36,7 +37,7 @@ enum file_state {
     FILE_HELD,
     FILE_UNREADABLE, // This and the next two are regular files that each request reads from disk.
     FILE_CROWDED_OUT,
-    FILE_POSTPONED, // It is large, and is still being written.
+    FILE_POSTPONED, // It is large, and is still being written or was not wanted yet.
     FILE_SKIPPED,   // A link or a special file.
     FILE_OPAQUE,    // Cannot be held: a request that meets it is read from disk.
 };
@@ -95,7 +96,7 @@ struct snapshot {
     struct directory_record *record;
     uint64_t changed; // The stamp of the last change to it, or under it.
     uint64_t weight;  // Of all that is under it.
-    uint64_t device;  // If it is present.
+    uint64_t device;  // 0 if it is not there, or not known.
     bool is_present, is_forbidden;
     bool has_git_files; // It, or one under it, has .git, .gitignore or .gitattributes.
 };

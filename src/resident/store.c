@@ -112,10 +112,12 @@ static void unlink_content(struct stored_content *content) {
     content->slab->live -= content->size;
 }
 
-bool store_has_room(struct store *store, uint64_t size) {
+bool store_ask_for_room(struct store *store, uint64_t size) {
     bool has_room = size <= room_left(store);
     if (!has_room && size <= store->limit) {
-        store->wanted += size;
+        if (atomic_fetch_add(&store->wanted, size) == 0 || size < store->least_wanted) {
+            store->least_wanted = size; // Only roughly so, if threads race.
+        }
     }
     return has_room;
 }
@@ -124,7 +126,7 @@ int store_add(struct store *store, struct stored_content *content, uint64_t size
     struct slab *slab = NULL;
     pthread_mutex_lock(&store->mutex);
     int error =
-        store_has_room(store, size) ? find_slab(store, size, store->max_slabs, &slab) : -ENOSPC;
+        store_ask_for_room(store, size) ? find_slab(store, size, store->max_slabs, &slab) : -ENOSPC;
     if (!error) {
         content->size = size;
         link_content(content, slab, take_bytes(store, slab, size));
@@ -151,9 +153,7 @@ void store_drop(struct store *store, struct stored_content *content) {
     unlink_content(content);
     store->live -= content->size;
     store->moving = store->moving == content ? NULL : store->moving;
-    // A small file that is saved again and again would otherwise cost a new slab each time.
-    bool is_done =
-        slab->live == 0 && slab->writers == 0 && (slab != store->open || slab->used > DEAD_SLACK);
+    bool is_done = slab->live == 0 && slab->writers == 0;
     if (is_done) {
         unlist_slab(store, slab);
     }
@@ -289,7 +289,8 @@ bool store_collapse(struct store *store) {
 
 bool store_has_new_room(struct store *store) {
     uint64_t wanted = store->wanted;
-    if (wanted == 0 || room_left(store) < MIN(wanted, store->limit / 8)) {
+    uint64_t room = room_left(store);
+    if (wanted == 0 || room < store->least_wanted || room < MIN(wanted, store->limit / 8)) {
         return false;
     }
     store->wanted = 0;

@@ -43,7 +43,9 @@ struct store {
     struct column_cache *cache; // It gets what content leaves of the limit.
 
     _Atomic uint64_t used, live;
-    _Atomic uint64_t wanted; // The size of what was refused since store_has_new_room() said yes.
+
+    // What was refused since store_has_new_room() said yes: its size, and that of the smallest.
+    _Atomic uint64_t wanted, least_wanted;
 
     struct list_link *slabs;
     unsigned slab_count;
@@ -51,8 +53,8 @@ struct store {
     struct stored_content *moving; // Being copied forward, unless it has been dropped since.
 };
 
-// Saying no counts as a refusal.
-bool store_has_room(struct store *store, uint64_t size);
+// Whether so much more would fit. A no counts as a refusal.
+bool store_ask_for_room(struct store *store, uint64_t size);
 
 // Sets `*room` to `size` bytes, where size > 0. Fill them, and call store_finish(). Returns 0,
 // -ENOSPC at the limit, or the error of making a slab.

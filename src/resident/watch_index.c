@@ -85,8 +85,8 @@ static void unlist_subtree(struct watch_index *index, struct watch_node *node) {
     for (uint32_t i = 0; i < snapshot_file_count(node->snapshot); i++) {
         events_unwatch(&index->events, &node->snapshot->files->items[i].file->watch);
     }
-    for (size_t i = 0; !node->parent && i < TREE_MAX_LINKS; i++) {
-        events_unwatch(&index->events, &node->tree->links[i]);
+    for (size_t i = 0; !node->parent && i < TREE_PATH_WATCHES; i++) {
+        events_unwatch(&index->events, &node->tree->path_watches[i]);
     }
     watch_index_unlock(index);
     for (uint32_t i = 0; i < node->child_count; i++) {
@@ -171,8 +171,8 @@ static struct watched_tree *new_tree(struct watch_index *index, const char *path
     tree->news = &index->news;
     tree->directories_only = directories_only;
     tree->born = ++index->clock;
-    for (size_t i = 0; i < TREE_MAX_LINKS; i++) {
-        tree->links[i] = (struct watch){.directory = tree->root, .kind = WATCH_LINK};
+    for (size_t i = 0; i < TREE_PATH_WATCHES; i++) {
+        tree->path_watches[i] = (struct watch){.directory = tree->root, .kind = WATCH_PATH};
     }
     return tree;
 }
@@ -181,6 +181,7 @@ struct watch_node *watch_index_add(struct watch_index *index, const char *path,
                                    const struct file_status *status, bool directories_only) {
     bool is_remote = mounts_device_is_remote(status->device);
     struct watch_node *replaced = NULL;
+    index->events.has_run_out = false; // The user may have raised the limit.
     watch_index_lock(index);
     struct watched_tree **link = find_tree(index, path, NULL);
     struct watched_tree *tree = *link;

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from daemon_kit import Daemon, eventually, read_tree, write
+from daemon_kit import RINGFEED, Daemon, eventually, read_tree, write
 from meddler import Meddler
 from tree_kit import fill, git, needs_user_namespace, with_few_watches
 
@@ -97,7 +97,9 @@ def test_flags_that_cannot_work_are_refused(ringfeed, daemon, top, tmp_path):
     for since in [], ["--since", cursor_of(daemon, *LS, top)]:
         complaint = daemon("ls", "--wait", *since, other, status=2).stderr.decode()
         assert f"{other}: cannot wait for changes: the daemon does not watch it" in complaint
-        assert b"read from disk" in daemon("ls", "--wait", "-L", *since, top, status=2).stderr
+        for arguments in ["-L", top], [top / "a0"]:
+            assert b"from disk" in daemon("ls", "--wait", *since, *arguments, status=2).stderr
+    assert b"more than 256 sources" in daemon("ls", "--wait", *since, *[top] * 257, status=2).stderr
 
 
 def test_wait_answers_at_once_without_a_cursor_that_applies_or_with_changes_behind(daemon, top):
@@ -188,6 +190,25 @@ def test_wait_hears_of_a_change_that_no_event_reports(top):
         assert answer_of(client) == ["g.g"]
 
 
+@pytest.mark.parametrize("moved", ["p", "p/top"])
+def test_wait_hears_of_a_new_tree_at_the_watched_path(tmp_path, moved):
+    top = fill(tmp_path / "p/top")
+    with Daemon("--watch", top) as daemon, waiting(daemon, *LS, "--ext=new", top / "a") as client:
+        (tmp_path / moved).rename(tmp_path / "old")
+        assert_still_waits(client)
+        write(top / "a/x.new", b"")
+        assert answer_of(client) == ["x.new"]
+
+
+@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
+def test_wait_hears_of_ignore_rules_above_its_source(daemon, top, rules):
+    git(top, "init", "-q", "--template=")
+    write(top / rules, b"g.g\n")
+    with waiting(daemon, *LS, "--gitignore", top / "lib") as client:
+        (top / rules).unlink()
+        assert answer_of(client) == ["reset", "f.dart", "g.g"]
+
+
 def test_wait_ends_with_a_reset_when_the_rules_change(daemon, top):
     git(top, "init", "-q", "--template=")
     with waiting(daemon, *LS, "--gitignore", top / "lib") as client:
@@ -201,16 +222,18 @@ def context_switches(pid):
     return sum(int(text.split("\nvoluntary_ctxt_switches:")[1].split()[0]) for text in texts)
 
 
-def test_a_waiting_client_and_its_daemon_come_to_rest(daemon, top):
+def test_a_waiting_client_and_its_daemon_come_to_rest(top):
     def is_at_rest():
         before = [context_switches(process.pid) for process in (client, daemon.process)]
         with pytest.raises(subprocess.TimeoutExpired):
             client.wait(1.1)  # Longer than any interval at which either might poll.
         return before == [context_switches(process.pid) for process in (client, daemon.process)]
 
-    if b"__tsan_init" in Path(daemon.program).read_bytes():
+    if b"__tsan_init" in Path(RINGFEED).read_bytes():
         pytest.skip("ThreadSanitizer has a thread that wakes ten times a second")
-    with waiting(daemon, *LS, top) as client:
+    for name in "fits", "fits not":
+        write(top / name, bytes(600_000))
+    with Daemon("--watch", top, "--memory=1M") as daemon, waiting(daemon, *LS, top) as client:
         eventually(is_at_rest)
 
 

@@ -52,6 +52,10 @@ def test_a_hung_mount_holds_up_only_the_requests_for_it(top, tmp_path, gate):
             daemon.assert_fresh(fill(tmp_path / "unwatched"))
             assert daemon("cat", "--max-depth=1", top).stdout == b"// a.dart\nedited"
             assert daemon.totals("--exclude=mount/", top)["files"] == 5
+            write(top / ".gitignore", b"/mount\n")
+            assert daemon.totals("--gitignore", top)["files"] == 5
+            totals = daemon.totals("--one-file-system", top)
+            assert (totals["files"], totals["skipped"], totals["engine"]) == (5, 1, "resident")
             assert whole.poll() is None
             gate.open()
             assert whole.stdout.read().endswith(b"x" * 40)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import threading
 
 import pytest
 from daemon_kit import Daemon, eventually, write
@@ -127,6 +128,68 @@ def test_a_link_in_the_watched_path_may_be_pointed_elsewhere(top, tmp_path):
             current.unlink()
             current.symlink_to(top / target)
             daemon.assert_fresh_from_memory(current)
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_tree_whose_parent_was_renamed_is_not_taken_for_what_is_at_its_path(tmp_path, replaced):
+    top = fill(tmp_path / "p/top")
+    with Daemon("--watch", top) as daemon:
+        (tmp_path / "p").rename(tmp_path / "q")
+        if replaced:
+            write(top / "a/c/other", b"of another tree")
+        write(tmp_path / "q/top/a/c/d.txt", b"edited")
+        for directory in "q/top/a/c", "q/top", "q/top/a":
+            daemon.assert_fresh(tmp_path / directory)
+        if replaced:
+            daemon.assert_fresh_from_memory(top)
+
+
+def test_renaming_a_directory_above_a_source_takes_no_file_from_a_request(daemon, top):
+    for i in range(40):
+        write(top / f"a/c/{i % 8}/{i}", b"")
+    inside = os.open(top / "a/c", os.O_RDONLY)
+    done = threading.Event()
+
+    def rename_there_and_back():
+        while not done.wait(0.0003):
+            (top / "a").rename(top / "z")
+            done.wait(0.0003)
+            (top / "z").rename(top / "a")
+
+    renamer = threading.Thread(target=rename_there_and_back)
+    renamer.start()
+    try:
+        for _ in range(100):
+            listing = daemon("ls", f"/proc/self/fd/{inside}", pass_fds=[inside]).stdout
+            assert listing.count(b"\n") == 41
+    finally:
+        done.set()
+        renamer.join()
+        os.close(inside)
+
+
+@needs_user_namespace
+def test_files_get_the_watches_that_another_tree_gives_up(top, tmp_path):
+    other = fill(tmp_path / "other")
+    with Daemon("--watch", other, prefix=with_few_watches(16)) as daemon:
+        daemon("watch", top)
+        assert daemon.status()["trees"][1]["polled"] > 0
+        daemon("unwatch", other)
+        eventually(lambda: daemon("ls", top) and daemon.status()["trees"][0]["polled"] == 0)
+        write(top / "lib/f.dart", b"edited")
+        daemon.assert_fresh_from_memory(top)
+
+
+@pytest.mark.parametrize("flags", [[], ["--directories-only"]], ids=str)
+def test_each_of_many_links_to_one_file_sees_each_write(top, flags):
+    for i in range(30):
+        os.link(top / "a0", top / f"lib/{i}")
+    with Daemon("--watch", top, *flags) as daemon:
+        for turn in range(6):
+            (top / f"lib/{turn}").unlink()
+            (top / "a0").write_bytes(b"%d" % turn)
+            (top / "lib/29").write_bytes(b"%d again" % turn)
+            daemon.assert_fresh_from_memory(top / "lib" if turn % 2 else top)
 
 
 def test_many_trees_in_one_request(tmp_path):

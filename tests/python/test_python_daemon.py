@@ -36,7 +36,8 @@ def test_watch_and_unwatch_raise_with_the_directory_s_name(top, daemon):
 
 
 def test_each_set_has_what_changed_since_the_one_before(top):
-    with ringfeed.changes(top, text_only=True) as stream:
+    dropped = []
+    with ringfeed.changes(top, text_only=True, on_drop=dropped.append) as stream:
         first = next(stream)
         assert first.reset
         with pytest.raises(RuntimeError, match="removed is known only once all has been read"):
@@ -50,6 +51,7 @@ def test_each_set_has_what_changed_since_the_one_before(top):
         assert (second.reset, dict(second.files)) == (None, {"top/c.go": b"package b"})
         assert sorted(second.removed) == ["top/a.go", "top/lib/b.go"]
     assert next(stream, None) is None
+    assert dropped == [("top/a.go", "binary", None)]
 
 
 def test_a_set_that_was_not_read_is_not_skipped_in_silence(top):
@@ -57,6 +59,7 @@ def test_a_set_that_was_not_read_is_not_skipped_in_silence(top):
     next(stream)
     with pytest.raises(RuntimeError, match="only once all has been read"):
         next(stream)
+    assert dict(next(stream).files) == read_tree(top)
 
 
 def test_a_stored_cursor_goes_on_with_columns_and_a_stale_one_resets(top):

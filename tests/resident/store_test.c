@@ -134,7 +134,7 @@ static void a_slab_is_filled_to_its_last_byte_and_goes_with_its_last_file(void *
 
 static void dropping_twice_is_harmless_and_dropped_bytes_are_never_written_over(void **state) {
     (void)state;
-    add_many(1, 100);
+    add_many(2, 100);
     struct model_file old = files[0];
     drop(0);
     drop(0);

@@ -271,6 +271,36 @@ static void a_file_that_does_not_fit_stays_on_disk_until_there_is_room(void **st
     check(changes_since(stamp), ""); // To a consumer it is the file that it was.
 }
 
+static void a_request_postpones_a_large_file_that_it_does_not_want(void **state) {
+    (void)state;
+    static atomic_bool never;
+    struct options options;
+    options_init(&options);
+    assert_int_equal(options_set(&options, "ext", "c", &(struct buffer){0}), 0);
+    watched.store.limit = 64 << 20;
+    update();
+    root->tree->is_loaded = true;
+    for (const char *const *name = (const char *const[]){"a/large.c", "a/large.bin", NULL}; *name;
+         name++) {
+        write_text(*name, "");
+        assert_int_equal(truncate(*name, 5 << 20), 0);
+    }
+    struct refresh_scope scope = {
+        .top = root,
+        .since = refresh_tick(&watched),
+        .options = &options,
+        .selector = selector_new(&options),
+        .cancelled = &never,
+    };
+    scope.polls_since = scope.since;
+    assert_int_equal(refresh_run(&watched, &scope), 0);
+    const struct snapshot *directory = node_child(root, "a")->snapshot;
+    assert_int_equal(snapshot_find_file(directory, "large.c")->state, FILE_HELD);
+    assert_int_equal(snapshot_find_file(directory, "large.bin")->state, FILE_POSTPONED);
+    selector_free(scope.selector);
+    options_free(&options);
+}
+
 static void a_name_in_endless_events_is_held_about_once(void **state) {
     (void)state;
     struct name_set names = {0};
@@ -312,6 +342,7 @@ int main(void) {
         TEST(snapshots_share_what_has_not_changed),
         TEST(a_refresh_reads_only_what_is_under_its_node),
         TEST(a_file_that_does_not_fit_stays_on_disk_until_there_is_room),
+        TEST(a_request_postpones_a_large_file_that_it_does_not_want),
         TEST(a_name_in_endless_events_is_held_about_once),
         TEST(a_directory_is_found_by_its_identity_while_it_is_there),
     };

@@ -10,7 +10,7 @@ from ringfeed import _native
 from ringfeed._arrow import BatchReader, Column, batches
 from ringfeed._option_table import Options, Path
 from ringfeed._options import Sources, join_languages, list_sources
-from ringfeed._reader import Dropped, FileReader, read
+from ringfeed._reader import DropHandler, Dropped, FileReader, read
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -72,8 +72,10 @@ class ChangeStream(Generic[_Reader]):
         source: Sources,
         columns: Iterable[Column] | None,
         language: str | Iterable[str] | None,
+        on_drop: DropHandler | None,
         options: Options,
     ) -> None:
+        self._on_drop = on_drop
         self._sources = list_sources(source)
         self._columns = columns if columns is None or isinstance(columns, str) else list(columns)
         self._language = join_languages(language)
@@ -101,23 +103,30 @@ class ChangeStream(Generic[_Reader]):
         return self
 
     def _open(self, dropped: list[Dropped]) -> FileReader | BatchReader:
+        def on_drop(file: Dropped) -> None:
+            dropped.append(file)
+            if self._on_drop is not None:
+                self._on_drop(file)
+
         if self._columns is None:
             return read(
-                self._sources, language=self._language, on_drop=dropped.append, **self._options
+                self._sources, language=self._language, on_drop=on_drop, **self._options
             )
         return batches(
             self._sources,
             columns=self._columns,
             language=self._language,
-            on_drop=dropped.append,
+            on_drop=on_drop,
             **self._options,
         )
 
     def __next__(self) -> ChangeSet[_Reader]:
         if self._closed:
             raise StopIteration
-        if self._last is not None:
-            self._options["since"] = self._last.cursor
+        # A set that was not read whole raises here, once. The next call asks for it again.
+        last, self._last = self._last, None
+        if last is not None:
+            self._options["since"] = last.cursor
         dropped: list[Dropped] = []
         self._reader = reader = self._open(dropped)
         try:
@@ -141,6 +150,7 @@ def changes(
     *,
     columns: None = None,
     language: str | Iterable[str] | None = None,
+    on_drop: DropHandler | None = None,
     **options: Unpack[Options],
 ) -> ChangeStream[FileReader]: ...
 @overload
@@ -149,6 +159,7 @@ def changes(
     *,
     columns: Iterable[Column],
     language: str | Iterable[str] | None = None,
+    on_drop: DropHandler | None = None,
     **options: Unpack[Options],
 ) -> ChangeStream[BatchReader]: ...
 def changes(
@@ -156,6 +167,7 @@ def changes(
     *,
     columns: Iterable[Column] | None = None,
     language: str | Iterable[str] | None = None,
+    on_drop: DropHandler | None = None,
     **options: Unpack[Options],
 ) -> ChangeStream[FileReader] | ChangeStream[BatchReader]:
     """Yields a `ChangeSet` each time that something changes in directories that a daemon watches.
@@ -163,4 +175,4 @@ def changes(
     The first has every file, unless `since` gives a cursor that applies. A set's `files` is what
     `read` returns or, with `columns`, what `batches` does.
     """
-    return ChangeStream[FileReader](source, columns, language, options)
+    return ChangeStream[FileReader](source, columns, language, on_drop, options)

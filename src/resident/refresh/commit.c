@@ -1,15 +1,9 @@
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "resident/refresh/visit.h"
 #include "select/archive_name.h"
-
-static bool is_git_file(const char *name) {
-    return strncmp(name, ".git", 4) == 0 &&
-           (!name[4] || strcmp(name + 4, "ignore") == 0 || strcmp(name + 4, "attributes") == 0);
-}
 
 // Adds a file to a tally, or with a `sign` of -1 takes it out. Accepts NULL.
 static void count_file(struct tally *tally, const struct resident_file *file, int64_t sign) {
@@ -24,7 +18,7 @@ static void count_file(struct tally *tally, const struct resident_file *file, in
     of[TALLY_LINKS] += sign * (file->state == FILE_SKIPPED && S_ISLNK(file->status.mode));
     of[TALLY_ARCHIVES] += regular * (archive_name_of(file->name) != ARCHIVE_NAME_NONE);
     of[TALLY_MOUNTS] += sign * file->is_mount;
-    of[TALLY_GIT_FILES] += sign * is_git_file(file->name);
+    of[TALLY_GIT_FILES] += sign * node_is_git_name(file->name);
     of[TALLY_TOMBSTONES] += sign * (file->state == FILE_ABSENT);
     of[TALLY_FILES] += regular;
     of[TALLY_BYTES] += regular * (int64_t)file->status.size;

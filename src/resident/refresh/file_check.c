@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "base/clock.h"
 #include "base/system.h"
 #include "engine/file_job.h"
+#include "resident/refresh/route.h"
 #include "resident/refresh/visit.h"
 
 enum {
@@ -43,29 +45,49 @@ static bool may_be_same(const struct resident_file *old, const struct file_statu
            old->status.mtime_ns == status->mtime_ns && old->status.mode == status->mode;
 }
 
-// A large file that grows all the time would otherwise be read for every request near it.
-static bool is_still_written(const struct resident_file *old, const struct file_status *status) {
-    if (!old || status->size <= FILE_CHECK_LARGE_FILE) {
+// A large file is left to the keeper by a request that does not want it, and by everyone while it
+// keeps growing. Only the first load takes all.
+static bool is_postponed(const struct visit *visit, const struct resident_file *old,
+                         const char *name, const struct file_status *status) {
+    if (status->size <= FILE_CHECK_LARGE_FILE || (!old && !visit->node->tree->is_loaded)) {
         return false;
     }
     int64_t age = clock_read(CLOCK_REALTIME) - status->ctime_ns;
-    return age > -NS_PER_SECOND && age < FILE_CHECK_POSTPONEMENT_MS * NS_PER_MS;
+    return (old && age > -NS_PER_SECOND && age < FILE_CHECK_POSTPONEMENT_MS * NS_PER_MS) ||
+           !route_may_read(visit->scope, visit->node, name, status->size);
 }
 
 // Whether a file that no event names, and whose status is as it was, can be left unopened.
-static bool is_settled(struct store *store, const struct resident_file *old) {
+static bool is_settled(const struct visit *visit, const struct resident_file *old) {
+    struct store *store = &visit->index->store;
+    bool may_be_watched =
+        visit->node->tree->directories_only ? visit->is_watched : !visit->index->events.has_run_out;
+    if (old->is_polled && !old->is_mount && visit->has_events && may_be_watched) {
+        return false;
+    }
     switch (old->state) {
     case FILE_SKIPPED:
         return true;
     case FILE_HELD:
         return !old->is_racy;
     case FILE_CROWDED_OUT:
-        return !old->is_racy && !store_has_room(store, old->status.size);
+        return !old->is_racy && !store_ask_for_room(store, old->status.size);
     case FILE_POSTPONED:
-        return !old->is_racy && is_still_written(old, &old->status);
+        return !old->is_racy && is_postponed(visit, old, old->name, &old->status);
     default:
         return false;
     }
+}
+
+// For two regular files whose contents have not been found equal.
+static bool is_same_unread(const struct file_check *check) {
+    const struct resident_file *old = check->old;
+    bool were_compared = old->state == FILE_HELD && check->fresh->state == FILE_HELD;
+    // A write just after the old status was taken leaves it as it is, and only an event tells of
+    // it.
+    bool may_have_missed = old->is_racy && (old->is_polled || check->flags & NAME_LISTED);
+    return !were_compared && !may_have_missed && !(check->flags & NAME_IN_EVENT) &&
+           has_status(old, &check->fresh->status);
 }
 
 // Sets the verdict, once `fresh` is whole.
@@ -76,10 +98,7 @@ static void conclude(struct file_check *check) {
     if (is_same && fresh->state == FILE_SKIPPED) {
         is_same = old->status.mode == fresh->status.mode;
     } else if (old && resident_file_is_regular(old) && resident_file_is_regular(fresh)) {
-        bool may_have_missed = old->is_racy && (old->is_polled || check->flags & NAME_LISTED);
-        is_same = has_status(old, &fresh->status) && !may_have_missed &&
-                  !(check->flags & NAME_IN_EVENT) &&
-                  !(old->state == FILE_HELD && fresh->state == FILE_HELD);
+        is_same = is_same_unread(check);
         fresh->is_racy |= is_same && old->is_racy && fresh->state != FILE_HELD;
     }
     fresh->is_polled |= fresh->state == FILE_UNREADABLE || fresh->state == FILE_OPAQUE;
@@ -181,6 +200,22 @@ static void add_load(struct file_loads *loads, struct visit *visit, struct file_
     loads->files[loads->count++].check = check;
 }
 
+// Postpones the file if a request is waiting for its directory, which may want only the rest.
+static bool read_large(const struct visit *visit, struct resident_file *file, int fd,
+                       uint8_t *room) {
+    uint64_t size = file->status.size;
+    for (uint64_t done = 0; done < size; done += FILE_CHECK_LARGE_FILE) {
+        if (visit->node->is_wanted && visit->node->tree->is_loaded && done > 0) {
+            file->state = FILE_POSTPONED;
+            return false;
+        }
+        if (!file_read_exactly(fd, room + done, MIN(size - done, FILE_CHECK_LARGE_FILE), done)) {
+            return false;
+        }
+    }
+    return pread(fd, &(char){0}, 1, (off_t)size) == 0;
+}
+
 static void load_large(const struct visit *visit, struct file_check *check, int directory) {
     struct store *store = &visit->index->store;
     struct resident_file *fresh = check->fresh;
@@ -188,8 +223,7 @@ static void load_large(const struct visit *visit, struct file_check *check, int 
     int fd =
         openat(directory, fresh->name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
     uint8_t *room = fd < 0 ? NULL : make_room(visit, check);
-    bool is_whole =
-        room && file_read_exactly(fd, room, size, 0) && pread(fd, &(char){0}, 1, (off_t)size) == 0;
+    bool is_whole = room && read_large(visit, fresh, fd, room);
     system_close(&fd);
     struct content_key key = column_cache_key(store->cache, room, is_whole ? size : 0);
     if (!is_whole) {
@@ -242,7 +276,7 @@ static void classify(const struct visit *visit, struct file_check *check, int di
 static void sift(struct visit *visit, struct file_check *check, int directory) {
     const struct resident_file *old = check->old;
     struct file_status status;
-    if (old && !(check->flags & NAME_IN_EVENT) && is_settled(&visit->index->store, old) &&
+    if (old && !(check->flags & NAME_IN_EVENT) && is_settled(visit, old) &&
         file_status_read(directory, old->name, &status) == 0 && has_status(old, &status)) {
         check->is_due = false;
     } else if (old && !(check->fresh = resident_file_new(old->name))) {
@@ -289,11 +323,11 @@ static void load(struct file_loads *loads, struct visit *visit, struct file_chec
     bool is_large = fresh->status.size > FILE_CHECK_LARGE_FILE;
     if (fresh->state != FILE_UNREADABLE) {
         conclude(check);
-    } else if (is_still_written(check->old, &fresh->status)) {
+    } else if (is_postponed(visit, check->old, fresh->name, &fresh->status)) {
         fresh->state = FILE_POSTPONED;
         conclude(check);
     } else if ((is_large || !may_be_same(check->old, &fresh->status)) &&
-               !store_has_room(&visit->index->store, fresh->status.size)) {
+               !store_ask_for_room(&visit->index->store, fresh->status.size)) {
         fresh->state = FILE_CROWDED_OUT;
         conclude(check);
     } else if (is_large) {

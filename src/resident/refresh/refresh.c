@@ -9,18 +9,18 @@
 #include "resident/refresh/refresh.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/system.h"
 #include "engine/file_job.h"
 #include "loader/loader.h"
+#include "resident/refresh/route.h"
 #include "resident/refresh/visit.h"
 
 enum {
     MOST_DESCRIPTORS = 2000,
+    MOST_PASSES = 5,
     DIRECTORIES_IN_A_ROW = 32, // A job takes so many, if they are quick.
     QUICK_DIRECTORIES_NS = 300000,
 };
@@ -30,8 +30,8 @@ struct refresh_task {
     struct refresh_task *next;
     struct watch_node *node;
 
-    struct directory *parent; // NULL for a root, and with an error.
-    int error;                // Why the parent could not be opened.
+    struct directory *parent; // NULL for a root.
+    int error;                // Why the parent could not be opened, or is another directory.
     uint64_t generation;      // The parent's when it was opened, or UINT64_MAX if it has not been.
 };
 
@@ -42,7 +42,8 @@ struct refresh {
     struct options options;
     struct walk *walk;
     atomic_int error;
-    atomic_bool marked_others;
+    atomic_bool marked_others; // It has marked directories that it may have passed already.
+    atomic_bool lost_its_way;  // Some directory on the way was not the one that the index has.
 
     // The index's lock guards the rest.
     struct refresh_task *ready;
@@ -120,54 +121,28 @@ static void end_task(struct refresh *refresh, struct refresh_task *task) {
     free(task);
 }
 
-// Returns as directory_open() does. `parent` is NULL for a tree's root.
-static int open_node(struct directory **directory, const struct watch_node *node,
-                     struct directory *parent, atomic_int *budget) {
-    if (parent) {
-        return directory_open(directory, parent, node->name, false, budget, 0);
-    }
-    int fd = open(node->name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return fd < 0 ? -errno : (*directory = directory_adopt(fd)) ? fd : -ENOMEM;
-}
-
-// The same, from the root down.
-static int open_by_path(struct directory **directory, const struct watch_node *node,
-                        atomic_int *budget) {
-    struct directory *parent = NULL;
-    int fd = node->parent ? open_by_path(&parent, node->parent, budget) : 0;
-    if (parent) {
-        directory_give_back(parent, fd);
-    }
-    fd = fd < 0 ? fd : open_node(directory, node, parent, budget);
-    directory_release(parent);
-    return fd;
-}
-
-int refresh_open(const struct watch_node *node) {
-    struct directory *directory = NULL;
-    atomic_int budget = 2;
-    int fd = open_by_path(&directory, node, &budget);
-    if (fd < 0) {
-        return fd;
-    }
-    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-    copy = copy < 0 ? -errno : copy;
-    directory_give_back(directory, fd);
-    directory_release(directory);
-    return copy;
+// Returns 0 if `fd` is open, and is the directory that a node was last seen to be.
+static int check_identity(const struct refresh *refresh, const struct watch_node *node, int fd) {
+    struct file_status status;
+    int error = fd < 0 ? fd : file_status_identify(fd, "", &status);
+    watch_index_lock(refresh->index);
+    error = error || file_status_is_same_file(&node->status, &status) ? error : -ESTALE;
+    watch_index_unlock(refresh->index);
+    return error;
 }
 
 // With the lock held, which it gives up for a while.
 static void reopen_parent(struct refresh *refresh, struct refresh_task *task) {
-    task->generation = task->node->parent->generation;
+    const struct watch_node *parent = task->node->parent;
+    task->generation = parent->generation;
     watch_index_unlock(refresh->index);
     directory_release(task->parent);
     task->parent = NULL;
-    int fd = open_by_path(&task->parent, task->node->parent, &refresh->walk->prefetch.descriptors);
+    int fd = route_open(&task->parent, parent, &refresh->walk->prefetch.descriptors);
+    task->error = check_identity(refresh, parent, fd);
     if (task->parent) {
         directory_give_back(task->parent, fd);
     }
-    task->error = MIN(fd, 0);
     watch_index_lock(refresh->index);
 }
 
@@ -186,6 +161,9 @@ static bool make_ready(struct refresh *refresh, struct refresh_task *task, bool 
         if (!node->is_claimed || !needs_visit(refresh->scope, node)) {
             return true;
         }
+        if (refresh->scope->options) {
+            task->node->is_wanted = true;
+        }
         if (!may_wait) {
             break;
         }
@@ -196,19 +174,6 @@ static bool make_ready(struct refresh *refresh, struct refresh_task *task, bool 
     return false;
 }
 
-static bool is_selected(const struct refresh *refresh, const struct watch_node *node) {
-    const struct refresh_scope *scope = refresh->scope;
-    if (!scope->selector || node == scope->top) {
-        return true;
-    }
-    struct buffer path = {0};
-    node_write_path(node, scope->top, &path);
-    struct selector_candidate candidate = {.path = path.data, .type = CANDIDATE_DIRECTORY};
-    bool selected = path.failed || selector_choose(scope->selector, &candidate) != SELECT_NOTHING;
-    buffer_free(&path);
-    return selected;
-}
-
 static int open_task(const struct refresh *refresh, const struct refresh_task *task, bool may_cross,
                      struct directory **directory) {
     atomic_int *budget = &refresh->walk->prefetch.descriptors;
@@ -217,7 +182,7 @@ static int open_task(const struct refresh *refresh, const struct refresh_task *t
     }
     return task->parent && !may_cross
                ? directory_open_on_mount(directory, task->parent, task->node->name, budget)
-               : open_node(directory, task->node, task->parent, budget);
+               : route_open_step(directory, task->node, task->parent, budget);
 }
 
 static void commit(struct refresh *refresh, struct visit *visit) {
@@ -257,8 +222,13 @@ static void go_into(struct refresh *refresh, struct refresh_task *task, struct v
     if (visit) {
         node_write_path(node, NULL, &visit->path);
     }
-    activity_set(visit && !visit->path.failed ? visit->path.data : node->name);
+    bool has_path = visit && !visit->path.failed;
+    activity_set(has_path ? visit->path.data : node->name);
+    if (has_path && !node->parent) {
+        visit_watch_path(visit);
+    }
     int fd = open_task(refresh, task, may_cross, &directory);
+    int error = visit || fd == -EXDEV ? MIN(fd, 0) : check_identity(refresh, node, fd);
     if (visit && fd != -EXDEV) {
         visit_enter(visit, directory, fd);
         generation = visit->generation;
@@ -277,12 +247,9 @@ static void go_into(struct refresh *refresh, struct refresh_task *task, struct v
         return;
     }
     watch_index_lock(refresh->index);
-    if (visit && task->error && node->parent->state == NODE_PRESENT) {
-        node_mark(node->parent, MARK_LIST); // The way to it is blocked, perhaps only for a moment.
-    }
     add_children(
         refresh, node,
-        (struct refresh_task){.parent = directory, .error = MIN(fd, 0), .generation = generation});
+        (struct refresh_task){.parent = directory, .error = error, .generation = generation});
     bool is_queued = visit && queue_checks(refresh, visit);
     end_task(refresh, task);
     directory_release(directory);
@@ -291,19 +258,33 @@ static void go_into(struct refresh *refresh, struct refresh_task *task, struct v
     }
 }
 
+// With the lock held. Nothing is known of a node whose way is blocked, perhaps only for a moment,
+// so it is left as it is until those above it have been visited.
+static void turn_back(struct refresh *refresh, const struct watch_node *node) {
+    for (struct watch_node *above = node->parent; above; above = above->parent) {
+        node_mark_late(above, MARK_VISIT);
+    }
+    refresh->lost_its_way = true;
+}
+
 static void run_task(struct refresh *refresh, struct refresh_task *task, bool is_alone) {
     struct watch_index *index = refresh->index;
     struct watch_node *node = task->node;
-    bool selected = is_selected(refresh, node);
+    bool selected =
+        !route_is_left_out(index, refresh->scope, node, task->error ? NULL : task->parent);
     watch_index_lock(index);
     if (selected && !make_ready(refresh, task, is_alone)) {
         push(&refresh->blocked, task);
         watch_index_unlock(index);
         return;
     }
+    if (selected && task->error && node->parent->state == NODE_PRESENT) {
+        turn_back(refresh, node);
+        selected = false;
+    }
     struct visit *visit = NULL;
     if (selected && needs_visit(refresh->scope, node) &&
-        !(visit = visit_claim(index, node, refresh->scope->polls_since))) {
+        !(visit = visit_claim(index, node, refresh->scope))) {
         fail(refresh, -ENOMEM);
     }
     if (!visit && !(selected && node->child_count > 0 && has_work_under(refresh->scope, node))) {
@@ -447,7 +428,7 @@ static int open_source(void *context, struct walk *walk, struct source **source)
     return 0;
 }
 
-// Sets `*again` if it found work that it may have passed by.
+// Sets `*again` if it found work that it may have passed by. Returns as refresh_run() does.
 static int run_once(struct watch_index *index, const struct refresh_scope *scope, bool *again) {
     struct refresh refresh = {
         .source = {.next = next_job, .close = close_source}, .index = index, .scope = scope};
@@ -472,7 +453,8 @@ static int run_once(struct watch_index *index, const struct refresh_scope *scope
     watch_index_lock(index);
     index->news.for_keeper = true;
     watch_index_unlock(index);
-    return *scope->cancelled ? -ECANCELED : error ? error : refresh.error;
+    error = *scope->cancelled ? -ECANCELED : error ? error : refresh.error;
+    return !error && refresh.lost_its_way ? -ESTALE : error;
 }
 
 uint64_t refresh_tick(struct watch_index *index) {
@@ -490,12 +472,34 @@ static void pass_marks_to(struct watch_node *node) {
     }
 }
 
-int refresh_run(struct watch_index *index, const struct refresh_scope *scope) {
+static int run_pass(struct watch_index *index, const struct refresh_scope *scope, bool *again) {
     watch_index_lock(index);
     pass_marks_to(scope->top);
-    bool has_work = (scope->is_shallow ? needs_visit : has_work_under)(scope, scope->top);
+    bool has_work =
+        scope->is_shallow ? needs_visit(scope, scope->top) : has_work_under(scope, scope->top);
     watch_index_unlock(index);
+    *again = false;
+    return has_work ? run_once(index, scope, again) : 0;
+}
+
+int refresh_run_above(struct watch_index *index, const struct refresh_scope *scope) {
+    if (!scope->top->parent) {
+        return 0;
+    }
+    struct refresh_scope above = *scope;
+    above.top = scope->top->parent;
+    above.is_shallow = true;
+    above.polls_since = 0;
+    int error = refresh_run_above(index, &above);
+    return error ? error : run_pass(index, &above, &(bool){false});
+}
+
+int refresh_run(struct watch_index *index, const struct refresh_scope *scope) {
     bool again = false;
-    int error = has_work ? run_once(index, scope, &again) : 0;
-    return !error && again ? run_once(index, scope, &again) : error;
+    int error = run_pass(index, scope, &again);
+    for (unsigned pass = 1; pass < MOST_PASSES && (error == -ESTALE || (!error && again)); pass++) {
+        error = error ? refresh_run_above(index, scope) : 0;
+        error = error ? error : run_pass(index, scope, &again);
+    }
+    return error;
 }

@@ -16,7 +16,11 @@ struct refresh_scope {
     // what is marked is looked at.
     uint64_t since, polls_since;
 
-    struct selector *selector;     // If not NULL, directories that it leaves out are left alone.
+    // Those of a request, or both NULL. Directories that its walk would not enter are left alone,
+    // and so is the content of large files that it would not read.
+    const struct options *options;
+    struct selector *selector;
+
     const atomic_bool *cancelled;  // Set by watch_index_cancel().
     struct activities *activities; // Or NULL.
 };
@@ -25,9 +29,9 @@ struct refresh_scope {
 uint64_t refresh_tick(struct watch_index *index);
 
 // Any number of threads may refresh at once, and share the work where they overlap. Returns 0, or
-// -ECANCELED or another error that has left some of it marked.
+// an error that has left some of it marked: -ECANCELED, -ESTALE if directories kept moving, or
+// another.
 int refresh_run(struct watch_index *index, const struct refresh_scope *scope);
 
-// Opens the directory that is now at a node's place. Returns a descriptor or a negative errno
-// value.
-int refresh_open(const struct watch_node *node);
+// Visits the marked directories above `top`, and polls nothing. Returns as refresh_run() does.
+int refresh_run_above(struct watch_index *index, const struct refresh_scope *scope);

@@ -17,20 +17,23 @@ struct directory_findings {
     struct buffer added; // New children, sorted.
 };
 
-struct visit *visit_claim(struct watch_index *index, struct watch_node *node, bool polls) {
+struct visit *visit_claim(struct watch_index *index, struct watch_node *node,
+                          const struct refresh_scope *scope) {
     struct visit *visit = malloc(sizeof(*visit));
     if (!visit) {
         return NULL;
     }
     node_pass_marks_down(node);
     node->pins++;
+    node->is_wanted = false;
     node->claimed_at = ++index->ticks;
     *visit = (struct visit){
         .index = index,
         .node = node,
+        .scope = scope,
         .marks = node->marks,
         .undone_marks = node->marks,
-        .polls = polls,
+        .polls = scope->polls_since != 0,
         .began_at = node->claimed_at,
         .generation = node->generation,
         .horizon = index->horizon,
@@ -47,29 +50,34 @@ static enum node_state state_after(int error) {
 }
 
 // Returns how many it has put in `descriptors`.
-static size_t watch_links(struct watch_index *index, char *path, int descriptors[TREE_MAX_LINKS]) {
+static size_t watch_names_in_path(struct visit *visit, int descriptors[TREE_PATH_WATCHES]) {
+    char *path = visit->path.data;
     size_t count = 0;
-    for (char *end = path; *end && count < TREE_MAX_LINKS;) {
+    for (char *end = path; *end && count < TREE_PATH_WATCHES;) {
         end = strchrnul(end + 1, '/');
         char after = *end;
         *end = '\0';
-        if (readlink(path, &(char){0}, 1) > 0) {
-            descriptors[count++] = events_add_link(index, path);
+        bool is_link = readlink(path, &(char){0}, 1) > 0;
+        if (is_link || (after && visit->node->tree->has_had_waiter)) {
+            descriptors[count++] = events_add_path(visit->index, path, is_link);
         }
         *end = after;
     }
     return count;
 }
 
-// Nothing else says that the path of a tree now leads somewhere else.
-static void watch_path(struct visit *visit) {
+void visit_watch_path(struct visit *visit) {
     struct watch_index *index = visit->index;
-    int descriptors[TREE_MAX_LINKS];
+    int descriptors[TREE_PATH_WATCHES];
+    if (!atomic_exchange(&visit->node->tree->needs_path_watches, false) &&
+        !(visit->marks & MARK_LIST)) {
+        return;
+    }
     pthread_rwlock_rdlock(&index->events.adding);
-    size_t count = watch_links(index, visit->path.data, descriptors);
+    size_t count = watch_names_in_path(visit, descriptors);
     watch_index_lock(index);
-    for (size_t i = 0; i < TREE_MAX_LINKS; i++) {
-        events_register(&index->events, &visit->node->tree->links[i],
+    for (size_t i = 0; i < TREE_PATH_WATCHES; i++) {
+        events_register(&index->events, &visit->node->tree->path_watches[i],
                         i < count ? descriptors[i] : -1);
     }
     watch_index_unlock(index);
@@ -148,9 +156,6 @@ static void read_directory(struct visit *visit, struct directory_findings *found
     visit->directory = is_present ? directory_retain(directory) : NULL;
     found->is_listed = !is_present || found->is_other || visit->marks & MARK_LIST ||
                        (visit->polls && !visit->is_watched);
-    if (found->is_listed && !visit->node->parent && !visit->path.failed) {
-        watch_path(visit);
-    }
     watch_and_take_names(visit, found, fd);
     found->is_listed |= found->names.count > 0 && !found->is_listed && directory_folds_case(fd);
     int error =
@@ -181,10 +186,10 @@ static bool plan_check(const struct visit *visit, const struct directory_finding
     } else if (found->is_listed) {
         check->verdict = CHECK_CHANGED; // It is gone.
     } else {
-        bool retries =
-            visit->marks & MARK_RETRY && (old->state == FILE_POSTPONED ||
-                                          (old->state == FILE_CROWDED_OUT &&
-                                           store_has_room(&visit->index->store, old->status.size)));
+        bool retries = visit->marks & MARK_RETRY &&
+                       (old->state == FILE_POSTPONED ||
+                        (old->state == FILE_CROWDED_OUT &&
+                         store_ask_for_room(&visit->index->store, old->status.size)));
         return check->is_due = retries || (visit->polls && old->is_polled);
     }
     if (!check->is_due || !old) {
@@ -302,6 +307,7 @@ static void update_node(struct visit *visit, const struct directory_findings *fo
     if (found->is_other) {
         node->generation++;
         visit->generation++;
+        node->renewed_at = ++index->ticks;
     }
     count_node(node, -1);
     node->state = found->state;
@@ -310,7 +316,7 @@ static void update_node(struct visit *visit, const struct directory_findings *fo
     count_node(node, 1);
     node->snapshot->is_present = is_present;
     node->snapshot->is_forbidden = found->state == NODE_FORBIDDEN;
-    node->snapshot->device = node->status.device;
+    node->snapshot->device = is_present ? node->status.device : 0;
     node_publish(node, is_changed ? ++index->clock : 0);
 }
 

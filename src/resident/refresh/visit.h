@@ -6,7 +6,7 @@
 
 #include "engine/engine.h"
 #include "fs/directory.h"
-#include "resident/watch_index.h"
+#include "resident/refresh/refresh.h"
 
 enum check_verdict {
     CHECK_UNTOUCHED, // `old` stands as it is.
@@ -30,6 +30,7 @@ struct file_check {
 struct visit {
     struct watch_index *index;
     struct watch_node *node;
+    const struct refresh_scope *scope;
     unsigned marks;
     unsigned undone_marks; // What the node gets back if the visit is abandoned.
     bool polls;
@@ -54,7 +55,11 @@ struct visit {
 };
 
 // With the lock held, and the node not claimed. Returns NULL when memory runs out.
-struct visit *visit_claim(struct watch_index *index, struct watch_node *node, bool polls);
+struct visit *visit_claim(struct watch_index *index, struct watch_node *node,
+                          const struct refresh_scope *scope);
+
+// For a tree's root, before it is opened: has an event say when its path leads somewhere else.
+void visit_watch_path(struct visit *visit);
 
 // Brings the node itself and its list of children up to date, and plans the checks. `fd` is the
 // newly opened `directory`, or else an error.

@@ -10,18 +10,19 @@ enum {
     DIRECTORY_BUDGET = 4,
 };
 
-int request_source_refresh_above(const struct request_context *context,
-                                 const struct request_source *source) {
+// git's files above a source count for it too.
+static int finish_refresh(const struct request_context *context, struct request_source *source) {
     const struct loader_config *config = context->config;
-    struct locator locator = context->locator;
-    locator.scope.polls_since = 0;
+    struct refresh_scope scope = context->locator.scope;
+    scope.top = source->node;
+    source->fresh_at = scope.since;
     bool matters = config->options->gitignore || column_plan_uses_attributes(config->plan);
-    int error = 0;
-    for (struct watch_node *above = source->node->parent; above && matters && !error;
-         above = above->parent) {
-        error = locate_refresh(&locator, above, true);
-    }
-    return error;
+    return matters ? refresh_run_above(context->locator.index, &scope) : 0;
+}
+
+int request_source_refresh(struct request_context *context, struct request_source *source) {
+    int error = locate_refresh(&context->locator, source->node);
+    return error ? error : finish_refresh(context, source);
 }
 
 int request_source_locate(struct request_context *context, struct request_source *source) {
@@ -41,8 +42,10 @@ int request_source_locate(struct request_context *context, struct request_source
         context->locator.scope.polls_since = context->locator.scope.since;
     }
     int error = locate_directory(&context->locator, root->fd, &source->status, &source->node);
+    if (source->node && (error = finish_refresh(context, source))) {
+        request_source_release(context, source);
+    }
     if (source->node) {
-        error = request_source_refresh_above(context, source);
         watch_index_lock(index);
         bool is_same_mount = source->node->status.mount == source->status.mount;
         watch_index_unlock(index);
@@ -56,7 +59,7 @@ bool request_source_take_snapshot(const struct request_context *context,
                                   struct request_source *source) {
     const struct options *options = context->config->options;
     const struct watch_node *node = source->node;
-    if (!node || source->has_own_mounts) {
+    if (!node || source->has_own_mounts || node->renewed_at > source->fresh_at) {
         return false;
     }
     bool is_there = locate_is_at(node, &source->status);

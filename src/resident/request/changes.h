@@ -13,6 +13,7 @@ struct request_source {
     struct root root;
     struct file_status status;
     struct watch_node *node;   // Held, or NULL if no tree has it.
+    uint64_t fresh_at;         // The tick of its last refresh.
     bool has_own_mounts;       // The client has a mount under it that the daemon has not.
     bool may_be_gone;          // The client has been waiting, and wants whatever is at its place.
     struct snapshot *snapshot; // Or NULL.
@@ -29,10 +30,8 @@ struct request_context {
 // Sets the source's `node`. Returns 0 or -ECANCELED.
 int request_source_locate(struct request_context *context, struct request_source *source);
 
-// Reads what events have reported in the directories above a located source, if git's files there
-// matter to the request. request_source_locate() does this too.
-int request_source_refresh_above(const struct request_context *context,
-                                 const struct request_source *source);
+// Refreshes a located source again. Returns 0 or a negative errno value.
+int request_source_refresh(struct request_context *context, struct request_source *source);
 
 // With the lock held: takes its snapshot, if that gives exactly what a walk would.
 bool request_source_take_snapshot(const struct request_context *context,

@@ -1,16 +1,37 @@
 #include "resident/request/locate.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-int locate_refresh(const struct locator *locator, struct watch_node *node, bool is_shallow) {
+enum {
+    MOST_RENEWALS = 4,
+};
+
+static int refresh(const struct locator *locator, struct watch_node *node, bool is_shallow) {
     struct refresh_scope scope = locator->scope;
     scope.top = node;
     scope.is_shallow = is_shallow;
     return refresh_run(locator->index, &scope);
+}
+
+// A node that has come back, as when one above it was renamed there and back, is filled again by
+// whoever found that out. Only a refresh that starts later is sure to wait for it.
+int locate_refresh(struct locator *locator, struct watch_node *node) {
+    for (unsigned i = 0; i < MOST_RENEWALS; i++) {
+        int error = refresh(locator, node, false);
+        watch_index_lock(locator->index);
+        bool is_renewed = node->renewed_at > locator->scope.since;
+        watch_index_unlock(locator->index);
+        if (error || !is_renewed) {
+            return error;
+        }
+        locator->scope.since = refresh_tick(locator->index);
+    }
+    return -ESTALE;
 }
 
 // Returns, held, the node of the directory or else of the nearest above it that has one, and says
@@ -67,7 +88,7 @@ static int descend(const struct locator *locator, struct watch_node **node, char
     int error = 0;
     for (const char *name; *node && !error && (name = strsep(&names, "/"));) {
         struct watch_node *child = hold_child(locator->index, *node, name);
-        if (!child && !(error = locate_refresh(locator, *node, true))) {
+        if (!child && !(error = refresh(locator, *node, true))) {
             child = hold_child(locator->index, *node, name);
         }
         watch_index_release(locator->index, *node);
@@ -77,7 +98,7 @@ static int descend(const struct locator *locator, struct watch_node **node, char
 }
 
 // Refreshes what should be the directory's node. If it is not, releases it and sets it to NULL.
-static int refresh_and_confirm(const struct locator *locator, struct watch_node **node,
+static int refresh_and_confirm(struct locator *locator, struct watch_node **node,
                                const struct file_status *status) {
     struct watch_index *index = locator->index;
     watch_index_lock(index);
@@ -88,7 +109,7 @@ static int refresh_and_confirm(const struct locator *locator, struct watch_node 
                        MARK_LIST); // Since the poll, its inode may have gone to a new directory.
     }
     watch_index_unlock(index);
-    int error = locate_refresh(locator, *node, false);
+    int error = locate_refresh(locator, *node);
     watch_index_lock(index);
     bool is_right = !error && locate_is_at(*node, status);
     watch_index_unlock(index);
@@ -101,7 +122,7 @@ static int refresh_and_confirm(const struct locator *locator, struct watch_node 
 
 // `nearest` is so many levels above the directory, unless it is no longer where the index has it.
 // It then loses its identity here.
-static int try_from(const struct locator *locator, struct watch_node *nearest, int fd,
+static int try_from(struct locator *locator, struct watch_node *nearest, int fd,
                     const struct file_status *status, unsigned levels, struct watch_node **found) {
     struct watch_index *index = locator->index;
     char path[PATH_MAX];
@@ -118,7 +139,7 @@ static int try_from(const struct locator *locator, struct watch_node *nearest, i
     watch_index_lock(index);
     node_mark_late(nearest, MARK_VISIT);
     watch_index_unlock(index);
-    return locate_refresh(locator, nearest, true);
+    return refresh(locator, nearest, true);
 }
 
 static bool check_root(struct watch_index *index, struct watch_node *root) {

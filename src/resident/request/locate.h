@@ -17,8 +17,9 @@ struct locator {
 int locate_directory(struct locator *locator, int fd, const struct file_status *status,
                      struct watch_node **node);
 
-// Brings one node up to date, and all under it unless `is_shallow`.
-int locate_refresh(const struct locator *locator, struct watch_node *node, bool is_shallow);
+// Brings a node and all under it up to date. That may take a later tick, which it leaves in the
+// scope.
+int locate_refresh(struct locator *locator, struct watch_node *node);
 
 // With the lock held: whether a node is that directory.
 static inline bool locate_is_at(const struct watch_node *node, const struct file_status *status) {

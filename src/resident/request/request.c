@@ -1,9 +1,10 @@
 #include "resident/request/request.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "resident/request/source.h"
 #include "resident/request/waiting.h"
@@ -66,9 +67,12 @@ static bool is_crowded_by_requests(const struct watch_index *index, const struct
 static int refuse_to_wait(const struct resident_request *request,
                           const struct request_source *source) {
     struct buffer why = {0};
+    struct stat status;
+    bool could_be_watched = !source->node && !request->shared.config->options->git_revision &&
+                            fstat(source->root.fd, &status) == 0 && S_ISDIR(status.st_mode);
     buffer_printf(&why, "%s: cannot wait for changes: %s", source->root.name,
-                  source->node ? "with these options, or in this state, it is read from disk"
-                               : "the daemon does not watch it (see 'ringfeed watch')");
+                  could_be_watched ? "the daemon does not watch it (see 'ringfeed watch')"
+                                   : "this request reads it from disk, and not from memory");
     queue_break(request->shared.config->queue, why.failed ? -ENOMEM : -ENOENT,
                 why.failed ? "out of memory" : why.data);
     buffer_free(&why);
@@ -164,7 +168,12 @@ static int prepare_since(struct resident_request *request, const char *since) {
             return error;
         }
         if (!complete && config->options->wait) {
-            queue_break(config->queue, -E2BIG, "cannot wait for changes in so many sources");
+            char why[128];
+            snprintf(
+                why, sizeof(why),
+                "cannot wait for changes in more than %zu sources: name a directory above them",
+                request->pending_count);
+            queue_break(config->queue, -E2BIG, why);
             return -E2BIG;
         }
     }
@@ -181,9 +190,8 @@ static int prepare(struct resident_request *request) {
     if (!(request->shared.selector = selector_new(options))) {
         return -ENOMEM;
     }
-    if (options->excludes.count || options->globs.count || options->max_depth != UINT_MAX) {
-        request->shared.locator.scope.selector = request->shared.selector;
-    }
+    request->shared.locator.scope.options = options;
+    request->shared.locator.scope.selector = request->shared.selector;
     return options->since ? prepare_since(request, options->since) : 0;
 }
 

@@ -115,7 +115,7 @@ static bool is_selected(struct snapshot_walk *walk, const char *name, enum candi
 }
 
 static bool is_foreign(const struct snapshot_walk *walk, const struct snapshot *directory) {
-    return walk->query->options->one_file_system && directory->is_present &&
+    return walk->query->options->one_file_system && directory->device != 0 &&
            directory->device != walk->levels[0].snapshot->device;
 }
 

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/system.h"
 #include "column/describer.h"
+#include "resident/refresh/route.h"
 
 enum {
     // A burst has ended after this much silence. A long one may pause for longer.
@@ -108,7 +109,10 @@ static struct source_events read_events(const struct request_source *sources, si
         const struct watch_node *node = source->node;
         events.count += node->events;
         events.last_ns = MAX(events.last_ns, node->last_event_ns);
-        events.is_polled |= node->total.of[TALLY_POLLED] > 0;
+        events.is_polled |= node->total.of[TALLY_POLLED] > 0 || node->state != NODE_PRESENT;
+        for (const struct watch_node *above = node->parent; above; above = above->parent) {
+            events.count += above->wider_events;
+        }
         events.is_unwatched |= node->tree->is_removed;
     }
     return events;
@@ -120,7 +124,7 @@ static void follow_replacement(struct watch_index *index, struct request_source 
     bool is_replaced =
         source->node->state == NODE_PRESENT && !locate_is_at(source->node, &source->status);
     watch_index_unlock(index);
-    int fd = is_replaced ? refresh_open(source->node) : -1;
+    int fd = is_replaced ? route_open_fd(source->node) : -1;
     if (fd >= 0 && file_status_read(fd, "", &source->status) == 0) {
         system_close(&source->root.fd);
         source->root.fd = fd;
@@ -141,13 +145,33 @@ struct waiter {
     int64_t first_ns;   // When it first found a change, or 0.
 };
 
+// No event need say that a source which has gone is back, or that the way to it has changed before
+// that was watched.
+static int refresh_source(struct waiter *waiter, struct request_source *source) {
+    struct watched_tree *tree = source->node->tree;
+    watch_index_lock(waiter->index);
+    bool is_gone = source->node->state != NODE_PRESENT;
+    bool is_first = !atomic_exchange(&tree->has_had_waiter, true);
+    for (struct watch_node *node = source->node; is_gone && node; node = node->parent) {
+        node_mark_late(node, MARK_VISIT);
+    }
+    if (is_first || (is_gone && tree->root->state != NODE_PRESENT)) {
+        tree->needs_path_watches = true;
+        node_mark_late(tree->root, MARK_VISIT);
+    }
+    watch_index_unlock(waiter->index);
+    struct refresh_scope scope = waiter->context->locator.scope;
+    scope.top = source->node;
+    int error = is_gone || is_first ? refresh_run_above(waiter->index, &scope) : 0;
+    return error ? error : request_source_refresh(waiter->context, source);
+}
+
 // Leaves the sources with snapshots. Returns an obstacle, or NULL.
 static const char *look(struct waiter *waiter, struct cursor *now, bool *found) {
     struct locator *locator = &waiter->context->locator;
     locator->scope.since = locator->scope.polls_since = refresh_tick(waiter->index);
     for (size_t i = 0; i < waiter->count; i++) {
-        if (locate_refresh(locator, waiter->sources[i].node, false) != 0 ||
-            request_source_refresh_above(waiter->context, &waiter->sources[i]) != 0) {
+        if (refresh_source(waiter, &waiter->sources[i]) != 0) {
             return "the daemon could not read a source";
         }
         follow_replacement(waiter->index, &waiter->sources[i]);
@@ -242,7 +266,11 @@ static const char *wait_for_changes(struct waiter *waiter, struct cursor *now) {
 static void count_waiter(struct waiter *waiter, int change) {
     watch_index_lock(waiter->index);
     for (size_t i = 0; i < waiter->count; i++) {
-        waiter->sources[i].node->waiters += (unsigned)change;
+        struct watch_node *node = waiter->sources[i].node;
+        node->waiters += (unsigned)change;
+        while ((node = node->parent)) {
+            node->waiters_below += (unsigned)change;
+        }
     }
     waiter->events = read_events(waiter->sources, waiter->count).count;
     watch_index_unlock(waiter->index);
