@@ -2,6 +2,7 @@
 
 Keeps the SQLite table `files` equal to a working tree, until it is stopped. It needs a running
 daemon. Each set of changes is one transaction with its cursor, so it may be killed at any moment.
+A file that cannot be read stops it with an error, and the next run tries those changes again.
 """
 
 import os
@@ -19,17 +20,13 @@ database.executescript("""
 (cursor,) = database.execute("SELECT max(cursor) FROM progress").fetchone()
 
 ringfeed.watch(directory)
-failures: list[OSError] = []
-for change in ringfeed.changes(directory, since=cursor, gitignore=True, on_error=failures.append):
+for change in ringfeed.changes(directory, since=cursor, gitignore=True):
     with database:
         if change.reset:
             database.execute("DELETE FROM files")
         # A name need not be UTF-8, so it goes in as bytes.
         files = ((os.fsencode(path), content) for path, content in change.files)
         database.executemany("REPLACE INTO files VALUES (CAST(? AS TEXT), ?)", files)
-        unread = [failure.filename for failure in failures if failure.filename]
-        gone = ((os.fsencode(path),) for path in [*change.removed, *unread])
+        gone = ((os.fsencode(path),) for path in change.removed)
         database.executemany("DELETE FROM files WHERE path = CAST(? AS TEXT)", gone)
         database.execute("REPLACE INTO progress VALUES (1, ?)", (change.cursor,))
-    while failures:
-        print("left out:", failures.pop(), file=sys.stderr)

@@ -102,7 +102,7 @@ static int ask(const struct control_request *request, struct message *message,
 
 int control_watch(const struct control_request *request, struct buffer *why) {
     struct message message = {
-        .header = {MESSAGE_WATCH, request->directories_only ? MESSAGE_DIRECTORIES_ONLY : 0},
+        .header = {MESSAGE_WATCH, request->directories_only ? MESSAGE_DIRECTORIES_ONLY : 0, 0},
         .fd_count = 1,
     };
     struct buffer path = {0};

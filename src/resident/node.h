@@ -76,6 +76,7 @@ struct watched_tree {
 
     // The links in its path are always watched, and the directories once a client has waited on it.
     atomic_bool has_had_waiter, needs_path_watches;
+    atomic_bool lacks_path_watches; // Then a waiting client has to look for itself.
     struct watch path_watches[TREE_PATH_WATCHES];
 
     // For keeper.c. A time of 0 is not set.

@@ -50,6 +50,7 @@ struct resident_file {
     bool is_racy;   // It was read so soon after a write that another might leave the same times.
     bool is_polled; // No event can be counted on: every request for it checks it.
     bool is_mount;
+    bool has_given_way; // The loading of this version has once been broken off for a request.
     bool may_have_been_script; // This version or an earlier one starts with "#!", or was not read.
     uint64_t changed;          // A stamp.
     uint64_t born;             // The stamp at which it first was a regular file, or 0.

@@ -200,6 +200,23 @@ def test_wait_hears_of_a_new_tree_at_the_watched_path(tmp_path, moved):
         assert answer_of(client) == ["x.new"]
 
 
+@pytest.mark.parametrize("depth", [0, 30])
+@pytest.mark.parametrize("moved", ["data/p", "data/inner"])
+def test_wait_hears_of_a_new_tree_behind_a_chain_of_links(tmp_path, depth, moved):
+    base = tmp_path.joinpath(*"d" * depth)
+    fill(base / "data/p/top")
+    (base / "data/inner").symlink_to("p/top")
+    (current := base / "current").symlink_to(base / "data/inner")
+    with (
+        Daemon("--watch", current) as daemon,
+        waiting(daemon, *LS, "--ext=new", current / "a") as client,
+    ):
+        write(base / "next" / ("top" if moved == "data/p" else "") / "a/x.new", b"")
+        (base / moved).rename(base / "old")
+        (base / "next").rename(base / moved)
+        assert answer_of(client)[-1] == "x.new"
+
+
 @pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
 def test_wait_hears_of_ignore_rules_above_its_source(daemon, top, rules):
     git(top, "init", "-q", "--template=")

@@ -6,6 +6,7 @@ import os
 import signal
 import struct
 import subprocess
+import time
 
 import pytest
 from daemon_kit import SANITIZED, Daemon, RawClient, eventually, write
@@ -228,3 +229,36 @@ def test_an_encrypted_directory_follows_its_key(tmp_path):
             daemon.assert_fresh_from_memory(disk)
             control(disk, REMOVE_KEY, removal)
             assert b"a.dart" not in daemon("ls", disk).stdout
+
+
+def test_a_large_file_that_is_opened_and_not_written_stays_in_memory(tmp_path):
+    write(tmp_path / "large", bytes(5 << 20))
+    eventually(lambda: time.time() - (tmp_path / "large").stat().st_ctime > 2.1)
+    with Daemon("--watch", tmp_path) as daemon:
+        cursor = daemon.totals(tmp_path)["cursor"]
+        (tmp_path / "large").open("r+b").close()
+        assert daemon("ls", "--since", cursor, tmp_path).stdout == b""
+        assert daemon.status()["trees"][0]["resident_files"] == 1
+
+
+@needs_mounts
+@needs_user_namespace
+def test_a_mount_that_git_ceases_to_ignore_during_a_request_is_not_served_stale(top):
+    # The client stops reading well before z, since these do not fit in its queue.
+    long = top.joinpath("bulk", *["x" * 250] * 12)
+    for i in range(6000):
+        write(long / f"{i // 100}/{i}", b"")
+    write(top / "z/.gitignore", b"mount\n")
+    (top / "z/mount").mkdir()
+    subprocess.run(["mount", "-t", "ramfs", "none", top / "z/mount"], check=True)
+    try:
+        with Daemon("--watch", top, prefix=with_few_watches(1)) as daemon:
+            write(top / "z/mount/new", b"")
+            with daemon.start("ls", "-j1", "--gitignore", top) as client:
+                client.stdout.read(1)
+                write(top / "z/.gitignore", b"")
+                output, complaints = client.communicate()
+            # Another program's mount has everything read again, which is right too.
+            assert b"z/mount/new" in output or b"z/mount: git ceased to ignore" in complaints
+    finally:
+        subprocess.run(["umount", top / "z/mount"], check=True)

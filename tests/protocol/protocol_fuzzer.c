@@ -8,7 +8,7 @@
 
 #include "daemon/inbox.h"
 #include "protocol/request.h"
-#include "resident/cursor.h"
+#include "resident/request/cursor.h"
 
 enum {
     CHOICE_FD_COUNT = 3,

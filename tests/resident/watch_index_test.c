@@ -100,8 +100,9 @@ static void check(struct view view, const char *expected) {
     atomic_int budget = 1;
     struct options options;
     options_init(&options);
-    struct snapshot_query query = {&options,      selector_new(&options), &budget,
-                                   watched.clock, view.changes_only,      view.since};
+    struct snapshot_query query = {
+        &options,   selector_new(&options),     &budget, watched.clock, view.changes_only,
+        view.since, &(struct ignored_mounts){0}};
     struct root source = {.name = (char[]){"."}, .fd = open(".", O_RDONLY | O_CLOEXEC)};
     struct snapshot_walk walk;
     struct description description = {

@@ -84,6 +84,7 @@ static struct file_list *make_list(const struct visit *visit) {
 
 // Requests may be reading the rest.
 static void confirm(struct resident_file *old, const struct resident_file *fresh) {
+    old->has_given_way |= fresh->has_given_way;
     old->is_racy = fresh->is_racy;
     old->is_polled = fresh->is_polled;
     old->is_mount = fresh->is_mount;

@@ -54,7 +54,8 @@ static bool is_postponed(const struct visit *visit, const struct resident_file *
     }
     int64_t age = clock_read(CLOCK_REALTIME) - status->ctime_ns;
     return (old && age > -NS_PER_SECOND && age < FILE_CHECK_POSTPONEMENT_MS * NS_PER_MS) ||
-           !route_may_read(visit->scope, visit->node, name, status->size);
+           (!may_be_same(old, status) &&
+            !route_may_read(visit->scope, visit->node, name, status->size));
 }
 
 // Whether a file that no event names, and whose status is as it was, can be left unopened.
@@ -83,6 +84,9 @@ static bool is_settled(const struct visit *visit, const struct resident_file *ol
 static bool is_same_unread(const struct file_check *check) {
     const struct resident_file *old = check->old;
     bool were_compared = old->state == FILE_HELD && check->fresh->state == FILE_HELD;
+    if (old->state == FILE_UNREADABLE && check->fresh->state != FILE_UNREADABLE) {
+        return false; // A consumer may have had a failure in its place.
+    }
     // A write just after the old status was taken leaves it as it is, and only an event tells of
     // it.
     bool may_have_missed = old->is_racy && (old->is_polled || check->flags & NAME_LISTED);
@@ -200,12 +204,18 @@ static void add_load(struct file_loads *loads, struct visit *visit, struct file_
     loads->files[loads->count++].check = check;
 }
 
-// Postpones the file if a request is waiting for its directory, which may want only the rest.
-static bool read_large(const struct visit *visit, struct resident_file *file, int fd,
+// Postpones the file if a request is waiting for its directory, which may want only the rest. That
+// happens once, or steady requests would keep it out for ever.
+static bool read_large(const struct visit *visit, const struct file_check *check, int fd,
                        uint8_t *room) {
+    struct resident_file *file = check->fresh;
     uint64_t size = file->status.size;
+    file->has_given_way =
+        check->old && check->old->has_given_way && has_status(check->old, &file->status);
     for (uint64_t done = 0; done < size; done += FILE_CHECK_LARGE_FILE) {
-        if (visit->node->is_wanted && visit->node->tree->is_loaded && done > 0) {
+        if (visit->node->is_wanted && visit->node->tree->is_loaded && done > 0 &&
+            !file->has_given_way) {
+            file->has_given_way = true;
             file->state = FILE_POSTPONED;
             return false;
         }
@@ -223,7 +233,7 @@ static void load_large(const struct visit *visit, struct file_check *check, int 
     int fd =
         openat(directory, fresh->name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY | O_CLOEXEC);
     uint8_t *room = fd < 0 ? NULL : make_room(visit, check);
-    bool is_whole = room && read_large(visit, fresh, fd, room);
+    bool is_whole = room && read_large(visit, check, fd, room);
     system_close(&fd);
     struct content_key key = column_cache_key(store->cache, room, is_whole ? size : 0);
     if (!is_whole) {

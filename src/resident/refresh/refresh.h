@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/activity.h"
+#include "resident/refresh/ignored_mounts.h"
 #include "resident/watch_index.h"
 #include "select/selector.h"
 
@@ -16,10 +17,11 @@ struct refresh_scope {
     // what is marked is looked at.
     uint64_t since, polls_since;
 
-    // Those of a request, or both NULL. Directories that its walk would not enter are left alone,
+    // Those of a request, or all NULL. Directories that its walk would not enter are left alone,
     // and so is the content of large files that it would not read.
     const struct options *options;
     struct selector *selector;
+    struct ignored_mounts *ignored_mounts;
 
     const atomic_bool *cancelled;  // Set by watch_index_cancel().
     struct activities *activities; // Or NULL.

@@ -79,16 +79,34 @@ static bool is_unselected(const struct refresh_scope *scope, const struct watch_
     return is_out;
 }
 
-// The snapshot needs no more than the device of such a directory, to report it as a walk would.
-static bool is_on_another_device(struct watch_index *index, const struct refresh_scope *scope,
-                                 struct watch_node *node, uint64_t device) {
+static uint64_t last_remount(struct watch_index *index) {
     watch_index_lock(index);
-    bool is_other = device != scope->top->status.device && node_own_snapshot(node, &index->store);
+    uint64_t stamp = index->remounted;
+    watch_index_unlock(index);
+    return stamp;
+}
+
+// The snapshot needs no more than the device of such a directory, to report it as a walk would.
+// `remounted` is from before the device was read.
+static bool is_on_another_device(struct watch_index *index, const struct refresh_scope *scope,
+                                 struct watch_node *node, uint64_t device, uint64_t remounted) {
+    watch_index_lock(index);
+    bool is_other = device != scope->top->status.device && remounted == index->remounted &&
+                    node_own_snapshot(node, &index->store);
     if (is_other) {
         node->snapshot->device = device;
     }
     watch_index_unlock(index);
     return is_other;
+}
+
+static bool note_ignored(struct watch_index *index, const struct refresh_scope *scope,
+                         const struct watch_node *node) {
+    watch_index_lock(index);
+    bool is_noted = ignored_mounts_add(scope->ignored_mounts, scope->top->snapshot->record,
+                                       node->snapshot->record);
+    watch_index_unlock(index);
+    return is_noted;
 }
 
 // Reading ignore rules costs more than most visits, so it is done only to keep off a mount.
@@ -104,6 +122,7 @@ bool route_is_left_out(struct watch_index *index, const struct refresh_scope *sc
     if (!parent || !(options->one_file_system || options->gitignore)) {
         return false;
     }
+    uint64_t remounted = options->one_file_system ? last_remount(index) : 0;
     struct file_status above;
     struct file_status status;
     int at = directory_borrow(parent);
@@ -111,9 +130,10 @@ bool route_is_left_out(struct watch_index *index, const struct refresh_scope *sc
                     file_status_identify_entry(at, node->name, &status) == 0 &&
                     status.device != above.device;
     directory_give_back(parent, at);
-    return is_mount &&
-           ((options->one_file_system && is_on_another_device(index, scope, node, status.device)) ||
-            (options->gitignore && is_unselected(scope, node, true)));
+    return is_mount && ((options->one_file_system &&
+                         is_on_another_device(index, scope, node, status.device, remounted)) ||
+                        (options->gitignore && is_unselected(scope, node, true) &&
+                         note_ignored(index, scope, node)));
 }
 
 bool route_may_read(const struct refresh_scope *scope, const struct watch_node *node,

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "fs/iterator.h"
 
@@ -47,41 +46,6 @@ struct visit *visit_claim(struct watch_index *index, struct watch_node *node,
 
 static enum node_state state_after(int error) {
     return error == -ENOENT || error == -ENOTDIR || error == -ELOOP ? NODE_ABSENT : NODE_OPAQUE;
-}
-
-// Returns how many it has put in `descriptors`.
-static size_t watch_names_in_path(struct visit *visit, int descriptors[TREE_PATH_WATCHES]) {
-    char *path = visit->path.data;
-    size_t count = 0;
-    for (char *end = path; *end && count < TREE_PATH_WATCHES;) {
-        end = strchrnul(end + 1, '/');
-        char after = *end;
-        *end = '\0';
-        bool is_link = readlink(path, &(char){0}, 1) > 0;
-        if (is_link || (after && visit->node->tree->has_had_waiter)) {
-            descriptors[count++] = events_add_path(visit->index, path, is_link);
-        }
-        *end = after;
-    }
-    return count;
-}
-
-void visit_watch_path(struct visit *visit) {
-    struct watch_index *index = visit->index;
-    int descriptors[TREE_PATH_WATCHES];
-    if (!atomic_exchange(&visit->node->tree->needs_path_watches, false) &&
-        !(visit->marks & MARK_LIST)) {
-        return;
-    }
-    pthread_rwlock_rdlock(&index->events.adding);
-    size_t count = watch_names_in_path(visit, descriptors);
-    watch_index_lock(index);
-    for (size_t i = 0; i < TREE_PATH_WATCHES; i++) {
-        events_register(&index->events, &visit->node->tree->path_watches[i],
-                        i < count ? descriptors[i] : -1);
-    }
-    watch_index_unlock(index);
-    pthread_rwlock_unlock(&index->events.adding);
 }
 
 // Takes the names that events have named and, if it is to be listed, watches it first.

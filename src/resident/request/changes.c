@@ -91,7 +91,8 @@ struct snapshot_query changes_query(const struct request_context *context, atomi
                                     uint64_t since, uint64_t stamp) {
     *budget = DIRECTORY_BUDGET;
     return (struct snapshot_query){
-        context->config->options, context->selector, budget, stamp, true, since};
+        context->config->options, context->selector, budget, stamp, true, since,
+        &context->ignored_mounts};
 }
 
 // With the lock held.

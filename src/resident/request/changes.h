@@ -24,6 +24,7 @@ struct request_context {
     struct locator locator;
     const struct loader_config *config;
     struct selector *selector; // Not the loader's, which counts what it passes over.
+    struct ignored_mounts ignored_mounts;
     pid_t client;
 };
 

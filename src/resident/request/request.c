@@ -16,7 +16,8 @@ static struct watch_index *index_of(const struct resident_request *request) {
 void resident_request_init(struct resident_request *request, struct watch_index *index,
                            const struct loader_config *config, pid_t client) {
     request->shared = (struct request_context){
-        .locator = {index, {.cancelled = &request->cancelled, .activities = config->activities}},
+        .locator = {.index = index,
+                    .scope = {.cancelled = &request->cancelled, .activities = config->activities}},
         .config = config,
         .client = client,
     };
@@ -37,6 +38,7 @@ void resident_request_free(struct resident_request *request) {
     }
     free(request->pending);
     selector_free(request->shared.selector);
+    ignored_mounts_clear(&request->shared.ignored_mounts);
     snapshot_release(&index->store, request->current);
     shared_slabs_free(&request->shares);
     // It may have been the last to use some content.
@@ -191,6 +193,7 @@ static int prepare(struct resident_request *request) {
         return -ENOMEM;
     }
     request->shared.locator.scope.options = options;
+    request->shared.locator.scope.ignored_mounts = &request->shared.ignored_mounts;
     request->shared.locator.scope.selector = request->shared.selector;
     return options->since ? prepare_since(request, options->since) : 0;
 }
@@ -240,6 +243,7 @@ int resident_request_open(struct resident_request *request, const struct root *r
         .stamp = request->cursor.stamp,
         .changes_only = request->changes_only,
         .since = request->since,
+        .ignored_mounts = &request->shared.ignored_mounts,
     };
     int error = resident_source_open(source, snapshot, root, &query, &request->shares);
     return error ? error : 1;

@@ -131,6 +131,13 @@ void snapshot_walk_enter(struct snapshot_walk *walk, const struct snapshot *chil
     if (walk->query->options->gitignore && !walk->path.failed) {
         read_rules(walk, path);
     }
+    if (!walk->rules_error &&
+        ignored_mounts_have(walk->query->ignored_mounts, walk->levels[0].snapshot->record,
+                            child->record)) {
+        walk->rules_error = -ESTALE;
+        buffer_append_text(&walk->rules_message,
+                           "git ceased to ignore this mount while it was being read; ask again");
+    }
     buffer_append(&walk->path, "/", 1);
 }
 

@@ -6,6 +6,7 @@
 #include "fs/directory.h"
 #include "loader/root.h"
 #include "resident/node.h"
+#include "resident/refresh/ignored_mounts.h"
 #include "ringfeed/feed.h"
 #include "select/selector.h"
 
@@ -17,6 +18,7 @@ struct snapshot_query {
     uint64_t stamp;     // The clock when the snapshot was taken.
     bool changes_only;
     uint64_t since; // The stamp after which changes count.
+    const struct ignored_mounts *ignored_mounts;
 };
 
 // A directory that the walk is inside.

@@ -109,7 +109,8 @@ static struct source_events read_events(const struct request_source *sources, si
         const struct watch_node *node = source->node;
         events.count += node->events;
         events.last_ns = MAX(events.last_ns, node->last_event_ns);
-        events.is_polled |= node->total.of[TALLY_POLLED] > 0 || node->state != NODE_PRESENT;
+        events.is_polled |= node->total.of[TALLY_POLLED] > 0 || node->state != NODE_PRESENT ||
+                            node->tree->lacks_path_watches;
         for (const struct watch_node *above = node->parent; above; above = above->parent) {
             events.count += above->wider_events;
         }
@@ -151,18 +152,18 @@ static int refresh_source(struct waiter *waiter, struct request_source *source) 
     struct watched_tree *tree = source->node->tree;
     watch_index_lock(waiter->index);
     bool is_gone = source->node->state != NODE_PRESENT;
-    bool is_first = !atomic_exchange(&tree->has_had_waiter, true);
+    bool is_unguarded = !atomic_exchange(&tree->has_had_waiter, true) || tree->lacks_path_watches;
     for (struct watch_node *node = source->node; is_gone && node; node = node->parent) {
         node_mark_late(node, MARK_VISIT);
     }
-    if (is_first || (is_gone && tree->root->state != NODE_PRESENT)) {
+    if (is_unguarded || (is_gone && tree->root->state != NODE_PRESENT)) {
         tree->needs_path_watches = true;
         node_mark_late(tree->root, MARK_VISIT);
     }
     watch_index_unlock(waiter->index);
     struct refresh_scope scope = waiter->context->locator.scope;
     scope.top = source->node;
-    int error = is_gone || is_first ? refresh_run_above(waiter->index, &scope) : 0;
+    int error = is_gone || is_unguarded ? refresh_run_above(waiter->index, &scope) : 0;
     return error ? error : request_source_refresh(waiter->context, source);
 }
 
@@ -170,6 +171,7 @@ static int refresh_source(struct waiter *waiter, struct request_source *source) 
 static const char *look(struct waiter *waiter, struct cursor *now, bool *found) {
     struct locator *locator = &waiter->context->locator;
     locator->scope.since = locator->scope.polls_since = refresh_tick(waiter->index);
+    ignored_mounts_clear(locator->scope.ignored_mounts);
     for (size_t i = 0; i < waiter->count; i++) {
         if (refresh_source(waiter, &waiter->sources[i]) != 0) {
             return "the daemon could not read a source";
@@ -284,7 +286,7 @@ const char *waiting_take_changes(struct request_context *context, struct request
         .index = context->locator.index,
         .sources = sources,
         .count = count,
-        .probe = {{passes_over_file, passes_over_report}, context, .cursor = old->stamp},
+        .probe = {{passes_over_file, passes_over_report, NULL}, context, .cursor = old->stamp},
         .from = *old,
         .looked_at = old->stamp,
     };

@@ -1,0 +1,78 @@
+// Watches the way to a tree: another tree takes its place if a name on that way is replaced.
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "resident/refresh/visit.h"
+
+enum {
+    MOST_NESTED_LINKS = 8,
+};
+
+struct path_watches {
+    struct watch_index *index;
+    bool takes_directories;
+    bool lacks_some;
+    size_t count;
+    int descriptors[TREE_PATH_WATCHES];
+};
+
+static void watch_name(struct path_watches *watches, const char *path, bool is_link) {
+    int descriptor =
+        watches->count < TREE_PATH_WATCHES ? events_add_path(watches->index, path, is_link) : -1;
+    bool is_new = descriptor >= 0;
+    for (size_t i = 0; i < watches->count; i++) {
+        is_new &= watches->descriptors[i] != descriptor;
+    }
+    if (is_new) {
+        watches->descriptors[watches->count++] = descriptor;
+    }
+    watches->lacks_some |= descriptor < 0;
+}
+
+// Watches the names of `path` after its first `start` bytes, and those that its links hold. The
+// tree itself has a watch of its own.
+static void watch_names(struct path_watches *watches, char *path, size_t start, bool ends_at_tree,
+                        unsigned depth) {
+    for (char *name = path + start, *end = name; *name; name = end + strspn(end, "/")) {
+        end = strchrnul(name + 1, '/');
+        char after = *end;
+        *end = '\0';
+        char target[2 * PATH_MAX];
+        size_t parent_size = (size_t)(name - path) + (*name == '/');
+        ssize_t size = parent_size < PATH_MAX ? readlink(path, target + parent_size, PATH_MAX) : -1;
+        bool is_tree = ends_at_tree && !after;
+        if (size > 0 || (watches->takes_directories && !is_tree)) {
+            watch_name(watches, path, size > 0);
+        }
+        watches->lacks_some |= size > 0 && depth == MOST_NESTED_LINKS;
+        if (size > 0 && depth < MOST_NESTED_LINKS && !watches->lacks_some) {
+            memcpy(target, path, parent_size);
+            target[parent_size + (size_t)size] = '\0';
+            bool is_absolute = target[parent_size] == '/';
+            watch_names(watches, is_absolute ? target + parent_size : target,
+                        is_absolute ? 0 : parent_size, is_tree, depth + 1);
+        }
+        *end = after;
+    }
+}
+
+void visit_watch_path(struct visit *visit) {
+    struct watch_index *index = visit->index;
+    struct watched_tree *tree = visit->node->tree;
+    if (!atomic_exchange(&tree->needs_path_watches, false) && !(visit->marks & MARK_LIST)) {
+        return;
+    }
+    struct path_watches watches = {.index = index, .takes_directories = tree->has_had_waiter};
+    pthread_rwlock_rdlock(&index->events.adding);
+    watch_names(&watches, visit->path.data, 0, true, 0);
+    watch_index_lock(index);
+    for (size_t i = 0; i < TREE_PATH_WATCHES; i++) {
+        events_register(&index->events, &tree->path_watches[i],
+                        i < watches.count ? watches.descriptors[i] : -1);
+    }
+    tree->lacks_path_watches = watches.lacks_some;
+    watch_index_unlock(index);
+    pthread_rwlock_unlock(&index->events.adding);
+}
