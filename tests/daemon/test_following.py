@@ -239,6 +239,22 @@ def context_switches(pid):
     return sum(int(text.split("\nvoluntary_ctxt_switches:")[1].split()[0]) for text in texts)
 
 
+def test_a_cursor_from_a_request_that_outlives_its_tree_does_not_apply_to_the_next(daemon, top):
+    def burst(command):
+        """A waiting client gets no answer while changes keep coming."""
+        with daemon.start(command, top) as process:
+            while process.poll() is None:
+                write(top / "busy", b"")
+
+    with waiting(daemon, *LS, top) as client:
+        for command in *["ls"] * 10, "unwatch", "watch":
+            burst(command)
+        events = events_of(client.stdout.read())
+    # On a busy machine it may have started over, with the new tree or with none.
+    if events and "reset" not in events[0]:
+        assert "reset" in events_of(daemon(*LS, "--since", events[-1]["cursor"], top).stdout)[0]
+
+
 def test_a_waiting_client_and_its_daemon_come_to_rest(top):
     def is_at_rest():
         before = [context_switches(process.pid) for process in (client, daemon.process)]

@@ -109,9 +109,7 @@ class ChangeStream(Generic[_Reader]):
                 self._on_drop(file)
 
         if self._columns is None:
-            return read(
-                self._sources, language=self._language, on_drop=on_drop, **self._options
-            )
+            return read(self._sources, language=self._language, on_drop=on_drop, **self._options)
         return batches(
             self._sources,
             columns=self._columns,

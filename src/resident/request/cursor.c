@@ -16,6 +16,11 @@ static uint32_t hash_text(uint32_t hash, const char *text) {
 
 void cursor_add_source(struct cursor *cursor, const char *name, const struct watch_node *node) {
     cursor->names = hash_text(cursor->names, name);
+    // A request may outlive its tree, and give a cursor that is later than the tree which has taken
+    // its place. That one need never have seen a file that the request has sent.
+    char born[24];
+    snprintf(born, sizeof(born), "%" PRIu64, node ? node->tree->born : 0);
+    cursor->places = hash_text(cursor->places, born);
     for (; node; node = node->parent) {
         cursor->places = hash_text(cursor->places, node->name);
     }
