@@ -25,7 +25,10 @@ function(ringfeed_link_statically target)
   ringfeed_find_static(CMAKE_REQUIRED_LIBRARIES archive nettle lzma bz2 lz4 zstd z)
   check_c_source_compiles("
     #include <archive.h>
-    int main(void) { return archive_read_support_format_zip(archive_read_new()); }"
+    int main(void) {
+      struct archive *a = archive_read_new();
+      return archive_read_support_format_zip(a) + archive_read_support_format_rar5(a);
+    }"
     RINGFEED_STATIC_LIBARCHIVE_LINKS)
   if(RINGFEED_STATIC_LIBARCHIVE_LINKS)
     target_link_libraries(${target} PRIVATE ${CMAKE_REQUIRED_LIBRARIES})

@@ -273,7 +273,7 @@ static PyObject *close_feed(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     } else if (self->generation == generation) {
         rf_feed_stop(self->feed);
     }
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *Py_UNUSED(arguments),

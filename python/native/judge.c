@@ -11,21 +11,22 @@ struct judge {
 
 static PyObject *judge_file(PyObject *object, PyObject *arguments) {
     const char *path = NULL;
-    const uint8_t *hash = NULL;
-    const char *values = NULL;
-    Py_ssize_t hash_size = 0;
-    Py_ssize_t values_size = 0;
+    PyObject *hash = NULL;
+    PyObject *values = NULL;
     uint16_t sketch[RF_MINHASH_VALUES];
-    if (!PyArg_ParseTuple(arguments, "yy#y#", &path, &hash, &hash_size, &values, &values_size)) {
+    if (!PyArg_ParseTuple(arguments, "ySS", &path, &hash, &values)) {
         return NULL;
     }
-    if (hash_size != KERNEL_HASH_SIZE || (values_size != 0 && values_size != sizeof(sketch))) {
+    Py_ssize_t values_size = PyBytes_Size(values);
+    if (PyBytes_Size(hash) != KERNEL_HASH_SIZE ||
+        (values_size != 0 && values_size != sizeof(sketch))) {
         return PyErr_Format(PyExc_ValueError, "the hash or the sketch has the wrong size");
     }
-    memcpy(sketch, values, values_size);
+    memcpy(sketch, PyBytes_AsString(values), values_size);
     struct rf_entry file = {.path = path, .path_size = strlen(path)};
-    int error = duplicates_judge(((struct judge *)object)->duplicates, &file, hash,
-                                 values_size ? sketch : NULL);
+    int error =
+        duplicates_judge(((struct judge *)object)->duplicates, &file,
+                         (const uint8_t *)PyBytes_AsString(hash), values_size ? sketch : NULL);
     if (error) {
         return module_raise(error, NULL);
     }

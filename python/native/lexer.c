@@ -35,9 +35,11 @@ static PyObject *lex(PyObject *Py_UNUSED(module), PyObject *arguments) {
 
     Py_ssize_t count = tokens.count;
     Py_ssize_t wide = count * sizeof(uint32_t);
-    PyObject *result = error ? module_raise(error, "too large to lex")
-                             : Py_BuildValue("y#y#y#", tokens.start, wide, tokens.length, wide,
-                                             tokens.kind, count);
+    PyObject *result =
+        error ? module_raise(error, "too large to lex")
+              : Py_BuildValue("NNN", PyBytes_FromStringAndSize((char *)tokens.start, wide),
+                              PyBytes_FromStringAndSize((char *)tokens.length, wide),
+                              PyBytes_FromStringAndSize((char *)tokens.kind, count));
     tokens_free(&tokens);
     return result;
 }
@@ -59,10 +61,10 @@ static PyObject *language_name(PyObject *Py_UNUSED(module), PyObject *arguments)
 
 static PyObject *detect_language(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *path = NULL;
-    const char *source = NULL;
-    Py_ssize_t size = 0;
-    return PyArg_ParseTuple(arguments, "yy#", &path, &source, &size)
-               ? PyLong_FromLong(rf_language_detect(path, source, size))
+    PyObject *source = NULL;
+    return PyArg_ParseTuple(arguments, "yS", &path, &source)
+               ? PyLong_FromLong(
+                     rf_language_detect(path, PyBytes_AsString(source), PyBytes_Size(source)))
                : NULL;
 }
 

@@ -2,7 +2,8 @@
 
 #pragma once
 
-#define PY_SSIZE_T_CLEAN
+// One wheel serves every Python from 3.10, whichever built it. The headers of later ones break that
+// in two ways: their "#" formats fail on those before 3.13, and Py_RETURN_NONE takes no reference.
 #include <Python.h>
 
 #include "chunk.h"

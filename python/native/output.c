@@ -79,12 +79,12 @@ static void release(struct output *self) {
 // Unlike close(), it leaves all that covers() reads, so a feed's threads may still be running.
 static PyObject *discard(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     remove_file((struct output *)object);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *close_output(PyObject *object, PyObject *Py_UNUSED(nothing)) {
     release((struct output *)object);
-    Py_RETURN_NONE;
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(keywords)) {

@@ -8,9 +8,9 @@ target_link_libraries(ringfeed_dependencies INTERFACE PkgConfig::LIBARCHIVE PkgC
 target_sources(ringfeed_objects PRIVATE
   archive.c context.c format.c member_list.c
   stream/buffered_reader.c stream/codec.c stream/decoder.c stream/decoding_thread.c
-  stream/input.c stream/spool.c stream/zstd_frame.c
+  stream/filter.c stream/input.c stream/parser.c stream/spool.c stream/zstd_frame.c
   tar/header.c tar/links.c tar/ordinary.c tar/reader.c tar/slices.c tar/tar.c tar/writer.c
-  zip/directory.c zip/zip.c
+  zip/directory.c zip/entry.c zip/zip.c other/links.c other/other.c other/reader.c
   pack/index.c pack/pack.c pack/page_store.c pack/seek_table.c pack/writer.c)
 
 if(RINGFEED_SQLITE)

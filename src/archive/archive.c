@@ -1,8 +1,8 @@
 // Joins a file to the reader of its format.
 //
 // A pack, a zip or an SQLite archive has an index, from which its reader hands out many jobs. A
-// long plain tar is cut into slices. Any other tar is one job. So is anything in a pipe, since only
-// a job may wait for one.
+// long plain tar is cut into slices. Any other archive is one job. So is anything in a pipe, since
+// only a job may wait for one.
 
 #include "archive/archive.h"
 
@@ -14,9 +14,9 @@
 
 #include "archive/context.h"
 #include "archive/format.h"
+#include "archive/other/other.h"
 #include "archive/pack/pack.h"
 #include "archive/sqlar/sqlar.h"
-#include "archive/tar/header.h"
 #include "archive/tar/slices.h"
 #include "archive/tar/tar.h"
 #include "archive/zip/zip.h"
@@ -29,6 +29,7 @@ struct archive_source {
     struct archive_context context;
     enum format format;
     const struct codec *codec;
+    const char *refusal;    // Should it prove to be no archive.
     struct source *indexed; // The reader that hands out the jobs, or NULL if `job` is the only one.
     struct job job;
 };
@@ -36,7 +37,13 @@ struct archive_source {
 // Returns 1 with `indexed` set, 0 if the input is to be one job, or -ENOMEM.
 static int open_indexed(struct archive_source *archive) {
     if (archive->format == FORMAT_ZIP) {
-        return zip_open(&archive->indexed, &archive->context);
+        return zip_open(&archive->indexed, &archive->context, ZIP_SURE);
+    }
+    if (archive->format == FORMAT_UNKNOWN && archive->context.promise != ARCHIVE_NAME_TAR) {
+        return zip_open(&archive->indexed, &archive->context, ZIP_PROMISED);
+    }
+    if (archive->format == FORMAT_POSSIBLE) {
+        return zip_open(&archive->indexed, &archive->context, ZIP_POSSIBLE);
     }
     if (archive->format == FORMAT_SQLITE) {
         return sqlar_open(&archive->indexed, &archive->context);
@@ -71,16 +78,38 @@ static void deliver_as_plain_file(struct archive_context *context, struct sink *
     sink_add(sink, &entry);
 }
 
-// Spools a pipe whose format is read from the end, and runs its reader's jobs in turn.
+// For an archive that is read in order, by this one job.
+static int deliver_in_order(struct archive_source *archive, struct sink *sink) {
+    struct archive_context *context = &archive->context;
+    struct tar_extent extent = {.codec = archive->codec, .end = INT64_MAX};
+    bool may_be_tar = archive->format == FORMAT_TAR || archive->format == FORMAT_COMPRESSED;
+    if (!(may_be_tar && tar_deliver(context, &extent, (struct tar_place){0}, sink))) {
+        other_deliver(context, archive->codec,
+                      archive->format == FORMAT_OTHER ? NULL : archive->refusal, sink);
+    }
+    struct job *job = NULL;
+    int result = archive_context_end(context, &job);
+    if (result > 0) {
+        job->run(job, sink, NULL);
+    }
+    return result;
+}
+
+// Spools a pipe whose format may be read from the end, and runs its reader's jobs in turn.
 static int deliver_spooled(struct archive_source *archive, struct sink *sink) {
     int error = archive_input_complete(&archive->context.input);
     if (error) {
         sink_report(sink, RF_FAILED, archive->context.name, error,
                     "cannot keep a copy of the pipe, which this format needs: %s",
-                    archive_context_describe(error));
+                    error == -EFBIG
+                        ? "it is over the limit of 4 GiB, or of 1 GiB with no $TMPDIR to write to"
+                        : archive_context_describe(error));
         return 0;
     }
     int result = open_indexed(archive);
+    if (result == 0 && archive->format != FORMAT_SQLITE) {
+        return deliver_in_order(archive, sink);
+    }
     if (result == 0) {
         deliver_as_plain_file(&archive->context, sink);
     }
@@ -88,19 +117,6 @@ static int deliver_spooled(struct archive_source *archive, struct sink *sink) {
         if ((result = archive->indexed->next(archive->indexed, &job)) > 0) {
             job->run(job, sink, NULL);
         }
-    }
-    return result;
-}
-
-static int deliver_tar(struct archive_source *archive, struct sink *sink) {
-    struct archive_context *context = &archive->context;
-    struct tar_extent extent = {.codec = archive->codec, .end = INT64_MAX};
-    tar_deliver(context, &extent, (struct tar_place){0},
-                archive_name_of(context->name) != ARCHIVE_NAME_NONE, sink);
-    struct job *job = NULL;
-    int result = archive_context_end(context, &job);
-    if (result > 0) {
-        job->run(job, sink, NULL);
     }
     return result;
 }
@@ -114,14 +130,13 @@ static void run(struct job *job, struct sink *sink, struct engine *engine) {
         return;
     }
     int result = 0;
-    if (archive->format == FORMAT_UNREADABLE) {
-        sink_report(sink, RF_FAILED, name, -EBADMSG,
-                    "it is damaged, or no archive despite its name; --no-archives reads it as a "
-                    "plain file");
-    } else if (archive->format == FORMAT_ZIP || archive->format == FORMAT_SQLITE) {
+    if (archive->format == FORMAT_REFUSED) {
+        sink_report(sink, RF_FAILED, name, -ENOTSUP, "%s", archive->refusal);
+    } else if (archive->context.input.is_pipe && archive->format != FORMAT_TAR &&
+               archive->format != FORMAT_COMPRESSED) {
         result = deliver_spooled(archive, sink);
     } else {
-        result = deliver_tar(archive, sink);
+        result = deliver_in_order(archive, sink);
     }
     if (result < 0) {
         sink_report(sink, RF_FAILED, name, result, NULL);
@@ -180,10 +195,38 @@ static int init_context(struct archive_context *context, const struct archive_ca
     return error;
 }
 
+// Looks for an ISO image, which starts with 32 KiB of anything, and for a Windows program that
+// extracts itself. Returns 1, 0 or a negative errno value.
+static int holds_other_format(struct archive_source *archive, const uint8_t *head, size_t size) {
+    char mark[sizeof(FORMAT_ISO_MARK) - 1];
+    int error = archive->context.input.size < FORMAT_ISO_MARK_OFFSET + sizeof(mark)
+                    ? -ENODATA
+                    : archive_input_read_all(&archive->context.input, mark, sizeof(mark),
+                                             FORMAT_ISO_MARK_OFFSET);
+    if (error && error != -ENODATA) {
+        return error;
+    }
+    bool may_hold = (!error && memcmp(mark, FORMAT_ISO_MARK, sizeof(mark)) == 0) ||
+                    (size > 2 && memcmp(head, "MZ", 2) == 0);
+    return may_hold ? other_probe(&archive->context) : 0;
+}
+
+// For a file that can be read anywhere. Returns as archive_open() does.
+static int examine_file(struct archive_source *archive, const struct archive_candidate *candidate) {
+    int result = open_indexed(archive);
+    if (result == 0 && archive->format == FORMAT_POSSIBLE) {
+        archive->format = FORMAT_OTHER;
+        return holds_other_format(archive, candidate->head, candidate->head_size);
+    }
+    return result == 0 ? archive->format != FORMAT_SQLITE : result;
+}
+
 int archive_open(struct source **source, const struct archive_candidate *candidate,
                  const struct options *options, struct selector *selector) {
-    enum format format = format_detect(candidate->name, candidate->head, candidate->head_size);
-    if (format == FORMAT_NONE) {
+    enum archive_name promise = archive_name_chosen(options, candidate->name);
+    enum format format = format_detect(promise, strcmp(candidate->name, "-") == 0, candidate->head,
+                                       candidate->head_size);
+    if (format == FORMAT_NONE || (format == FORMAT_POSSIBLE && !candidate->seekable)) {
         return 0;
     }
     struct archive_source *archive = calloc(1, sizeof(*archive));
@@ -193,13 +236,16 @@ int archive_open(struct source **source, const struct archive_candidate *candida
     archive->format = format;
     archive->codec =
         format == FORMAT_COMPRESSED ? codec_detect(candidate->head, candidate->head_size) : NULL;
+    archive->refusal =
+        format == FORMAT_COMPRESSED ? NULL : format_refusal(candidate->head, candidate->head_size);
+    archive->context.promise = promise;
     archive->job.run = run;
 
-    int result = init_context(&archive->context, candidate, options, selector) < 0 ? -ENOMEM : 0;
-    if (result == 0 && candidate->seekable) {
-        result = open_indexed(archive);
+    int result = init_context(&archive->context, candidate, options, selector);
+    if (result == 0) {
+        result = candidate->seekable ? examine_file(archive, candidate) : 1;
     }
-    if (result < 0 || (result == 0 && candidate->seekable && format == FORMAT_SQLITE)) {
+    if (result <= 0) {
         free_archive(archive);
         return result;
     }

@@ -1,4 +1,5 @@
-// Archives as sources: tar with any compression, zip, packs and SQLite archives.
+// Archives as sources: tar with any compression, zip, packs, SQLite archives, and what else
+// libarchive reads.
 
 #pragma once
 
@@ -25,7 +26,8 @@ struct archive_candidate {
     bool sharded;       // The caller has given the whole archive to this shard.
 };
 
-// Returns 1 with a source that owns `candidate->fd`, 0 if this is no archive, or -ENOMEM. A damaged
-// archive is a source too, whose entries say so. `options` and `selector` outlive the source.
+// Returns 1 with a source that owns `candidate->fd`, 0 if this is no archive, or a negative errno
+// value. A damaged archive is a source too, whose entries say so. `options` and `selector` outlive
+// the source.
 int archive_open(struct source **source, const struct archive_candidate *candidate,
                  const struct options *options, struct selector *selector);

@@ -1,6 +1,7 @@
 #include "archive/context.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,7 +23,14 @@ static const char *past_scope(const char *name, const char *scope) {
     return *name == '\0' || *name == '/' ? name : NULL;
 }
 
+static bool is_too_long(const char *name) {
+    return strnlen(name, SELECTOR_MAX_PATH + 1) > SELECTOR_MAX_PATH;
+}
+
 bool archive_context_selects(struct archive_context *context, const char *name) {
+    if (is_too_long(name)) {
+        return true; // To be refused.
+    }
     if (context->scope) {
         const char *rest = past_scope(name, context->scope);
         if (!rest) {
@@ -109,6 +117,11 @@ bool delivery_name(struct member_delivery *delivery, const char *name) {
 bool delivery_begin(struct member_delivery *delivery, const struct member *member) {
     const struct options *options = delivery->context->options;
     struct buffer *path = &delivery->path;
+    if (is_too_long(member->name)) {
+        sink_report(delivery->sink, RF_FAILED, delivery->context->name, -ENAMETOOLONG,
+                    "the name of a member is over the limit of 1 MiB");
+        return false;
+    }
     if (S_ISDIR(member->mode) || !delivery_name(delivery, member->name)) {
         return false;
     }
@@ -145,4 +158,39 @@ void delivery_add(struct member_delivery *delivery, const struct member *member,
 void delivery_fail(struct member_delivery *delivery, int error, const char *message) {
     sink_report(delivery->sink, RF_FAILED, delivery->path.data, error, "%s",
                 message ? message : archive_context_describe(error));
+}
+
+void delivery_warn(struct member_delivery *delivery, const char *name, const char *contradiction) {
+    if (contradiction && !is_too_long(name) && delivery_name(delivery, name)) {
+        sink_report(delivery->sink, RF_WARNING, delivery->path.data, 0,
+                    "the archive contradicts itself: %s", contradiction);
+    }
+}
+
+void delivery_report_decoder(const struct member_delivery *delivery, const struct decoder *decoder,
+                             bool has_delivered) {
+    struct sink *sink = delivery->sink;
+    const char *name = delivery->context->name;
+    const char *codec = decoder->current ? decoder->current->name : "compressed";
+    int error = decoder->error;
+    if (error == -E2BIG) {
+        sink_report(sink, RF_FAILED, name, error,
+                    "its %s window is larger than %" PRIu64
+                    " bytes; raise --max-window (2G is enough for zstd --long=31)",
+                    codec, decoder->max_window);
+    } else if (error == -EBADMSG || error == -ENOKEY || error == -ENOTSUP) {
+        sink_report(sink, RF_FAILED, name, error, "its %s data %s", codec,
+                    error == -EBADMSG  ? "is damaged"
+                    : error == -ENOKEY ? "needs the dictionary that it was compressed with"
+                                       : "uses a feature that is not supported");
+    } else {
+        sink_report(sink, RF_FAILED, name, error, "%s", archive_context_describe(error));
+    }
+    // Damage can also look like a cut, and a cut leaves the checksum unchecked.
+    if (decoder->codec && has_delivered) {
+        bool is_bad = error == -EBADMSG || error == -ENODATA;
+        sink_report(sink, RF_TAINTED, name, -EBADMSG,
+                    "the files already read from it %s its checksum",
+                    is_bad ? "did not pass" : "could not be checked against");
+    }
 }

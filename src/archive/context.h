@@ -10,9 +10,11 @@
 #include <stdint.h>
 
 #include "archive/member.h"
+#include "archive/stream/decoder.h"
 #include "archive/stream/input.h"
 #include "base/buffer.h"
 #include "queue/source.h"
+#include "select/archive_name.h"
 #include "select/options.h"
 #include "select/selector.h"
 
@@ -21,8 +23,9 @@ struct archive_context {
     struct selector *selector;
     struct archive_input input;
     char *name;
-    char *scope;  // The one file or directory that was asked for, or NULL.
-    bool sharded; // The whole archive belongs to this shard.
+    enum archive_name promise; // Of that name.
+    char *scope;               // The one file or directory that was asked for, or NULL.
+    bool sharded;              // The whole archive belongs to this shard.
     atomic_bool scope_found;
 };
 
@@ -66,3 +69,11 @@ void delivery_add(struct member_delivery *delivery, const struct member *member,
 
 // A NULL `message` stands for archive_context_describe().
 void delivery_fail(struct member_delivery *delivery, int error, const char *message);
+
+// Unless `contradiction` is NULL, warns that the member can be read in two ways, and says which is
+// taken.
+void delivery_warn(struct member_delivery *delivery, const char *name, const char *contradiction);
+
+// Reports the error that has ended the decoding of the whole archive.
+void delivery_report_decoder(const struct member_delivery *delivery, const struct decoder *decoder,
+                             bool has_delivered);

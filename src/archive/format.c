@@ -1,12 +1,10 @@
 #include "archive/format.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "archive/stream/codec.h"
 #include "archive/tar/header.h"
 #include "base/escape.h"
-#include "select/archive_name.h"
 
 bool format_is_text(const uint8_t *head, size_t size) {
     for (size_t at = 0, length = 0; at < size; at += length) {
@@ -21,27 +19,65 @@ bool format_is_text(const uint8_t *head, size_t size) {
     return size > 0;
 }
 
-static bool starts_with(const uint8_t *head, size_t size, const char *magic, size_t magic_size) {
-    return size >= magic_size && memcmp(head, magic, magic_size) == 0;
+static bool has_at(const uint8_t *head, size_t size, size_t offset, const char *magic,
+                   size_t magic_size) {
+    return size >= offset + magic_size && memcmp(head + offset, magic, magic_size) == 0;
 }
 
-// "BZh" alone is too likely in other files: the level and a block's magic follow it.
-static bool could_be_bzip2(const uint8_t *head, size_t size) {
-    size_t rest = MIN(size, 10) - MIN(size, 4);
-    return codec_matches(&codec_bzip2, head, size) &&
-           (rest == 0 || memcmp(head + 4, "1AY&SY", rest) == 0 ||
-            memcmp(head + 4, "\x17rE8P\x90", rest) == 0);
+#define HAS_AT(offset, magic) has_at(head, size, offset, magic, sizeof(magic) - 1)
+#define STARTS_WITH(magic) HAS_AT(0, magic)
+#define ADVICE "; --no-archives reads it as a plain file"
+
+// The only archive that can be all text.
+static bool is_ar(const uint8_t *head, size_t size) {
+    return STARTS_WITH("!<arch>\n") && (size == 8 || HAS_AT(66, "`\n"));
 }
 
-// Whether this text is what would be left of an archive cut within its first bytes.
-static bool is_stump(const uint8_t *head, size_t size) {
-    static const char *const starts[] = {"PK", "(", "SQLite format 3"};
-    for (size_t i = 0; i < sizeof(starts) / sizeof(*starts); i++) {
-        if (size <= strlen(starts[i]) && memcmp(head, starts[i], size) == 0) {
-            return true;
-        }
+// The binary form has a magic of two bytes, so its first name must end where it says.
+static bool is_cpio(const uint8_t *head, size_t size) {
+    if (size > 26 && (STARTS_WITH("\xc7\x71") || STARTS_WITH("\x71\xc7"))) {
+        size_t name_size = head[0] == 0xc7 ? head[20] | head[21] << 8 : head[20] << 8 | head[21];
+        return name_size > 1 && memchr(head + 26, '\0', size - 26) == head + 25 + name_size;
     }
-    return could_be_bzip2(head, size);
+    return STARTS_WITH("070701") || STARTS_WITH("070702") || STARTS_WITH("070707");
+}
+
+bool format_is_other_stream(const uint8_t *head, size_t size) {
+    bool is_lha = (HAS_AT(2, "-lh") || HAS_AT(2, "-lz")) && HAS_AT(6, "-");
+    return is_ar(head, size) || HAS_AT(FORMAT_ISO_MARK_OFFSET, FORMAT_ISO_MARK "\1") ||
+           ((is_cpio(head, size) || is_lha || STARTS_WITH("Rar!\x1a\7") ||
+             STARTS_WITH("MSCF\0\0\0\0") || STARTS_WITH("\xed\xab\xee\xdb")) &&
+            !format_is_text(head, size));
+}
+
+// For the last three libarchive runs a program, and for the first it needs an XML parser.
+static const char *unsupported_format(const uint8_t *head, size_t size) {
+    return STARTS_WITH("xar!\0") ? "it is a xar archive, which is not supported" ADVICE
+           : STARTS_WITH("\x89LZO\0\r\n")
+               ? "it is compressed by lzop, which is not supported" ADVICE
+           : STARTS_WITH("LRZI\0")    ? "it is compressed by lrzip, which is not supported" ADVICE
+           : STARTS_WITH("GRZipII\0") ? "it is compressed by grzip, which is not supported" ADVICE
+                                      : NULL;
+}
+
+const char *format_refusal(const uint8_t *head, size_t size) {
+    if (unsupported_format(head, size)) {
+        return unsupported_format(head, size);
+    }
+    if (size == 0) {
+        return "it is named as an archive, but is empty" ADVICE;
+    }
+    if (STARTS_WITH("version https://git-lfs.")) {
+        return "it is named as an archive, but is a Git LFS pointer; git lfs pull gets the archive";
+    }
+    return format_is_text(head, size)
+               ? "it is named as an archive, but holds text" ADVICE
+               : "it should be an archive, but starts like none that ringfeed reads" ADVICE;
+}
+
+static bool is_zip(const uint8_t *head, size_t size) {
+    return STARTS_WITH("PK\3\4") || STARTS_WITH("PK\5\6") || STARTS_WITH("PK\7\10PK") ||
+           STARTS_WITH("PK00PK\3\4");
 }
 
 // Whether binary data too short to be an archive starts as one does.
@@ -52,33 +88,40 @@ static bool is_cut_short(const uint8_t *head, size_t size) {
             (size >= offsetof(struct tar_block, magic) + 8 && tar_has_magic(head)));
 }
 
-enum format format_detect(const char *name, const uint8_t *head, size_t size) {
-    enum archive_name promised = archive_name_of(name);
+static enum format detect_binary(enum archive_name promise, const uint8_t *head, size_t size) {
     bool has_block = size >= TAR_BLOCK_SIZE;
-    if (format_is_text(head, size)) {
-        return promised && is_stump(head, size) ? FORMAT_UNREADABLE : FORMAT_NONE;
-    }
     if (has_block && tar_is_header(head)) {
         return FORMAT_TAR; // First, since a member's name may look like any magic.
     }
-    const struct codec *codec = codec_detect(head, size);
-    if (codec && (codec != &codec_bzip2 || could_be_bzip2(head, size))) {
+    if (codec_detect(head, size)) {
         return FORMAT_COMPRESSED;
     }
-    if (starts_with(head, size, "PK\3\4", 4) || starts_with(head, size, "PK\5\6", 4) ||
-        starts_with(head, size, "PK\7\10PK", 6)) {
+    if (is_zip(head, size) || (STARTS_WITH("#!") && memmem(head, size, "\nPK\3\4", 5))) {
         return FORMAT_ZIP;
     }
-    if (starts_with(head, size, "SQLite format 3", 16)) {
+    if (STARTS_WITH("SQLite format 3\0")) {
         return FORMAT_SQLITE;
     }
+    if (STARTS_WITH("7z\xbc\xaf\x27\x1c") || format_is_other_stream(head, size)) {
+        return FORMAT_OTHER;
+    }
     if (has_block &&
-        (tar_has_magic(head) || (promised == ARCHIVE_NAME_TAR && tar_is_zeros(head, size)))) {
+        (tar_has_magic(head) || (promise == ARCHIVE_NAME_TAR && tar_is_zeros(head, size)))) {
         return FORMAT_TAR;
     }
-    if (promised == ARCHIVE_NAME_ZIP) {
-        return FORMAT_ZIP; // A zip is read from its end, and anything may come before it.
+    return unsupported_format(head, size) ? FORMAT_REFUSED : FORMAT_NONE;
+}
+
+enum format format_detect(enum archive_name promise, bool is_stdin, const uint8_t *head,
+                          size_t size) {
+    bool is_text = format_is_text(head, size);
+    enum format format =
+        is_text && !is_ar(head, size) ? FORMAT_NONE : detect_binary(promise, head, size);
+    bool is_cut = is_stdin && !is_text && is_cut_short(head, size);
+    if (format != FORMAT_NONE) {
+        return format;
     }
-    bool cut_pipe = strcmp(name, "-") == 0 && is_cut_short(head, size);
-    return promised || cut_pipe ? FORMAT_UNREADABLE : FORMAT_NONE;
+    return promise || is_cut                             ? FORMAT_UNKNOWN
+           : (size > 0 && !is_text) || STARTS_WITH("#!") ? FORMAT_POSSIBLE
+                                                         : FORMAT_NONE;
 }

@@ -15,6 +15,13 @@ struct writer_settings {
     unsigned threads;  // At least 1.
 };
 
+// So many of `threads` compress, where each has buffers for four tasks of up to `task_size` bytes.
+// That keeps all their buffers within 512 MiB, unless four threads need more.
+static inline unsigned writer_thread_count(unsigned threads, size_t task_size) {
+    size_t most = (512 << 20) / (4 * task_size);
+    return threads <= 4 || threads <= most ? threads : most < 4 ? 4 : (unsigned)most;
+}
+
 // Embedded as the first member of a larger struct. After an error, only free() may be called.
 struct writer {
     // Copies what it needs of both. Gives -EEXIST for a second member of one name and -E2BIG for a

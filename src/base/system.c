@@ -41,7 +41,7 @@ int system_write_all(int fd, const void *data, size_t size) {
 }
 
 const char *system_error_text(int error) {
-    const char *text = strerrordesc_np(-error);
+    const char *text = error == -ENOMEM ? "Out of memory" : strerrordesc_np(-error);
     return text ? text : "Unknown error";
 }
 

@@ -32,7 +32,8 @@ struct command {
     const char *operands; // As the usage line shows them.
     const char *summary;
     const struct flag *flags;
-    bool reads_sources; // It also takes option_flags.
+    bool always_tells_of_archives; // Of those that it has passed over.
+    bool reads_sources;            // It also takes option_flags.
     int (*run)(const struct invocation *invocation);
 };
 

@@ -230,5 +230,6 @@ const struct command count_command = {
             {0},
         },
     .reads_sources = true,
+    .always_tells_of_archives = true,
     .run = run_count,
 };

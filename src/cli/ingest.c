@@ -272,5 +272,6 @@ const struct command ingest_command = {
             {0},
         },
     .reads_sources = true,
+    .always_tells_of_archives = true,
     .run = run_ingest,
 };

@@ -90,10 +90,6 @@ static void conclude(const struct lexing *lex) {
         return;
     }
     uint64_t archives = reading_number(&lex->reading, "archives-passed-over");
-    if (archives > 0) {
-        output_complain("passed over %" PRIu64 " archive%s: --archives opens them", archives,
-                        archives == 1 ? "" : "s");
-    }
     if (!invocation_value(invocation, "tokens")) {
         print_totals(lex, invocation_value(invocation, "json"), archives);
     }
@@ -152,5 +148,6 @@ const struct command lex_command = {
             {0},
         },
     .reads_sources = true,
+    .always_tells_of_archives = true,
     .run = run_lex,
 };

@@ -20,7 +20,9 @@
 //
 // docs/architecture.md follows one file through them.
 
+#include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -66,14 +68,13 @@ static const struct command *find_command(const char *name) {
 // one that is open the wrong way, so using it is still an error.
 static void plug_standard_descriptors(void) {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0) {
+        if (fcntl(fd, F_GETFD) < 0 && errno == EBADF) {
             open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
         }
     }
 }
 
-int main(int argc, char **argv) {
-    plug_standard_descriptors();
+static int run(int argc, char **argv) {
     // As in git and tar, -C may also come before the command.
     for (; argc > 2 && strcmp(argv[1], "-C") == 0; argc -= 2, argv += 2) {
         if (!command_change_directory(argv[2])) {
@@ -105,4 +106,22 @@ int main(int argc, char **argv) {
     }
     buffer_free(&out);
     return help ? EXIT_OK : EXIT_TROUBLE;
+}
+
+static bool has_returned;
+
+// When some of its allocations fail, libarchive calls exit(1), which would pass for lexical errors.
+// Nothing else calls exit().
+static void check_exit(void) {
+    if (!has_returned) {
+        output_exit_for_memory();
+    }
+}
+
+int main(int argc, char **argv) {
+    plug_standard_descriptors();
+    atexit(check_exit);
+    int status = run(argc, argv);
+    has_returned = true;
+    return status;
 }

@@ -28,7 +28,24 @@ void output_progress(const char *line) {
     showing_progress = true;
 }
 
+// Other threads are still running, so no exit handler may: not even a sanitizer's, which _exit()
+// would run, and which would call those threads leaked.
+static _Noreturn void exit_at_once(void) {
+    syscall(SYS_exit_group, EXIT_TROUBLE);
+    __builtin_unreachable();
+}
+
+void output_exit_for_memory(void) {
+    static const char line[] = "ringfeed: Out of memory\n";
+    output_clear_progress();
+    system_write_all(STDERR_FILENO, line, sizeof(line) - 1);
+    exit_at_once();
+}
+
 void output_diagnostics(const struct buffer *lines) {
+    if (lines->failed) { // What they had to say is lost.
+        output_exit_for_memory();
+    }
     if (lines->size > 0) {
         output_clear_progress();
         system_write_all(STDERR_FILENO, lines->data, lines->size);
@@ -38,10 +55,11 @@ void output_diagnostics(const struct buffer *lines) {
 static void add_complaint(struct buffer *lines, const char *format, va_list arguments) {
     char *text = NULL;
     if (vasprintf(&text, format, arguments) < 0) {
-        text = NULL;
+        lines->failed = true;
+        return;
     }
     buffer_append_text(lines, "ringfeed: ");
-    escape_for_terminal(lines, text ? text : "out of memory");
+    escape_for_terminal(lines, text);
     buffer_append_text(lines, "\n");
     free(text);
 }
@@ -63,14 +81,11 @@ void output_complain(const char *format, ...) {
     buffer_free(&line);
 }
 
-// Other threads are still running, so no exit handler may: not even a sanitizer's, which _exit()
-// would run, and which would call those threads leaked.
 static _Noreturn void give_up(int error) {
     if (error != -EPIPE) { // SIGPIPE is ignored, or it would have ended us as quietly.
         output_complain("standard output: %s", system_error_text(error));
     }
-    syscall(SYS_exit_group, EXIT_TROUBLE);
-    __builtin_unreachable();
+    exit_at_once();
 }
 
 void output_write(const void *data, size_t size) {
@@ -99,7 +114,7 @@ void output_write_pieces(struct iovec *pieces, size_t count) {
 
 void output_flush(struct buffer *buffer) {
     if (buffer->failed) {
-        give_up(-ENOMEM);
+        output_exit_for_memory();
     }
     output_write(buffer->data, buffer->size);
     buffer_truncate(buffer, 0);

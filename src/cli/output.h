@@ -32,3 +32,6 @@ void output_diagnostics(const struct buffer *lines);
 // thread may call these two.
 void output_progress(const char *line);
 void output_clear_progress(void);
+
+// Says that memory has run out, which takes none, and exits with EXIT_TROUBLE.
+_Noreturn void output_exit_for_memory(void);

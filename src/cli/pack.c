@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -19,8 +20,10 @@
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/output.h"
+#include "cli/pack/packed_names.h"
 #include "cli/reading.h"
 #include "fs/staged_file.h"
+#include "select/archive_name.h"
 
 enum {
     DEFAULT_FRAME_SIZE = 1 << 20,
@@ -31,12 +34,24 @@ struct output_format {
     const char *name;
     int (*new_writer)(struct writer **writer, int fd, const struct writer_settings *settings);
     int default_level, max_level;
+    const char *description;
+    const char *extensions[4]; // Those that say so.
 };
 
 static const struct output_format formats[] = {
-    {"pack", pack_writer_new, 3, 22},
-    {"tar", tar_writer_new, 0, 0},
-    {"sqlar", sqlar_writer_new, 6, 9},
+    {"pack",
+     pack_writer_new,
+     3,
+     22,
+     "a tar compressed with zstd",
+     {".tar.zst", ".zst", ".zstd", ".tzst"}},
+    {"tar", tar_writer_new, 0, 0, "a tar with no compression", {".tar"}},
+    {"sqlar",
+     sqlar_writer_new,
+     6,
+     9,
+     "an SQLite Archive",
+     {".sqlar", ".db", ".sqlite", ".sqlite3"}},
     {0},
 };
 
@@ -49,6 +64,9 @@ struct packing {
     bool keeps_going;
     bool reads_stdin; // Its members' names are no paths on disk.
     struct buffer name;
+    bool may_repeat; // Its sources may give one name twice.
+    struct packed_names names;
+    uint64_t repeats;
 
     struct reading reading;
     struct staged_file file;
@@ -140,9 +158,7 @@ static int parse_flags(struct packing *packing, const struct invocation *invocat
 static bool fail_output(const struct packing *packing, int error) {
     bool is_sqlar = packing->format->new_writer == sqlar_writer_new;
     const char *cause = system_error_text(error);
-    if (is_sqlar && error == -EEXIST) {
-        cause = "an SQLite archive cannot hold two files of one name";
-    } else if (is_sqlar && error == -E2BIG) {
+    if (is_sqlar && error == -E2BIG) {
         cause = "a file compresses to more than the 1 GB that SQLite can hold";
     } else if (is_sqlar && error == -ENOTSUP) {
         cause = "this ringfeed was built without SQLite";
@@ -151,6 +167,39 @@ static bool fail_output(const struct packing *packing, int error) {
     }
     output_complain("%s: %s", packing->output, cause);
     return false;
+}
+
+static bool has_extension(const char *name, const char *const *extensions, size_t count) {
+    const char *dot = strrchr(basename(name), '.');
+    for (size_t i = 0; dot && i < count && extensions[i]; i++) {
+        if (strcasecmp(dot, strrchr(extensions[i], '.')) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void warn_of_name(const struct packing *packing) {
+    static const char *const compressed[] = {".gz", ".bz2", ".xz",   ".lz4",
+                                             ".lz", ".zst", ".zstd", ".br"};
+    const struct output_format *format = packing->format;
+    const char *name = packing->output;
+    if ((archive_name_of(name) ||
+         has_extension(name, compressed, sizeof(compressed) / sizeof(*compressed))) &&
+        !has_extension(name, format->extensions,
+                       sizeof(format->extensions) / sizeof(*format->extensions))) {
+        output_complain(
+            "%s: warning: despite its name, this is %s; end the name in %s, or see --format", name,
+            format->description, format->extensions[0]);
+    }
+}
+
+// The names of one tree all differ, and then need not be remembered.
+static bool may_repeat_names(const struct invocation *invocation) {
+    struct stat status;
+    return invocation->operand_count != 1 || invocation_value(invocation, "files-from") ||
+           invocation_value(invocation, "archives") ||
+           stat(invocation->operands[0], &status) != 0 || !S_ISDIR(status.st_mode);
 }
 
 static bool open_output(struct packing *packing, const struct invocation *invocation) {
@@ -198,6 +247,18 @@ static int pack_entry(struct packing *packing, struct writer *writer,
     path_append_tidy(&packing->name, tar_member_name(entry->path));
     if (packing->name.failed) {
         return -ENOMEM;
+    }
+    int known = packing->may_repeat ? packed_names_add(&packing->names, packing->name.data,
+                                                       entry->data, entry->size)
+                                    : PACKED_NAME_IS_NEW;
+    packing->repeats += known == PACKED_NAME_HAD_THIS_CONTENT;
+    if (known == PACKED_NAME_HAD_OTHER_CONTENT) {
+        output_complain("%s: another file has gone into the archive as %s", entry->path,
+                        packing->name.data);
+        packing->reading.counts.failed++;
+    }
+    if (known != PACKED_NAME_IS_NEW) {
+        return known < 0 ? known : 0;
     }
     struct member member = {packing->name.data, entry->size, entry->mtime_ns, entry->mode};
     if (packing->fixes_time) {
@@ -261,6 +322,9 @@ static void tell_what_was_left_out(const struct packing *packing) {
     if (packing->met_itself) {
         output_complain("%s: left out, being the output", packing->output);
     }
+    if (packing->repeats > 0) {
+        output_complain("files that were given twice, and packed once: %" PRIu64, packing->repeats);
+    }
     if (packing->reading.counts.skipped > 0) {
         output_complain("links and special files left out: %" PRIu64,
                         packing->reading.counts.skipped);
@@ -274,6 +338,7 @@ static int run(const struct invocation *invocation) {
         return EXIT_TROUBLE;
     }
     packing.settings.threads = reading_thread_count(&packing.reading);
+    packing.may_repeat = may_repeat_names(invocation);
     rf_feed_set(packing.reading.feed, "stat", "yes");
     rf_feed_set(packing.reading.feed, "unordered", "no");
     signal(SIGXFSZ, SIG_IGN); // So that ulimit -f is an error like a full disk.
@@ -281,7 +346,9 @@ static int run(const struct invocation *invocation) {
     bool written = open_output(&packing, invocation) && write_archive(&packing);
     staged_file_close(&packing.file);
     buffer_free(&packing.name);
+    packed_names_free(&packing.names);
     if (written) {
+        warn_of_name(&packing);
         tell_what_was_left_out(&packing);
     }
     packing.reading.broken |= !written; // So --cursor-file keeps its old cursor, too.

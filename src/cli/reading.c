@@ -2,14 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/machine/processor.h"
 #include "base/number.h"
-#include "base/processor.h"
 #include "base/system.h"
 #include "cli/output.h"
 #include "feed/internal.h"
@@ -167,6 +168,16 @@ void reading_report(struct reading *reading, const struct entry_counts *counts,
     show_progress(reading);
 }
 
+// A command that only lists or copies files says so just when that may be why it has found nothing.
+static void tell_of_archives(const struct reading *reading) {
+    uint64_t archives = reading_number(reading, "archives-passed-over");
+    if (archives > 0 &&
+        (reading->invocation->command->always_tells_of_archives || reading->counts.files == 0)) {
+        output_complain("passed over %" PRIu64 " archive%s: --archives opens them", archives,
+                        archives == 1 ? "" : "s");
+    }
+}
+
 void reading_end(struct reading *reading, int result) {
     stop_progress(reading);
     reading->ended = result == 0;
@@ -189,6 +200,13 @@ void reading_end(struct reading *reading, int result) {
     const char *reset = rf_feed_get(reading->feed, "cursor-reset");
     if (reset && reading->ended) {
         output_complain("the cursor does not apply, so this is every file: %s", reset);
+    }
+    const char *git_warning = rf_feed_get(reading->feed, "git-warning");
+    if (git_warning && reading->ended) {
+        output_complain("warning: %s", git_warning);
+    }
+    if (reading->ended) {
+        tell_of_archives(reading);
     }
 }
 

@@ -33,9 +33,9 @@ static int open_index(const char *path, uint32_t *version) {
     struct archive_input input;
     struct pack_index index = {0};
     uint32_t magic = 0;
-    int error = fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
-                    ? archive_input_init_file(&input, fd)
-                    : -ESPIPE;
+    int error = fstat(fd, &status) != 0   ? -errno
+                : S_ISREG(status.st_mode) ? archive_input_init_file(&input, fd)
+                                          : -ESPIPE;
     error = error ? error : pack_index_open(&index, &input);
     // With other first bytes, it would be loaded as one plain file.
     error = error ? error : archive_input_read_all(&input, &magic, sizeof(magic), 0);

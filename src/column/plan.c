@@ -146,6 +146,7 @@ void column_plan_settle(struct column_plan *plan, struct options *options) {
     if (plan->any_language) {
         plan->languages = (struct language_filter){0};
     }
+    options->drops_archives = plan->text_only || plan->languages.lexed || plan->languages.any_other;
     // A script's language is in its first line.
     options->content |= plan->computed & ~COLUMNS_WITHOUT_CONTENT || plan->text_only ||
                         plan->no_generated || plan->languages.lexed || plan->languages.any_other;

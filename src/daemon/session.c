@@ -9,7 +9,7 @@
 #include <sys/time.h>
 
 #include "base/clock.h"
-#include "base/processor.h"
+#include "base/machine/processor.h"
 #include "base/system.h"
 #include "daemon/inbox.h"
 #include "daemon/log.h"

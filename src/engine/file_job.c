@@ -1,9 +1,11 @@
 #include "engine/file_job.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/activity.h"
 #include "base/buffer.h"
 #include "base/system.h"
 #include "engine/engine.h"
@@ -63,6 +65,23 @@ static struct file_request make_request(const struct file_job *files,
     return request;
 }
 
+// Turns the request for an unwanted name into a warning, or else returns false.
+static bool warn_if_missing(struct file_request *request) {
+    struct statx status;
+    if (request->entry.kind != RF_FILE) {
+        return true;
+    }
+    activity_set(request->entry.path);
+    bool is_missing =
+        statx(request->at, request->name, AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC, 0, &status) !=
+            0 &&
+        (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG || errno == ELOOP);
+    activity_set(NULL);
+    request->entry.kind = RF_WARNING;
+    request->entry.message = FILE_JOB_NAMES_NOTHING;
+    return is_missing;
+}
+
 // Loads items from `first` on, as far as needs at most one directory opened again, and returns
 // where it stopped.
 static unsigned load_some(const struct file_job *files, unsigned first, struct sink *sink,
@@ -71,6 +90,7 @@ static unsigned load_some(const struct file_job *files, unsigned first, struct s
     const struct directory *borrowed = NULL;
     int borrowed_fd = -1;
     unsigned end = first;
+    unsigned count = 0;
     do {
         const struct directory *directory = files->items[end].directory;
         int at = directory ? directory->fd : -1;
@@ -81,12 +101,17 @@ static unsigned load_some(const struct file_job *files, unsigned first, struct s
             at = borrowed_fd = borrowed ? borrowed_fd : directory_borrow(directory);
             borrowed = directory;
         }
-        requests[end - first] = make_request(files, &files->items[end], at);
-        if (!requests[end - first].unlisted) { // A listed name must first be found to be a file.
-            sink_filter_by_name(sink, &requests[end - first].entry);
+        struct file_request *request = &requests[count++];
+        *request = make_request(files, &files->items[end], at);
+        if (files->items[end].flags & FILE_JOB_UNWANTED) {
+            count -= !warn_if_missing(request);
+        } else if (!request->unlisted) { // A listed name must first be found to be a file.
+            sink_filter_by_name(sink, &request->entry);
         }
     } while (++end < files->count && end - first < REQUESTS_AT_ONCE);
-    engine_load(engine, requests, end - first, sink);
+    if (count > 0) {
+        engine_load(engine, requests, count, sink);
+    }
     if (borrowed) {
         directory_give_back(borrowed, borrowed_fd);
     }

@@ -20,7 +20,10 @@ enum {
 enum file_job_flags {
     FILE_JOB_FOLLOW = 1,   // The name may be a link to follow.
     FILE_JOB_UNLISTED = 2, // Nothing says yet that it exists and is a regular file.
+    FILE_JOB_UNWANTED = 4, // It gives no entry, except a warning if it does not exist.
 };
+
+#define FILE_JOB_NAMES_NOTHING "it is in the list, but names no file"
 
 // The most entries that a job holds.
 unsigned file_job_capacity(const struct options *options);

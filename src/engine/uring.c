@@ -65,7 +65,7 @@ struct uring {
     const struct file_request *wave;
     unsigned wave_size; // 0 between jobs.
     unsigned in_flight;
-    bool broken; // The kernel stopped answering, and may yet write to our memory.
+    bool broken; // The kernel stopped answering. It may yet write to our memory for what it took.
     int ignored;
     uint8_t *cells;
     struct statx *statuses;
@@ -196,6 +196,18 @@ static unsigned prepare_closes(struct uring *uring) {
     return count;
 }
 
+// What a broken ring never took from uring_begin_closing().
+static void close_unsubmitted(const struct uring *uring) {
+    const struct io_uring_sq *queue = &uring->ring.sq;
+    for (unsigned i = queue->sqe_tail - io_uring_sq_ready(&uring->ring); i != queue->sqe_tail;
+         i++) {
+        const struct io_uring_sqe *sqe = &queue->sqes[i & *queue->kring_mask];
+        if (sqe->opcode == IORING_OP_CLOSE && sqe->file_index == 0) {
+            close(sqe->fd);
+        }
+    }
+}
+
 void uring_free(struct uring *uring) {
     if (uring && !uring->broken) {
         // The kernel takes a ring down in the background, and its files would stay open till then.
@@ -204,8 +216,10 @@ void uring_free(struct uring *uring) {
         stopwatch_enter(uring->watch, STAGE_OTHER, 0);
     }
     if (uring) {
+        bool is_in_use = uring->in_flight > io_uring_sq_ready(&uring->ring);
+        close_unsubmitted(uring);
         io_uring_queue_exit(&uring->ring);
-        if (!uring->broken) {
+        if (!is_in_use) {
             free_memory(uring);
         }
     }

@@ -8,7 +8,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/processor.h"
+#include "base/machine/processor.h"
 #include "base/system.h"
 #include "feed/link.h"
 #include "loader/loader.h"

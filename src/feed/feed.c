@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/system.h"
 #include "feed/column_stage.h"
 #include "feed/internal.h"
@@ -13,6 +14,7 @@
 #include "feed/link.h"
 #include "feed/readiness.h"
 #include "feed/reset_guess.h"
+#include "select/git/environment.h"
 
 struct rf_feed {
     struct feed_config config;
@@ -301,7 +303,24 @@ const char *rf_feed_error(const rf_feed *feed) {
     return why ? why : "";
 }
 
+// A daemon reads git's variables from its own environment. An older one does not say what they are.
+static const char *warn_of_git_environment(const rf_feed *feed) {
+    if (!feed->config.options.gitignore || !feed_uses_daemon(feed) || !reader_of(feed)) {
+        return NULL;
+    }
+    const char *text = reader_fact(reader_of(feed), "git-environment");
+    uint64_t daemons = 0;
+    bool differs = (text && !number_parse(text, &daemons)) || daemons != git_environment_hash();
+    return differs ? "git's variables, such as GIT_DIR and GIT_CONFIG_COUNT, differ here and in "
+                     "the daemon, "
+                     "and the daemon's were used to ignore files"
+                   : NULL;
+}
+
 const char *rf_feed_get(const rf_feed *feed, const char *fact) {
+    if (strcmp(fact, "git-warning") == 0) {
+        return warn_of_git_environment(feed);
+    }
     if (strcmp(fact, "attributes-error") == 0) {
         return feed->stage.complaint;
     }

@@ -24,8 +24,9 @@ static size_t find_archive(struct origin_guess *guess, const struct feed_config 
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         size_t size = (size_t)(slash - path);
         buffer_truncate(&guess->source, 0);
-        bool may_be = size <= root_size || (buffer_append(&guess->source, path, size) &&
-                                            archive_name_of(basename(guess->source.data)));
+        bool may_be =
+            size <= root_size || (buffer_append(&guess->source, path, size) &&
+                                  archive_name_chosen(&config->options, guess->source.data));
         if (may_be && is_file(guess, config->cwd, path, size)) {
             return size;
         }

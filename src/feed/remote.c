@@ -155,6 +155,9 @@ static int receive_ring(struct remote *remote, struct buffer *why) {
     if (error == -EINVAL && why->data && strstr(why->data, "unknown option 'wait'")) {
         return connection_ask_for_upgrade(&remote->connection, "wait for changes", why);
     }
+    if (error == -EINVAL && why->data && strstr(why->data, "unknown option 'archive-ext'")) {
+        return connection_ask_for_upgrade(&remote->connection, "choose the names of archives", why);
+    }
     if (error) {
         return error;
     }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/processor.h"
+#include "base/machine/processor.h"
 #include "lexer/opening.h"
 #include "lexer/state.h"
 

@@ -19,6 +19,7 @@
 #include "loader/planner.h"
 #include "loader/work_meter.h"
 #include "queue/column_work.h"
+#include "select/git/environment.h"
 
 enum {
     // A worker runs several quick tasks in a row, so that it need not try to plan after each.
@@ -39,7 +40,8 @@ struct loader {
 
     pthread_mutex_t planning; // Guards what follows, but for the planner's walk.
     struct planner planner;
-    struct job *handed_over; // Planned by the caller, and left to a worker.
+    struct job *handed_over;   // Planned by the caller, and left to a worker.
+    struct sink *callers_sink; // Kept for that job, should no worker start.
 };
 
 struct loader_worker {
@@ -214,6 +216,9 @@ static void end_feed(struct loader *loader, int error) {
     struct queue *queue = loader->config.queue;
     const struct selector *selector = loader->planner.walk.selector;
     note_number(queue, "archives-passed-over", selector_archives_passed_over(selector));
+    if (loader->config.options->gitignore) {
+        note_number(queue, "git-environment", git_environment_hash());
+    }
     note_languages(queue, selector_languages_passed_over(selector));
     note_number(queue, "in-flight", loader->config.activities->most_in_flight);
     if (loader->pacer.most_workers < loader->config.options->jobs) {
@@ -247,7 +252,11 @@ static void serve(struct loader *loader, bool is_caller) {
         end_feed(loader, loader->planned_all ? 0 : error);
     }
     engine_stop(&worker.engine);
-    sink_free(worker.sink);
+    if (is_caller) {
+        loader->callers_sink = worker.sink;
+    } else {
+        sink_free(worker.sink);
+    }
     activity_leave();
     stopwatch_stop(watch);
 }
@@ -327,6 +336,11 @@ void loader_free(struct loader *loader) {
     }
     queue_end(loader->config.queue, -ECANCELED, "the feed was stopped");
     worker_pool_destroy(&loader->pool);
+    if (loader->handed_over) { // Only running it frees it, and the feed has stopped.
+        source_run_job(loader->handed_over, loader->callers_sink,
+                       &(struct engine){.options = loader->config.options});
+    }
+    sink_free(loader->callers_sink);
     column_work_stop(&loader->columns);
     planner_destroy(&loader->planner);
     pacer_destroy(&loader->pacer);

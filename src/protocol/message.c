@@ -121,8 +121,13 @@ int message_send_pieces(int socket, enum message_type type, const char *text, si
     return error;
 }
 
+// A full socket holds enough to wake its reader. After any other failure, hanging up is the only
+// way left to keep it from sleeping for ever.
 void message_send_wake(int socket) {
-    message_send(socket, &(struct message){.header.type = MESSAGE_WAKE}, MSG_DONTWAIT);
+    int error = message_send(socket, &(struct message){.header.type = MESSAGE_WAKE}, MSG_DONTWAIT);
+    if (error && error != -EAGAIN && error != -EPIPE) {
+        shutdown(socket, SHUT_RDWR);
+    }
 }
 
 int message_receive(int socket, struct message *message, struct packet *packet, int flags) {

@@ -7,7 +7,7 @@
 #include <sys/random.h>
 
 #include "base/activity.h"
-#include "base/processor.h"
+#include "base/machine/processor.h"
 #include "base/system.h"
 #include "fs/mounts.h"
 #include "queue/ring.h"

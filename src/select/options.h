@@ -44,6 +44,9 @@ struct options {
     uint64_t max_file_size;
     uint64_t max_window; // The most memory that a decoder may ask for.
     enum archive_policy archives;
+    struct string_list archive_extensions;
+    bool drops_archives; // A filter would, if one were read as a plain file. See
+                         // column_plan_settle().
 
     struct string_list extensions; // Without the dot.
     language_set languages;        // 0 unless given. It reaches a daemon in MESSAGE_START.

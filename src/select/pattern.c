@@ -24,6 +24,7 @@ struct matcher {
     struct span path;
     struct retry star;
     struct retry globstar;
+    const unsigned char *rest; // Where a final "**" began to take all that is left, or NULL.
     bool fold_case;
 };
 
@@ -172,6 +173,7 @@ static bool take_stars(struct matcher *m) {
     bool crosses = m->glob.at - first >= 2 && (first == m->start || first[-1] == '/');
     size_t slash = slash_size(&m->glob);
     if (crosses && m->glob.at == m->glob.end) {
+        m->rest = m->path.at;
         m->path.at = m->path.end;
     } else if (crosses && slash) {
         m->glob.at += slash;
@@ -184,15 +186,19 @@ static bool take_stars(struct matcher *m) {
     return true;
 }
 
-// With `below`, asks whether `path` could be the directory of a match.
-static bool match(const struct pattern *pattern, const char *path, size_t size, bool below) {
+static struct matcher matcher_of(const struct pattern *pattern, const char *path, size_t size) {
     const unsigned char *glob = (const unsigned char *)pattern->glob;
-    struct matcher m = {
+    return (struct matcher){
         .start = glob,
         .glob = {glob, glob + pattern->size},
         .path = {(const unsigned char *)path, (const unsigned char *)path + size},
         .fold_case = pattern->fold_case,
     };
+}
+
+// With `below`, asks whether `path` could be the directory of a match.
+static bool match(const struct pattern *pattern, const char *path, size_t size, bool below) {
+    struct matcher m = matcher_of(pattern, path, size);
     for (;;) {
         if (m.glob.at < m.glob.end && *m.glob.at == '*') {
             bool alive = take_stars(&m);
@@ -244,4 +250,43 @@ bool pattern_matches(const struct pattern *pattern, const char *path, size_t siz
 
 bool pattern_may_match_below(const struct pattern *pattern, const char *path, size_t size) {
     return !pattern->anchored || match(pattern, path, size, true);
+}
+
+// Returns the slash that ends the next directory which matches, or NULL. They come in order, since
+// all that is tried again is the part after the last "**/".
+static const unsigned char *next_parent(struct matcher *m) {
+    while (!m->rest) {
+        if (m->glob.at < m->glob.end && *m->glob.at == '*') {
+            if (!take_stars(m)) {
+                return NULL;
+            }
+        } else if (m->glob.at == m->glob.end && m->path.at < m->path.end && *m->path.at == '/') {
+            const unsigned char *slash = m->path.at;
+            m->rest = go_back(m) ? NULL : m->path.end;
+            return slash;
+        } else if (!take_byte(m) && !go_back(m)) {
+            return NULL;
+        }
+    }
+    const unsigned char *slash = memchr(m->rest, '/', m->path.end - m->rest);
+    m->rest = slash ? slash + 1 : m->rest;
+    return slash;
+}
+
+bool pattern_match_parents(const struct pattern *pattern, const char *path, size_t size,
+                           uint8_t *marks) {
+    struct matcher m = matcher_of(pattern, path, size);
+    if (!pattern->anchored) {
+        m.globstar = (struct retry){m.glob.at, m.path.at};
+    }
+    bool found = false;
+    for (const unsigned char *slash;
+         pattern->size > 0 && (marks || !found) && (slash = next_parent(&m));) {
+        size_t at = slash - (const unsigned char *)path;
+        found |= at > 0;
+        if (marks && at > 0) {
+            marks[at / 8] = (marks[at / 8] & ~(1 << at % 8)) | !pattern->negated << at % 8;
+        }
+    }
+    return found;
 }

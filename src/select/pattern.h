@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct pattern {
     const char *glob; // Points into the text that was parsed.
@@ -23,3 +24,9 @@ bool pattern_matches(const struct pattern *pattern, const char *path, size_t siz
 
 // False only if nothing inside the directory `path` can match.
 bool pattern_may_match_below(const struct pattern *pattern, const char *path, size_t size);
+
+// Whether it matches any of the directories above `path`, all in the steps of one match. `marks` is
+// NULL, or has a bit for each byte of the path: that of the slash after each such directory is set,
+// or cleared if the pattern is negated.
+bool pattern_match_parents(const struct pattern *pattern, const char *path, size_t size,
+                           uint8_t *marks);

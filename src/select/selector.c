@@ -104,14 +104,9 @@ static bool is_excluded(const struct selector *selector, const char *path, size_
 // every file of a package named sqlite3.dart.
 static bool glob_covers(const struct pattern *glob, const char *path, size_t size,
                         bool is_directory) {
-    if (glob->directory_only || glob->negated) {
-        for (const char *at = path; (at = memchr(at, '/', path + size - at)); at++) {
-            if (pattern_matches(glob, path, at - path, true)) {
-                return true;
-            }
-        }
-    }
-    return pattern_matches(glob, path, size, is_directory);
+    return ((glob->directory_only || glob->negated) &&
+            pattern_match_parents(glob, path, size, NULL)) ||
+           pattern_matches(glob, path, size, is_directory);
 }
 
 // The last glob that covers a file decides. A directory passes if a file in it might.
@@ -146,17 +141,29 @@ bool selector_in_shard(const struct selector *selector, const char *path) {
     return options->shard_count <= 1 || shard_hash(path) % options->shard_count == options->shard;
 }
 
+static bool has_excluded_parent(const struct selector *selector, const char *path) {
+    size_t size = strlen(path);
+    uint8_t marks[size / 8 + 1];
+    memset(marks, 0, sizeof(marks));
+    bool found = false;
+    for (size_t i = 0; i < selector->options->excludes.count; i++) {
+        found |= pattern_match_parents(&selector->excludes[i], path, size, marks);
+    }
+    uint8_t any = 0;
+    for (size_t i = 0; found && i < sizeof(marks); i++) {
+        any |= marks[i];
+    }
+    return any;
+}
+
 // Does what a walk would have done on its way to `path`. Counts `*depth` only if that matters.
 static bool is_reachable(const struct selector *selector, const char *path, unsigned *depth) {
     *depth = 1;
-    if (selector->options->excludes.count || selector->options->max_depth != UINT_MAX) {
-        for (const char *at = path; (at = strchr(at, '/')); at++, ++*depth) {
-            if (is_excluded(selector, path, at - path, true)) {
-                return false;
-            }
-        }
+    for (const char *at = path; selector->options->max_depth != UINT_MAX && (at = strchr(at, '/'));
+         at++) {
+        ++*depth;
     }
-    return true;
+    return selector->options->excludes.count == 0 || !has_excluded_parent(selector, path);
 }
 
 static enum selection choose_directory(const struct selector *selector, const char *path,
@@ -191,16 +198,17 @@ static enum selection choose_file(struct selector *selector, const char *path, u
         return SELECT_NOTHING;
     }
     bool wanted = passes_filters(selector, path, size);
-    bool opens_archives = selector->options->archives == ARCHIVES_ALL;
-    if (!may_be_archive || (wanted && !opens_archives) ||
-        archive_name_of(basename(path)) == ARCHIVE_NAME_NONE) {
-        return wanted ? SELECT_READ : SELECT_NOTHING;
+    const struct options *options = selector->options;
+    bool opens_archives = options->archives == ARCHIVES_ALL;
+    bool is_archive = may_be_archive && (opens_archives || !wanted || options->drops_archives) &&
+                      archive_name_chosen(options, path) != ARCHIVE_NAME_NONE;
+    if (is_archive && opens_archives) {
+        return wanted ? SELECT_ARCHIVE_OR_READ : SELECT_ARCHIVE;
     }
-    if (!opens_archives) {
+    if (is_archive) {
         selector->archives_passed_over++;
-        return SELECT_NOTHING;
     }
-    return wanted ? SELECT_ARCHIVE_OR_READ : SELECT_ARCHIVE;
+    return wanted ? SELECT_READ : SELECT_NOTHING;
 }
 
 enum selection selector_choose(struct selector *selector,

@@ -14,6 +14,10 @@
 
 struct selector;
 
+enum {
+    SELECTOR_MAX_PATH = 1 << 20, // Of a path that is not from a walk.
+};
+
 enum candidate_type {
     CANDIDATE_DIRECTORY,
     CANDIDATE_FILE,    // A file on disk that is, or may be, regular. Only this is opened as an

@@ -69,3 +69,17 @@ int text_complain(struct buffer *why, const char *path, int error, const char *c
                   cause ? cause : system_error_text(error));
     return error;
 }
+
+int text_worse(int earlier, int later) {
+    return earlier < 0 || later == 0 ? earlier : later;
+}
+
+int text_complain_of_git(struct buffer *why, const char *subject, int error, struct buffer *cause) {
+    text_complain(why, subject, error, cause->size ? cause->data : NULL);
+    buffer_free(cause);
+    // git is missing, is refused, or has given up.
+    bool is_gits = error == -ENOENT || error == -EACCES || error == -EPERM || error == -EIO;
+    buffer_append_text(
+        why, is_gits ? "; only git can tell what that means, so it may select other files" : "");
+    return is_gits ? TEXT_WARNING : error;
+}

@@ -9,6 +9,9 @@
 
 enum {
     TEXT_MAX_SIZE = 100 << 20, // What git allows an ignore file.
+
+    // In place of 0 or a negative errno value: all went well, but git might select other files.
+    TEXT_WARNING = 1,
 };
 
 // Puts the whole of a file in the empty buffer `out`, whose `data` is then never NULL. `flags` are
@@ -23,3 +26,10 @@ const char *text_wide_encoding(const char *text, size_t size, bool guess);
 // Appends "path: cause" to `why`, after any earlier complaint, and returns `error`. A NULL `cause`
 // stands for the text of `error`.
 int text_complain(struct buffer *why, const char *path, int error, const char *cause);
+
+// Of two such results, the one to report: the earlier, unless the later is worse.
+int text_worse(int earlier, int later);
+
+// For a question to git about `subject` that has failed with `error` and `cause`, which it frees:
+// appends a complaint, and returns TEXT_WARNING, or the error if the machine is to blame.
+int text_complain_of_git(struct buffer *why, const char *subject, int error, struct buffer *cause);

@@ -15,6 +15,7 @@
 #include "engine/request.h"
 #include "select/selector.h"
 #include "select/text.h"
+#include "walk/list_line.h"
 #include "walk/named.h"
 #include "walk/record_reader.h"
 
@@ -31,7 +32,9 @@ struct list_source {
     struct directory *root;
     struct record_reader input;
     struct source *archive; // One that was listed, until it has given all its jobs.
+    struct buffer respelled;
     char separator;
+    bool has_had_line;
     bool started; // Its encoding has been checked.
     bool finished;
     char name[];
@@ -92,6 +95,44 @@ static int shorten(struct directory **directory, char **name) {
     return 0;
 }
 
+// Sets `*directory` to a new reference, and `*name` to what leads from there to `path`.
+static int locate(const struct list_source *list, char *path, struct directory **directory,
+                  char **name) {
+    *directory = directory_retain(path[0] == '/' ? list->root : list->cwd);
+    *name = path + strspn(path, "/");
+    return shorten(directory, name);
+}
+
+static bool exists(const struct list_source *list, char *path) {
+    struct directory *directory = NULL;
+    char *name = NULL;
+    struct stat status;
+    activity_set(path);
+    bool is_there = locate(list, path, &directory, &name) == 0;
+    int at = directory_borrow(directory);
+    is_there = is_there && fstatat(at, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    directory_give_back(directory, at);
+    directory_release(directory);
+    activity_set(NULL);
+    return is_there;
+}
+
+// Returns the first reading of the line that names something, or else the likeliest.
+static char *respell(struct list_source *list, char *line) {
+    struct buffer *path = &list->respelled;
+    if (exists(list, line)) {
+        return line;
+    }
+    for (enum line_spelling spelling = 0; spelling < SPELLING_COUNT; spelling++) {
+        list_line_read(path, line, spelling);
+        if (path->failed || exists(list, path->data)) {
+            return path->failed ? NULL : path->data;
+        }
+    }
+    list_line_read(path, line, SPELLED_BY_GIT);
+    return path->failed ? NULL : path->data;
+}
+
 // Returns false if it is no regular file, or cannot be opened: the engine will then say so.
 static bool open_archive(struct list_source *list, struct file_job *files,
                          const struct directory *directory, const char *name,
@@ -113,12 +154,18 @@ static bool open_archive(struct list_source *list, struct file_job *files,
 
 static void add_path(struct list_source *list, struct file_job *files, char *path,
                      enum selection selection) {
-    struct directory *directory = directory_retain(path[0] == '/' ? list->root : list->cwd);
+    struct directory *directory = NULL;
     struct named_file file = {
         .name = path, .met_in_walk = true, .only_archive = selection == SELECT_ARCHIVE};
-    char *name = path + strspn(path, "/");
-    int error = shorten(&directory, &name);
-    if (error) {
+    char *name = NULL;
+    int error = locate(list, path, &directory, &name);
+    if (selection == SELECT_NOTHING) {
+        if (error) {
+            file_job_add_report(files, RF_WARNING, path, 0, FILE_JOB_NAMES_NOTHING);
+        } else if (*name != '\0') {
+            file_job_add_file(files, directory, path, strlen(path), name - path, FILE_JOB_UNWANTED);
+        }
+    } else if (error) {
         file_job_add_report(files, RF_FAILED, path, error, NULL);
     } else if (*name == '\0') {
         file_job_add_report(files, RF_SKIPPED, path, 0, file_request_skip_reason(S_IFDIR));
@@ -137,14 +184,15 @@ static void select_path(struct list_source *list, struct file_job *files, char *
     }
     struct selector_candidate candidate = {.path = below, .type = CANDIDATE_FILE};
     enum selection selection = selector_choose(list->walk->selector, &candidate);
-    if (selection != SELECT_NOTHING) {
+    // A line that the filters leave out may be a wanted path that is misspelled.
+    if (selection != SELECT_NOTHING || selector_in_shard(list->walk->selector, below)) {
         add_path(list, files, path, selection);
     }
 }
 
 static void add_record(struct list_source *list, struct file_job *files, char *record,
                        size_t size) {
-    bool is_line = list->separator == '\n';
+    bool is_line = list->separator != '\0';
     if (is_line && memchr(record, '\0', size)) {
         refuse_nul(list, files);
         return;
@@ -153,8 +201,12 @@ static void add_record(struct list_source *list, struct file_job *files, char *r
         record[--size] = '\0';
     }
     bool blank = size == (is_line ? strspn(record, " \t") : 0);
-    if (!blank) {
-        select_path(list, files, record);
+    char *path =
+        is_line && !blank && list_line_is_odd(record, size) ? respell(list, record) : record;
+    if (!path) {
+        give_up(list, files, -ENOMEM, NULL);
+    } else if (!blank && *path) {
+        select_path(list, files, path);
     }
 }
 
@@ -162,7 +214,7 @@ static void finish(struct list_source *list, struct file_job *files) {
     size_t size = 0;
     const char *rest = record_reader_peek(&list->input, &size);
     int error = list->input.error;
-    if (list->separator == '\n' && memchr(rest, '\0', size)) {
+    if (list->separator != '\0' && memchr(rest, '\0', size)) {
         refuse_nul(list, files);
     } else if (error) {
         give_up(list, files, error,
@@ -171,11 +223,26 @@ static void finish(struct list_source *list, struct file_job *files) {
     list->finished = true;
 }
 
+// Some programs on a Mac still end lines with a carriage return alone.
+static void choose_line_end(struct list_source *list) {
+    size_t size = 0;
+    const char *text = record_reader_peek(&list->input, &size);
+    const char *first = memchr(text, '\r', size);
+    list->has_had_line = memchr(text, '\n', size);
+    if (!list->has_had_line && first && first + 1 < text + size && first[1] != '\r') {
+        list->separator = '\r';
+        list->input.scanned = 0;
+    }
+}
+
 // Deals with what has been read. Returns false if it needs more.
 static bool advance(struct list_source *list, struct file_job *files) {
     if (!list->started) {
         start(list, files);
         return list->started;
+    }
+    if (list->separator == '\n' && !list->has_had_line) {
+        choose_line_end(list);
     }
     size_t size = 0;
     char *record = record_reader_take(&list->input, list->separator, true, &size);
@@ -223,6 +290,7 @@ static void close_source(struct source *source) {
     source_release(list->archive);
     close(list->input.fd);
     record_reader_destroy(&list->input);
+    buffer_free(&list->respelled);
     directory_release(list->cwd);
     directory_release(list->root);
     free(list);

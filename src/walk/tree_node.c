@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/activity.h"
@@ -47,14 +48,17 @@ size_t tree_node_write_path(const struct tree_node *node, struct buffer *path) {
     return start + (size > 0);
 }
 
-// Keeps the first thing that went wrong. With no text, the message is that of `error`.
+// Keeps the first thing that went wrong, unless that was only a warning. With no text, the message
+// is that of `error`.
 static void record_fault(struct tree_node *node, enum rf_kind verdict, int error,
                          const char *text) {
-    if (node->verdict == RF_FILE) {
+    if (node->verdict == RF_FILE || node->verdict == RF_WARNING) {
+        buffer_free(&node->message);
         node->verdict = verdict;
         node->error = error;
-        if (text) {
-            buffer_append_text(&node->message, text);
+        if ((text && !buffer_append_text(&node->message, text)) || (!text && !error)) {
+            node->verdict = RF_FAILED;
+            node->error = -ENOMEM;
         }
     }
 }
@@ -92,7 +96,7 @@ static void read_rules(struct tree_node *node, int fd, const char *path) {
     struct ignore_rules *outer = node->parent ? node->parent->rules : NULL;
     int error = ignore_read(&node->rules, outer, fd, path, &why);
     if (error) {
-        record_fault(node, RF_FAILED, error, why.data);
+        record_fault(node, error < 0 ? RF_FAILED : RF_WARNING, MIN(error, 0), why.data);
     }
     buffer_free(&why);
 }

@@ -33,14 +33,10 @@ static size_t assert_read_back(const char *path, uint64_t size, int64_t mtime_ns
     archive_read_free(parser);
 
     struct ordinary_member own = {0};
-    bool is_ordinary = mtime_ns >= 0 && mtime_ns / NS_PER_SECOND >> 33 == 0;
-    assert_int_equal(ordinary_member_read(&own, header.data, header.size),
-                     is_ordinary ? header.size : 0);
-    if (is_ordinary) {
-        assert_string_equal(own.member.name, path);
-        assert_true(own.member.size == size && own.member.mtime_ns == mtime_ns &&
-                    own.member.mode == 0100754);
-    }
+    assert_int_equal(ordinary_member_read(&own, header.data, header.size), header.size);
+    assert_string_equal(own.member.name, path);
+    assert_true(own.member.size == size && own.member.mtime_ns == mtime_ns &&
+                own.member.mode == 0100754);
     assert_int_equal(ordinary_member_read(&own, header.data, header.size - 1), 0);
     ordinary_member_free(&own);
 

@@ -72,8 +72,6 @@ def test_a_cut_anywhere_is_an_error(routed, kind):
     data, suffix = sample(routed, kind)
     cuts = {*range(0, len(data), 1 + len(data) // 400), *range(0, len(data), 512)}
     cuts |= {*range(20), *range(len(data) - 20, len(data))}
-    if suffix == "tar":  # Less than the first name is only text.
-        cuts -= {*range(1, data.index(0) + 1)}
     if kind == "pack":  # Without its index, or its seek table, it is still a whole .tar.zst.
         frames = seek_table(data)
         offset, size, _ = frames[-1]

@@ -344,7 +344,12 @@ def test_what_only_resembles_an_archive_is_a_plain_file(routed):
         "zip": b"PK is how a zip starts\n",
         "sqlite": b"SQLite format 3 is how a database starts\n",
         "ustar": b"x" * 257 + b"ustar  " + b"x" * 300,
-        "notes.tar.gz": b"version https://git-lfs.github.com/spec/v1\n",
+        "cpio": b"070701 is how a cpio starts\n",
+        "compress": b"\x1f\x9d\xff and more",
+        "number": (0x5D).to_bytes(64, "little"),
+        "script": b"#!/bin/sh\necho PK\n",
+        "program": b"\x7fELF\0" + zip_of(FEW) + b"is among its data",
+        "windows": b"MZ" + noise(5000),
         "zeros": bytes(10240),
         "empty": b"",
     }

@@ -93,9 +93,6 @@ def test_sqlite3_extracts_what_was_packed_as_sqlar(ringfeed):
     Path("out").mkdir()
     pipe(["sqlite3", "../x", "-Ax"], cwd="out")
     assert describe(Path("out/t")) == {n: (data, 0o644, 10**12) for n, data in VARIED.items()}
-    assert b"two files of one name" in (
-        ringfeed("pack", "-o", "y", "--format=sqlar", "t/long", "t/long", status=2).stderr
-    )
 
 
 @pytest.mark.parametrize("flags", ["--frame-size=8K", "--format=tar", "--format=sqlar"])
@@ -128,6 +125,8 @@ def test_any_source_can_be_packed_under_the_names_that_ls_prints(routed):
 @pytest.mark.parametrize("flags", [[], ["--archives"], ["--max-file-size=1000"]])
 def test_a_pack_inside_its_source_leaves_itself_out(ringfeed, flags):
     files = {**FEW, "lib/x.tar.zst": b"only its namesake\n", "noise": noise(900)}
+    if "--archives" in flags:  # It would be an error, being no archive.
+        del files["lib/x.tar.zst"]
     write_tree(Path(), files)
     ringfeed("pack", "-o", "x.tar.zst", *flags, ".")
     first = Path("x.tar.zst").read_bytes()
@@ -300,3 +299,46 @@ def test_what_the_first_release_wrote_is_still_read(routed, ringfeed, name):
     }
     if unit == 1:
         ringfeed("verify", KEPT / name)
+
+
+@pytest.mark.parametrize("kind", ["pack", "tar", "sqlar"])
+def test_a_file_that_is_given_twice_is_packed_once(ringfeed, kind):
+    write_tree(Path("src"), FEW)
+    result = ringfeed("pack", "--format", kind, "-o", "p", "src", "./src", "src//lib")
+    assert b"given twice, and packed once: 5" in result.stderr
+    assert read(ringfeed, "p") == (under("p/src", FEW), "")
+
+
+def test_two_files_that_would_have_one_name_are_refused(ringfeed):
+    write_tree(Path(), {"a": b"outer", "d/a": b"inner"})
+    complaints = ringfeed("pack", "-C", "d", "-o", "../p", "a", "../a", status=2).stderr
+    assert b"../a: another file has gone into the archive as a" in complaints
+    assert not Path("p").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "real"),
+    [
+        ("x.tar.gz", "a tar compressed with zstd"),
+        ("x.ZIP", "a tar compressed with zstd"),
+        ("x.tar", "a tar compressed with zstd"),
+        ("x.tar.zst --format=tar", "a tar with no compression"),
+        ("x.gz --format=sqlar", "an SQLite Archive"),
+        *(
+            (name, None)
+            for name in (
+                "x",
+                "x.pack",
+                "x.TAR.ZST",
+                "x.tzst",
+                "x.tar --format=tar",
+                "x.sqlar --format=sqlar",
+            )
+        ),
+    ],
+)
+def test_a_name_that_says_another_format_gets_a_warning(ringfeed, arguments, real):
+    complaints = ringfeed(
+        "pack", "-o", *arguments.split(), write_tree(Path("src"), FEW)
+    ).stderr.decode()
+    assert f"warning: despite its name, this is {real};" in complaints if real else not complaints

@@ -228,3 +228,13 @@ def test_since_gives_only_what_changed(tmp_path, write, serve):
     with serve("--watch", tmp_path) as (socket, _):
         third = ringfeed.read(tmp_path, socket=socket, since=second.cursor)
         assert (len(list(third)), third.cursor_reset) == (3, True)
+
+
+def test_archives_that_are_passed_over_get_a_warning(tmp_path, write):
+    write(tmp_path / "p", {"a.tar.gz": gzipped_tar({"a.dart": b"a"})})
+    with pytest.warns(ringfeed.FeedWarning, match="passed over 1 archive: archives=True"):
+        assert list(ringfeed.read(tmp_path / "p", ext="dart")) == []
+    with pytest.warns(ringfeed.FeedWarning, match="passed over 1 archive"):
+        assert list(ringfeed.batches(tmp_path / "p", text_only=True)) == []
+    assert len(list(ringfeed.read(tmp_path / "p", ext="dart", archives=True))) == 1
+    assert not list(ringfeed.read(tmp_path / "p", ext="dart", archives=True, archive_ext="-tar.gz"))

@@ -45,7 +45,8 @@ static struct outcome read_with(const char *repository_config) {
     struct outcome outcome = {0};
     struct buffer why = {0};
     outcome.error = git_config_read(&outcome.config, &memory_repository, &why);
-    REQUIRE(outcome.error == 0 || outcome.error == -EIO || outcome.error == -ELOOP);
+    REQUIRE(outcome.error == 0 || outcome.error == TEXT_WARNING || outcome.error == -EIO ||
+            outcome.error == -ELOOP);
     REQUIRE((outcome.error != 0) == (why.size > 0));
     outcome.too_many_includes = why.size > 0 && strstr(why.data, "too many includes");
     buffer_free(&why);

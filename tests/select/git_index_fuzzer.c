@@ -7,6 +7,7 @@
 
 #include "memory_files.h"
 #include "select/git/index.h"
+#include "select/text.h"
 
 enum {
     MAX_PATHS = 320, // Five words of a bitmap.
@@ -14,7 +15,11 @@ enum {
 };
 
 static int read_index(struct git_index *tracked, bool sha256, const char *prefix) {
-    int error = git_index_read(tracked, &memory_repository, sha256, prefix);
+    struct buffer why = {0};
+    int error = git_index_read(tracked, &memory_repository, sha256, prefix, &why);
+    REQUIRE((error != 0) == (why.size > 0));
+    buffer_free(&why);
+    error = error == TEXT_WARNING ? 0 : error; // It is sparse, and there is no git to ask.
     REQUIRE(error == 0 || (error == -EBADMSG && tracked->count == 0));
     for (size_t i = 1; i < tracked->count; i++) {
         REQUIRE(strcmp(tracked->sorted[i - 1], tracked->sorted[i]) <= 0);

@@ -66,5 +66,15 @@ int __wrap_text_read(struct buffer *out, int directory, const char *path, int fl
 
 int __wrap_repository_real_path(struct buffer *out, int directory, const char *path) {
     (void)directory;
-    return buffer_printf(out, MEMORY_HOME "/project/%s", path) ? 0 : -ENOMEM;
+    return buffer_printf(out, "%s%s", *path == '/' ? "" : MEMORY_HOME "/project/", path) ? 0
+                                                                                         : -ENOMEM;
+}
+
+int __wrap_git_command_ask(struct buffer *out, int directory, const char *const *arguments,
+                           struct buffer *why) {
+    (void)out;
+    (void)directory;
+    (void)arguments;
+    (void)why;
+    return -ENOENT;
 }

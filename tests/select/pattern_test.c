@@ -144,6 +144,42 @@ static void random_patterns_match_as_defined_and_prune_no_match(void **state) {
     assert_in_range(found, 5000, 95000);
 }
 
+static void all_parents_at_once_match_as_each_does_alone(void **state) {
+    (void)state;
+    static const char *const globs[] = {"**", "**", "*",     "a",   "a*",
+                                        "*b", "?",  "[!a]*", "a**", "**\\"};
+    static const char *const files[] = {"a", "b", "ab", "aab", "ba", ""};
+    unsigned seed = 1;
+    int found = 0;
+    for (int round = 0; round < 100000; round++) {
+        struct names glob;
+        struct names names;
+        pick_names(&glob, globs, sizeof(globs) / sizeof(*globs), &seed);
+        pick_names(&names, files, sizeof(files) / sizeof(*files), &seed);
+        // Without its first slash, a glob of one name is not anchored.
+        struct pattern pattern =
+            pattern_parse(glob.joined.data + round % 2, glob.joined.size - round % 2);
+        const char *path = names.joined.data + 1;
+        size_t size = names.joined.size - 1;
+        uint8_t marks[16] = {0};
+        bool any = pattern_match_parents(&pattern, path, size, marks);
+        bool expected_any = false;
+        for (size_t at = 0; at < size; at++) {
+            bool expected = path[at] == '/' && pattern_matches(&pattern, path, at, true);
+            if ((marks[at / 8] >> at % 8 & 1) != expected) {
+                fail_msg("%s against %.*s should give %d", pattern.glob, (int)at, path, expected);
+            }
+            expected_any |= expected;
+        }
+        assert_true(any == expected_any &&
+                    any == pattern_match_parents(&pattern, path, size, NULL));
+        found += any;
+        buffer_free(&glob.joined);
+        buffer_free(&names.joined);
+    }
+    assert_in_range(found, 5000, 95000);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pattern_without_a_slash_matches_the_last_name),
@@ -152,6 +188,7 @@ int main(void) {
         cmocka_unit_test(a_malformed_pattern_matches_nothing),
         cmocka_unit_test(many_stars_do_not_take_exponential_time),
         cmocka_unit_test(random_patterns_match_as_defined_and_prune_no_match),
+        cmocka_unit_test(all_parents_at_once_match_as_each_does_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

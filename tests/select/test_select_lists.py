@@ -143,3 +143,65 @@ def test_files_arrive_while_the_list_is_open_and_a_stalled_list_holds_nothing_up
             assert process.stdout.read(len(content) // 2) == content[: len(content) // 2]
         process.stdout.close()
         process.wait(timeout=60)
+
+
+def test_what_git_quotes_is_read_as_it_is_without_quotes(each_way, tmp_path):
+    names = [
+        "a.dart",
+        "é.dart",
+        'q"uote.dart',
+        "back\\slash.dart",
+        "t\tab\n.dart",
+        "\udcff.dart",
+        "é.txt",
+    ]
+    root = commit_tree(tmp_path, dict.fromkeys(names, "var a;"))
+    result = each_way("lex", "--json", "-T", "-", cwd=root, input=git(root, "ls-files"))
+    assert (json.loads(result.stdout)["files"], result.stderr) == (6, b"")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.c\rd/b, c.c\rd/new.c\r",
+        '"a.c"\r\n"d/b, c.c"\r\n"d/new.c"\r\n',
+        'a.c,,\n"d/b, c.c",,\nd/new.c;\n,,\n',
+        "  a.c\nd/b, c.c \t\n\ufeffd/new.c\n",
+        "a.c\n'd/b, c.c'\nd/new.c\n",
+        '.\\a.c\nd\\b, c.c\n"d\\new.c"\n',
+    ],
+    ids=["mac", "quoted", "columns", "spaces", "ls", "windows"],
+)
+def test_a_list_from_a_spreadsheet_or_a_shell_gives_the_same_files(each_way, tmp_path, text):
+    make_tree(tmp_path, {"a.c": "1", "d/b, c.c": "2", "d/new.c": "3"})
+    result = cat(each_way, tmp_path, text, "--ext=c")
+    assert (result.stdout, result.stderr) == (b"123", b"")
+
+
+def test_a_name_that_exists_as_it_is_written_is_not_respelled(each_way, tmp_path):
+    names = ['"a"', "a ", " a", "a,", "d\\a", "a"]
+    make_tree(tmp_path, {name: name for name in names} | {"d/a": "other"})
+    assert cat(each_way, tmp_path, "\n".join(names)).stdout.decode() == "".join(names)
+    assert cat(each_way, tmp_path, "'a'\0", "-0", status=2).stdout == b""
+
+
+def test_a_line_that_names_nothing_is_an_error_or_a_warning_whatever_the_filters_say(
+    each_way, tree
+):
+    lines = ["path,size", "a,1", "gone/x.txt", "a/x", "x" * 5000]
+    text = "\n".join([*lines, "d", "/", "a", "d/b c"])
+    result = cat(each_way, tree, text, "--glob=b*")
+    assert result.stdout == b"2"
+    warnings = [
+        f"ringfeed: {line}: warning: it is in the list, but names no file" for line in lines
+    ]
+    assert result.stderr.decode().splitlines() == warnings
+    shards = [
+        cat(each_way, tree, text, "--glob=b*", f"--shard={i}/2").stderr.decode() for i in range(2)
+    ]
+    assert sorted("".join(shards).splitlines()) == sorted(warnings)
+    assert (
+        "é.c: No such file"
+        in cat(each_way, tree, '"\\303\\251.c"', "--ext=c", status=2).stderr.decode()
+    )
+    assert b"names no file" in cat(each_way, tree, "a\nd/b c\n", "-0", "--ext=c").stderr

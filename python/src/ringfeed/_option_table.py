@@ -23,6 +23,7 @@ class Options(TypedDict, total=False):
     null: bool | None
     git: str | None
     archives: bool | Literal["never"] | None
+    archive_ext: str | Iterable[str] | None
     shard: tuple[int, int] | str | None
     since: str | None
     wait: bool | None
@@ -43,5 +44,5 @@ class Options(TypedDict, total=False):
     on_error: Callable[[OSError], object] | None
 
 
-REPEATABLE = {"ext", "glob", "exclude"}
+REPEATABLE = {"ext", "glob", "exclude", "archive_ext"}
 PATHS = {"files_from", "socket", "directory"}

@@ -119,10 +119,18 @@ class Reader:
 
     def _finish(self) -> None:
         complaint = self._feed.get("attributes-error")
+        git_warning = self._feed.get("git-warning")
+        archives = int(self._feed.get("archives-passed-over") or 0)
         self._facts = {name: self._feed.get(name) for name in ("engine", "cursor", "cursor-reset")}
         self.close()
         if self._facts["cursor-reset"] == _native.RESET_NOT_WATCHED:
             message = f"{_NOT_WATCHED}, so since= had no effect, and every file was read"
+            warnings.warn(message, FeedWarning, stacklevel=3)
+        if git_warning:
+            warnings.warn(git_warning, FeedWarning, stacklevel=3)
+        if archives:
+            plural = "" if archives == 1 else "s"
+            message = f"passed over {archives} archive{plural}: archives=True opens them"
             warnings.warn(message, FeedWarning, stacklevel=3)
         if complaint:
             message = f"{complaint}; files were judged without these attributes"

@@ -49,6 +49,7 @@ struct pack_job {
     struct buffer records;
     struct buffer frame; // Room for one that is still compressed.
     struct tar_extent extent;
+    int index_error;   // Why that is read without the index.
     size_t later_page; // One of the index that it is to read ahead, or 0.
 
     ZSTD_DCtx *zstd;
@@ -157,8 +158,8 @@ static void deliver_group(struct pack_job *job, struct sink *sink) {
         const uint8_t *content = at ? pass_header(job, &member, at, end) : NULL;
         const uint8_t *after = content ? content + member.size + tar_padding(member.size) : NULL;
         if (at && (!content || (records.next == records.end && after != end))) {
-            error = -EBADMSG;
-            problem = "the pack's index does not match its tar headers";
+            error = job->header.failed ? -ENOMEM : -EBADMSG;
+            problem = job->header.failed ? NULL : "the pack's index does not match its tar headers";
             after = NULL;
         }
         at = after;
@@ -205,20 +206,24 @@ static void run_end_check(struct job *base, struct sink *sink, struct engine *en
 static void run_without_index(struct job *base, struct sink *sink, struct engine *engine) {
     (void)engine;
     struct pack_job *job = (struct pack_job *)base;
-    sink_report(sink, RF_FAILED, job->pack->context->name, -EBADMSG,
-                "its index is damaged; reading its tar headers instead");
-    tar_deliver(job->pack->context, &job->extent, (struct tar_place){0}, true, sink);
+    sink_report(sink, RF_FAILED, job->pack->context->name, job->index_error,
+                "%s%s; reading its tar headers instead",
+                job->index_error == -EBADMSG ? "its index is damaged" : "cannot read its index: ",
+                job->index_error == -EBADMSG ? "" : archive_context_describe(job->index_error));
+    tar_deliver(job->pack->context, &job->extent, (struct tar_place){0}, sink);
     retire_job(job);
 }
 
 // For frames whose part of the index cannot be read. Every shard finds the same, and shares their
 // members out by name.
-static int hand_out_frames(struct pack *pack, size_t first, size_t count, struct job **out) {
+static int hand_out_frames(struct pack *pack, size_t first, size_t count, int error,
+                           struct job **out) {
     const struct frame *frames = pack->index.table.frames;
     struct pack_job *job = take_job(pack, run_without_index);
     if (!job) {
         return -ENOMEM;
     }
+    job->index_error = error;
     job->extent =
         (struct tar_extent){&codec_zstd, frames[first].offset, frames[first + count].offset, true};
     *out = &job->job;
@@ -309,11 +314,13 @@ static int next_in_pages(struct pack *pack, struct job **job) {
             continue;
         }
         pack->groups = (struct pack_groups){0};
-        if (!page_store_take(&pack->pages_ahead, pack->next_page - 1, &pack->page) &&
-            pack_index_read_page(&pack->index, page, &pack->context->input, pack->zstd,
-                                 &pack->page)) {
+        int error = page_store_take(&pack->pages_ahead, pack->next_page - 1, &pack->page)
+                        ? 0
+                        : pack_index_read_page(&pack->index, page, &pack->context->input,
+                                               pack->zstd, &pack->page);
+        if (error) {
             atomic_store(&pack->context->scope_found, true); // There is no telling yet.
-            return hand_out_frames(pack, page->first_frame, page->frame_count, job);
+            return hand_out_frames(pack, page->first_frame, page->frame_count, error, job);
         }
         pack->groups = pack_groups_of(&pack->index, page, &pack->page);
     }
@@ -341,10 +348,11 @@ static int next(struct source *source, struct job **job) {
     struct archive_context *context = pack->context;
     if (pack->stage == AT_START) {
         pack->stage = IN_PAGES;
-        if (pack_index_read_directory(&pack->index, &context->input, pack->zstd) < 0) {
+        int error = pack_index_read_directory(&pack->index, &context->input, pack->zstd);
+        if (error) {
             pack->stage = AT_END;
             atomic_store(&context->scope_found, true);
-            return hand_out_frames(pack, 0, pack->index.table.count - 1, job);
+            return hand_out_frames(pack, 0, pack->index.table.count - 1, error, job);
         }
         if (context->options->content && reads_every_frame(context)) {
             posix_fadvise(context->input.fd, 0, 0, POSIX_FADV_SEQUENTIAL);
@@ -396,7 +404,7 @@ int pack_open(struct source **source, struct archive_context *context) {
     }
     if (error) {
         close_pack(&pack->source);
-        return error == -ENOMEM ? error : 0;
+        return error == -EBADMSG || error == -ENODATA || error == -EPROTONOSUPPORT ? 0 : error;
     }
     *source = &pack->source;
     return 1;

@@ -4,10 +4,9 @@
 
 #include "archive/sqlar/sqlar.h"
 #include "archive/writer.h"
-#include "select/archive_name.h"
 
 int sqlar_open(struct source **source, struct archive_context *context) {
-    if (archive_name_of(context->name) == ARCHIVE_NAME_NONE) {
+    if (context->promise == ARCHIVE_NAME_NONE) {
         return 0;
     }
     *source = source_of_report(RF_FAILED, context->name, -ENOTSUP,

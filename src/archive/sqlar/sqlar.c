@@ -1,5 +1,6 @@
 // The table is sqlar(name, mode, mtime, sz, data). `data` is a zlib stream, unless it has `sz`
-// bytes. SQLite lets one thread in at a time, but the jobs inflate in parallel.
+// bytes. SQLite lets one thread in at a time, but the jobs inflate in parallel. A table
+// WITHOUT ROWID has no way to name a row's data for later, so it is one job.
 
 #include "archive/sqlar/sqlar.h"
 
@@ -18,16 +19,18 @@
 #include "archive/tar/header.h"
 #include "base/clock.h"
 #include "base/system.h"
-#include "select/archive_name.h"
 
 enum {
     READ_SIZE = 64 << 10,
 };
 
+#define COLUMNS "name, mode, mtime, sz, typeof(data) IN ('blob', 'text')"
+
 struct sqlar_row {
     struct member member;
     int64_t id;
     bool has_data;
+    const char *contradiction; // Or NULL.
 };
 
 struct sqlar {
@@ -36,7 +39,8 @@ struct sqlar {
     sqlite3_stmt *rows;   // NULL after the last.
     struct sqlar_row row; // The last one read.
     int64_t row_count;
-    int failure; // An SQLite result, until it has been reported.
+    struct job only_job; // For a table WITHOUT ROWID.
+    int failure;         // An SQLite result, until it has been reported.
 };
 
 // What one job reads its rows' data through.
@@ -49,6 +53,13 @@ static ssize_t read_blob(void *from, void *out, size_t size, uint64_t offset) {
     struct sqlar_blob *blob = from;
     int result = sqlite3_blob_read(blob->handle, out, (int)size, (int)offset);
     return result == SQLITE_OK ? (ssize_t)size : database_error(blob->database, result);
+}
+
+// The decoder's reader is at the start of the row's data, and ends with it.
+static int decode_data(struct decoder *decoder, const struct sqlar_row *row, uint8_t *out) {
+    return decoder->buffered->end == row->member.size
+               ? buffered_reader_copy(decoder->buffered, out, row->member.size)
+               : decoder_read_member(decoder, decoder->buffered->end, out, row->member.size);
 }
 
 static int extract(struct sqlar_blob *blob, struct decoder *decoder, const struct sqlar_row *row,
@@ -68,9 +79,37 @@ static int extract(struct sqlar_blob *blob, struct decoder *decoder, const struc
     struct buffered_reader *buffered = decoder->buffered;
     buffered->offset = buffered->size = 0;
     buffered->end = (uint64_t)sqlite3_blob_bytes(blob->handle);
-    return buffered->end == row->member.size
-               ? buffered_reader_copy(buffered, out, row->member.size)
-               : decoder_read_member(decoder, buffered->end, out, row->member.size);
+    return decode_data(decoder, row, out);
+}
+
+// `rows` stands at the row, and has its data as a last column.
+static int extract_current(sqlite3_stmt *rows, struct decoder *decoder, const struct sqlar_row *row,
+                           uint8_t *out) {
+    const uint8_t *data = sqlite3_column_blob(rows, 6);
+    size_t size = (size_t)sqlite3_column_bytes(rows, 6);
+    if (!data && sqlite3_errcode(sqlite3_db_handle(rows)) == SQLITE_NOMEM) {
+        return -ENOMEM;
+    }
+    *decoder->buffered = (struct buffered_reader){.data = data, .size = size, .end = size};
+    return size == 0 && row->member.size > 0 ? -EBADMSG : decode_data(decoder, row, out);
+}
+
+// Takes the data from `blob`, or else from `rows`.
+static void deliver_row(struct member_delivery *delivery, struct decoder *decoder,
+                        const struct sqlar_row *row, struct sqlar_blob *blob, sqlite3_stmt *rows) {
+    delivery_warn(delivery, row->member.name, row->contradiction);
+    if (!delivery_begin(delivery, &row->member)) {
+        return;
+    }
+    uint8_t *room = sink_reserve(delivery->sink, row->member.size);
+    int error = !room  ? -ENOMEM
+                : blob ? extract(blob, decoder, row, room)
+                       : extract_current(rows, decoder, row, room);
+    if (error) {
+        delivery_fail(delivery, error, NULL);
+    } else {
+        delivery_add(delivery, &row->member, room);
+    }
 }
 
 static void deliver_list(struct member_list_source *source, struct member_list *members,
@@ -80,16 +119,7 @@ static void deliver_list(struct member_list_source *source, struct member_list *
     struct decoder decoder = {.codec = &codec_zlib, .buffered = &buffered};
     struct sqlar_row row;
     while (!sink_stopped(delivery->sink) && member_list_take(members, &row.member)) {
-        if (!delivery_begin(delivery, &row.member)) {
-            continue;
-        }
-        uint8_t *room = sink_reserve(delivery->sink, row.member.size);
-        int error = room ? extract(&blob, &decoder, &row, room) : -ENOMEM;
-        if (error) {
-            delivery_fail(delivery, error, NULL);
-        } else {
-            delivery_add(delivery, &row.member, room);
-        }
+        deliver_row(delivery, &decoder, &row, &blob, NULL);
     }
     sqlite3_blob_close(blob.handle);
     decoder_free(&decoder);
@@ -104,7 +134,8 @@ static int step(sqlite3_stmt *rows, struct sqlar_row *row) {
     }
     const char *name = (const char *)sqlite3_column_text(rows, 1);
     if (!name || strlen(name) != (size_t)sqlite3_column_bytes(rows, 1)) {
-        return SQLITE_CORRUPT;
+        return !name && sqlite3_errcode(sqlite3_db_handle(rows)) == SQLITE_NOMEM ? SQLITE_NOMEM
+                                                                                 : SQLITE_CORRUPT;
     }
     uint32_t mode = (uint32_t)sqlite3_column_int(rows, 2) & 0177777;
     int64_t size = sqlite3_column_int64(rows, 4);
@@ -117,6 +148,9 @@ static int step(sqlite3_stmt *rows, struct sqlar_row *row) {
     // The size and data tell the type, as they do to sqlite3 itself.
     uint32_t type = size < 0 ? S_IFLNK : size > 0 || row->has_data ? S_IFREG : S_IFDIR;
     row->member.mode = (size == 0 && mode & S_IFMT ? mode & S_IFMT : type) | (mode & 07777);
+    if (size > 0 && (S_ISDIR(mode) || S_ISLNK(mode))) {
+        row->contradiction = "it marks this member as a directory or a link, but gives it content";
+    }
     return SQLITE_ROW;
 }
 
@@ -165,6 +199,32 @@ static const struct member *next_row(struct member_list_source *source) {
     return NULL;
 }
 
+static void run_only_job(struct job *job, struct sink *sink, struct engine *engine) {
+    struct sqlar *sqlar = (void *)((char *)job - offsetof(struct sqlar, only_job));
+    struct archive_context *context = sqlar->list.context;
+    struct member_delivery delivery = {.context = context, .sink = sink};
+    struct decoder decoder = {.codec = &codec_zlib, .buffered = &(struct buffered_reader){0}};
+    sink_expect_stream(sink);
+    while (!sink_stopped(sink) && next_row(&sqlar->list)) {
+        if (archive_context_selects_in_shard(context, sqlar->row.member.name)) {
+            deliver_row(&delivery, &decoder, &sqlar->row, NULL, sqlar->rows);
+        }
+    }
+    decoder_free(&decoder);
+    delivery_free(&delivery);
+    struct job *last = NULL;
+    int result = end(&sqlar->list, &last);
+    if (result > 0) {
+        last->run(last, sink, engine);
+    } else if (result < 0) {
+        sink_break(sink);
+    }
+}
+
+static int next_only_job(struct source *source, struct job **job) {
+    return source_give_only_job(source, &((struct sqlar *)source)->only_job, job);
+}
+
 static void close_sqlar(struct source *source) {
     struct sqlar *sqlar = (struct sqlar *)source;
     sqlite3_finalize(sqlar->rows);
@@ -193,19 +253,18 @@ static bool has_pending_changes(int fd) {
 }
 
 // SQLite takes missing bytes for zeros, so a cut in the last page would pass.
-static bool is_cut(struct archive_input *input) {
+static int check_length(struct database *database) {
+    struct archive_input *input = database->input;
     uint8_t field[2];
-    if (archive_input_read_all(input, field, sizeof(field), 16) < 0) {
-        return true;
+    if ((database->io_error = archive_input_read_all(input, field, sizeof(field), 16))) {
+        return SQLITE_IOERR;
     }
     uint32_t page_size = (uint32_t)field[0] << 8 | (uint32_t)field[1] << 16;
-    return page_size == 0 || input->size % page_size != 0;
+    return page_size == 0 || input->size % page_size != 0 ? SQLITE_CORRUPT : SQLITE_OK;
 }
 
 // Returns an SQLite result, which is SQLITE_NOTFOUND for a sound database with no such table.
 static int prepare_rows(struct sqlar *sqlar) {
-    static const char query[] = "SELECT rowid, name, mode, mtime, sz, "
-                                "typeof(data) IN ('blob', 'text') FROM sqlar NOT INDEXED";
     struct archive_input *input = &sqlar->list.context->input;
     int result = database_open(&sqlar->database, input, false);
     if (result != SQLITE_OK) {
@@ -216,13 +275,24 @@ static int prepare_rows(struct sqlar *sqlar) {
     if (result != SQLITE_OK) {
         return result == SQLITE_ERROR ? SQLITE_NOTFOUND : result;
     }
-    if (is_cut(input)) {
-        return SQLITE_CORRUPT;
+    if ((result = check_length(&sqlar->database)) != SQLITE_OK) {
+        return result;
     }
     if (has_pending_changes(input->fd)) {
         return SQLITE_BUSY;
     }
-    return sqlite3_prepare_v2(connection, query, -1, &sqlar->rows, NULL);
+    result = sqlite3_prepare_v2(connection, "SELECT rowid, " COLUMNS " FROM sqlar NOT INDEXED", -1,
+                                &sqlar->rows, NULL);
+    if (result == SQLITE_ERROR) {
+        sqlar->only_job.run = run_only_job;
+        sqlar->list.source.next = next_only_job;
+        result = sqlite3_prepare_v2(connection,
+                                    sqlar->list.context->options->content
+                                        ? "SELECT 0, " COLUMNS ", data FROM sqlar"
+                                        : "SELECT 0, " COLUMNS " FROM sqlar",
+                                    -1, &sqlar->rows, NULL);
+    }
+    return result;
 }
 
 int sqlar_open(struct source **source, struct archive_context *context) {
@@ -239,7 +309,7 @@ int sqlar_open(struct source **source, struct archive_context *context) {
         .deliver = deliver_list,
     };
     sqlar->failure = prepare_rows(sqlar);
-    if (sqlar->failure == SQLITE_NOTFOUND && archive_name_of(context->name) == ARCHIVE_NAME_NONE) {
+    if (sqlar->failure == SQLITE_NOTFOUND && context->promise == ARCHIVE_NAME_NONE) {
         close_sqlar(&sqlar->list.source);
         return 0;
     }

@@ -145,7 +145,9 @@ int sqlar_writer_new(struct writer **writer, int fd, const struct writer_setting
     struct pipeline_stages stages = {deflate_rows, insert_rows, NULL, sqlar};
     int error = archive_input_init_file(&sqlar->file, fd);
     error = error ? error : create_table(sqlar);
-    error = error ? error : pipeline_new(&sqlar->pipeline, &stages, settings->threads);
+    error = error ? error
+                  : pipeline_new(&sqlar->pipeline, &stages,
+                                 writer_thread_count(settings->threads, 2 * TASK_SIZE));
     if (error) {
         free_writer(&sqlar->writer);
         return error;

@@ -1,5 +1,6 @@
 #include "archive/stream/codec.h"
 
+#include <archive.h>
 #include <bzlib.h>
 #include <errno.h>
 #include <isa-l/igzip_lib.h>
@@ -10,6 +11,9 @@
 #include <sys/param.h>
 #include <zstd.h>
 #include <zstd_errors.h>
+
+#include "archive/bytes.h"
+#include "archive/stream/filter.h"
 
 static void advance(struct codec_io *io, size_t in_left, size_t out_left) {
     io->in += io->in_size - in_left;
@@ -101,6 +105,8 @@ static int zstd_step(void *state, struct codec_io *io) {
         return -E2BIG;
     case ZSTD_error_memory_allocation:
         return -ENOMEM;
+    case ZSTD_error_dictionary_wrong:
+        return -ENOKEY;
     default:
         return -EBADMSG;
     }
@@ -125,8 +131,8 @@ static int lz4_step(void *state, struct codec_io *io) {
     size_t in_used = io->in_size;
     size_t out_used = io->out_size;
     size_t result = LZ4F_decompress(state, io->out, &out_used, io->in, &in_used, NULL);
-    if (LZ4F_isError(result)) {
-        return -EBADMSG;
+    if (LZ4F_isError(result)) { // Only the name of an error is part of liblz4's stable interface.
+        return strstr(LZ4F_getErrorName(result), "allocation") ? -ENOMEM : -EBADMSG;
     }
     advance(io, io->in_size - in_used, io->out_size - out_used);
     return result == 0 ? CODEC_END : CODEC_MORE;
@@ -162,6 +168,8 @@ static int xz_step(void *state, struct codec_io *io) {
         return -E2BIG;
     case LZMA_MEM_ERROR:
         return -ENOMEM;
+    case LZMA_OPTIONS_ERROR: // The header passed its checksum.
+        return -ENOTSUP;
     default:
         return -EBADMSG;
     }
@@ -204,13 +212,19 @@ static void bzip2_free(void *state) {
 
 // clang-format off
 const struct codec
-    codec_gzip    = {"gzip",    MAGIC("\x1f\x8b\x08"),     false, gzip_start,    inflate_step, free},
-    codec_deflate = {"deflate", MAGIC(""),                 false, deflate_start, inflate_step, free},
-    codec_zlib    = {"zlib",    MAGIC(""),                 false, zlib_start,    inflate_step, free},
-    codec_zstd    = {"zstd",    MAGIC("\x28\xb5\x2f\xfd"), true,  zstd_start,    zstd_step,    zstd_free},
-    codec_lz4     = {"lz4",     MAGIC("\x04\x22\x4d\x18"), true,  lz4_start,     lz4_step,     lz4_free},
-    codec_xz      = {"xz",      MAGIC("\3757zXZ\0"),       false, xz_start,      xz_step,      xz_free},
-    codec_bzip2   = {"bzip2",   MAGIC("BZh"),              false, bzip2_start,   bzip2_step,   bzip2_free};
+    codec_gzip    = {"gzip",    MAGIC("\x1f\x8b\x08"),     false, gzip_start,    inflate_step, free,       NULL},
+    codec_deflate = {"deflate", MAGIC(""),                 false, deflate_start, inflate_step, free,       NULL},
+    codec_zlib    = {"zlib",    MAGIC(""),                 false, zlib_start,    inflate_step, free,       NULL},
+    codec_zstd    = {"zstd",    MAGIC("\x28\xb5\x2f\xfd"), true,  zstd_start,    zstd_step,    zstd_free,  NULL},
+    codec_lz4     = {"lz4",     MAGIC("\x04\x22\x4d\x18"), true,  lz4_start,     lz4_step,     lz4_free,   NULL},
+    codec_xz      = {"xz",      MAGIC("\3757zXZ\0"),       false, xz_start,      xz_step,      xz_free,    NULL},
+    codec_bzip2   = {"bzip2",   MAGIC("BZh"),              false, bzip2_start,   bzip2_step,   bzip2_free, NULL};
+
+static const struct codec
+    legacy_lz4 = {"lz4",      MAGIC("\x02\x21\x4c\x18"), false, NULL, NULL, filter_free, archive_read_support_filter_lz4},
+    lzip       = {"lzip",     MAGIC("LZIP"),             false, NULL, NULL, filter_free, archive_read_support_filter_lzip},
+    lzma       = {"lzma",     MAGIC("\x5d\0\0"),         false, NULL, NULL, filter_free, archive_read_support_filter_lzma},
+    compress   = {"compress", MAGIC("\x1f\x9d"),         false, NULL, NULL, filter_free, archive_read_support_filter_compress};
 // clang-format on
 
 bool codec_matches(const struct codec *codec, const uint8_t *head, size_t size) {
@@ -221,13 +235,32 @@ bool codec_matches(const struct codec *codec, const uint8_t *head, size_t size) 
            memcmp(head + 1, "\x2a\x4d\x18", MIN(size - 1, 3)) == 0;
 }
 
+// Some magics are too likely in other files, so what follows them counts too.
+static bool is_plausible(const struct codec *codec, const uint8_t *head, size_t size) {
+    if (codec == &codec_bzip2) { // The level, and the magic of a block or of the end.
+        size_t rest = MIN(size, 10) - MIN(size, 4);
+        return rest == 0 || memcmp(head + 4, "1AY&SY", rest) == 0 ||
+               memcmp(head + 4, "\x17rE8P\x90", rest) == 0;
+    }
+    if (codec == &lzma) { // The window, the size or -1, and the zero that the data starts with.
+        return size > 13 && __builtin_popcountll(bytes_load(head + 1, 4)) == 1 &&
+               bytes_load(head + 5, 8) + 1 < UINT64_C(1) << 40 && head[13] == 0;
+    }
+    if (codec == &compress) { // The longest code, in bits.
+        return size > 2 && (head[2] & 0x7f) >= 9 && (head[2] & 0x7f) <= 16;
+    }
+    return codec != &lzip || (size > 4 && head[4] <= 1); // The version.
+}
+
 const struct codec *codec_detect(const uint8_t *head, size_t size) {
-    // zstd comes before lz4, since it is pzstd that starts with a skippable frame.
+    // A skippable frame is taken for zstd's. If an lz4 frame follows it, the decoder changes over.
     static const struct codec *const codecs[] = {
-        &codec_gzip, &codec_zstd, &codec_lz4, &codec_xz, &codec_bzip2, NULL,
+        &codec_gzip, &codec_zstd, &codec_lz4, &codec_xz, &codec_bzip2,
+        &legacy_lz4, &lzip,       &lzma,      &compress, NULL,
     };
     for (const struct codec *const *codec = codecs; *codec; codec++) {
-        if (size >= (*codec)->magic_size && codec_matches(*codec, head, size)) {
+        if (size >= (*codec)->magic_size && codec_matches(*codec, head, size) &&
+            is_plausible(*codec, head, size)) {
             return *codec;
         }
     }

@@ -1,7 +1,8 @@
 // The decompressors, behind one interface.
 //
-// These are the formats' own libraries and not libarchive's filters, which do not check gzip's CRC,
-// pass over trailing garbage in silence, and take no limit on memory.
+// The common ones are the formats' own libraries and not libarchive's filters, which do not check
+// gzip's CRC, pass over trailing garbage in silence, and take no limit on memory. The old and rare
+// ones are left to those filters.
 
 #pragma once
 
@@ -22,6 +23,8 @@ struct codec_io {
     size_t out_size;
 };
 
+struct archive;
+
 struct codec {
     const char *name;
     const char *magic;
@@ -31,11 +34,15 @@ struct codec {
     // Makes `*state` ready for a stream, allocating it if it is NULL. Returns 0 or -ENOMEM.
     int (*start)(void **state, uint64_t max_window);
 
-    // Returns CODEC_MORE, CODEC_END, -EBADMSG, -ENOMEM, or -E2BIG for too large a window.
+    // Returns CODEC_MORE, CODEC_END, -EBADMSG, -ENOMEM, -E2BIG for too large a window,
+    // -ENOKEY for a dictionary that it lacks, or -ENOTSUP for a newer feature.
     int (*step)(void *state, struct codec_io *io);
 
     // Accepts NULL.
     void (*free)(void *state);
+
+    // If this is set, filter.h takes the place of start() and step().
+    int (*support_filter)(struct archive *parser);
 };
 
 extern const struct codec codec_gzip, codec_zstd, codec_lz4, codec_xz, codec_bzip2;

@@ -11,10 +11,11 @@
 
 // Fill in the first three fields, and zero the rest.
 struct decoder {
-    const struct codec *codec; // NULL copies the bytes as they are.
+    const struct codec *codec; // Of the first stream. NULL copies the bytes as they are.
     struct buffered_reader *buffered;
     uint64_t max_window;
 
+    const struct codec *current; // Of the latest stream.
     void *state;
     bool in_stream;
     bool ended;

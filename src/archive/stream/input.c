@@ -100,7 +100,7 @@ int archive_input_read_all(struct archive_input *input, void *out, size_t size, 
 int archive_input_complete(struct archive_input *input) {
     char piece[PIPE_READ_SIZE];
     ssize_t count = 0;
-    input->looking_ahead = true;
+    input->looking_ahead = input->spool.is_needed = true;
     while (!input->complete && count >= 0) {
         count = take_from_pipe(input, piece, sizeof(piece));
     }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -30,14 +31,21 @@ static int open_temporary(void) {
 static int append_to_file(struct spool *spool, const void *data, size_t size) {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_FSIZE, &limit); // A write past it would raise SIGXFSZ.
-    if (spool->size + size > MIN(SPOOL_LIMIT, limit.rlim_cur)) {
-        return -EFBIG;
-    }
     if (!spool->has_file) {
-        if ((spool->fd = open_temporary()) < 0) {
+        spool->fd = open_temporary();
+        spool->lacks_disk = spool->fd < 0;
+        if (spool->lacks_disk && spool->is_needed) {
+            spool->fd = memfd_create("spool", MFD_CLOEXEC);
+            spool->fd = spool->fd < 0 ? -errno : spool->fd;
+        }
+        if (spool->fd < 0) {
             return spool->fd;
         }
         spool->has_file = true;
+    }
+    uint64_t most = spool->lacks_disk ? SPOOL_DISKLESS_LIMIT : SPOOL_LIMIT;
+    if (spool->size + size > MIN(most, limit.rlim_cur)) {
+        return -EFBIG;
     }
     return system_write_all(spool->fd, data, size);
 }

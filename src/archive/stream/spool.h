@@ -11,17 +11,22 @@
 #include "base/buffer.h"
 
 #define SPOOL_MEMORY_LIMIT (UINT64_C(16) << 20)
+#define SPOOL_DISKLESS_LIMIT (UINT64_C(1) << 30)
 #define SPOOL_LIMIT (UINT64_C(4) << 30)
 
 struct spool {
+    // The owner sets this if the bytes are sure to be read again. Only then is all kept in memory
+    // where there is no temporary directory to write to.
+    bool is_needed;
+
     struct buffer memory;
-    bool has_file;
+    bool has_file, lacks_disk;
     int fd;
     uint64_t size;
     int error; // Of the first append that failed. No later one succeeds.
 };
 
-// Fails with -EFBIG past SPOOL_LIMIT.
+// Fails with -EFBIG past its limit.
 int spool_append(struct spool *spool, const void *data, size_t size);
 
 // Reads some of the bytes at `offset`, as pread() does.

@@ -7,9 +7,6 @@
 
 #include "base/clock.h"
 
-// The most that the eleven octal digits of a size or a time can hold.
-#define OCTAL_MAX INT64_C(077777777777)
-
 const char tar_zeros[TAR_END_SIZE];
 
 static void put_octal(char *field, size_t width, uint64_t number) {
@@ -85,7 +82,7 @@ static void append_pax(struct buffer *out, uint64_t size, int64_t mtime_ns) {
     snprintf(text, sizeof(text), "mtime=%s%" PRIu64 ".%09" PRIu64, mtime_ns < 0 ? "-" : "",
              magnitude / NS_PER_SECOND, magnitude % NS_PER_SECOND);
     size_t length = put_record(records, text);
-    if (size > OCTAL_MAX) {
+    if (size > TAR_OCTAL_MAX) {
         snprintf(text, sizeof(text), "size=%" PRIu64, size);
         length += put_record(records + length, text);
     }
@@ -112,8 +109,8 @@ static bool put_path(struct tar_block *block, const char *path, size_t length) {
 void tar_header_append(struct buffer *out, const char *path, uint64_t size, uint32_t mode,
                        int64_t mtime_ns) {
     int64_t seconds = mtime_ns / NS_PER_SECOND;
-    bool time_fits = mtime_ns >= 0 && seconds <= OCTAL_MAX;
-    if (!time_fits || mtime_ns % NS_PER_SECOND != 0 || size > OCTAL_MAX) {
+    bool time_fits = mtime_ns >= 0 && seconds <= TAR_OCTAL_MAX;
+    if (!time_fits || mtime_ns % NS_PER_SECOND != 0 || size > TAR_OCTAL_MAX) {
         append_pax(out, size, mtime_ns);
     }
 
@@ -124,7 +121,8 @@ void tar_header_append(struct buffer *out, const char *path, uint64_t size, uint
         append_extension(out, (struct tar_block){.name = "././@LongLink", .type = 'L'}, path,
                          length + 1);
     }
-    append_block(out, &block, size > OCTAL_MAX ? 0 : size, mode, time_fits ? (uint64_t)seconds : 0);
+    append_block(out, &block, size > TAR_OCTAL_MAX ? 0 : size, mode,
+                 time_fits ? (uint64_t)seconds : 0);
 }
 
 size_t tar_padding(uint64_t size) {

@@ -14,6 +14,9 @@ enum {
     TAR_END_SIZE = 2 * TAR_BLOCK_SIZE,
 };
 
+// The most that the eleven octal digits of a size or a time can hold.
+#define TAR_OCTAL_MAX INT64_C(077777777777)
+
 // A header block, as POSIX lays it out. Numbers are octal text.
 struct tar_block {
     char name[100];

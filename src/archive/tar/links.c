@@ -87,6 +87,7 @@ struct tar_links *tar_links_new(struct archive_context *context, const struct ta
     }
     links->context = context;
     links->sink = sink;
+    links->contents.is_needed = true;
     links->error = note_targets(links, extent);
     // The trailer stays behind the caller, but its buffers may not.
     context->input.looking_ahead = true;

@@ -8,12 +8,14 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "archive/stream/parser.h"
 #include "archive/tar/header.h"
 #include "base/clock.h"
 
 enum {
     INPUT_SIZE = 64 << 10,
     CHUNK_SIZE = 256 << 10,
+    MAX_HEADERS_SIZE = 16 << 20,
 };
 
 _Static_assert((size_t)ORDINARY_HEADERS_SIZE <= DECODED_HEADROOM, "cut headers fit before a chunk");
@@ -86,6 +88,7 @@ int tar_reader_init(struct tar_reader *reader, struct archive_input *input,
         .buffer = malloc(CHUNK_SIZE),
         .chunk_offset = from.offset,
         .is_part = extent->is_part,
+        .in_gap = from.count == 0,
     };
     if (!(reader->chunk = reader->buffer)) {
         return -ENOMEM;
@@ -102,6 +105,7 @@ void tar_reader_free(struct tar_reader *reader) {
     decoder_free(&reader->decoder);
     buffered_reader_free(&reader->buffered);
     free(reader->buffer);
+    buffer_free(&reader->wide_chunk);
     buffer_free(&reader->preamble);
     ordinary_member_free(&reader->ordinary);
 }
@@ -136,33 +140,29 @@ static la_int64_t skip_chunks(struct archive *parser, void *context, la_int64_t 
     return request;
 }
 
-static int start_parser(struct tar_reader *reader) {
-    reader->parser_offset = reader->chunk_offset + reader->chunk_used - reader->preamble.size;
-    reader->parser = archive_read_new();
-    if (!reader->parser || archive_read_support_format_tar(reader->parser) != ARCHIVE_OK) {
-        return -ENOMEM;
-    }
-    // On macOS this would merge each "._a" into "a".
-    archive_read_set_format_option(reader->parser, "tar", "mac-ext", NULL);
-    int result = archive_read_open2(reader->parser, reader, NULL, give_chunk, skip_chunks, NULL);
-    return result == ARCHIVE_OK ? 0 : -EBADMSG;
-}
-
 // libarchive is stricter with a first header than with later ones, so it gets a made-up member
 // first. It then judges what follows as if it had read all the members before.
-static int start_parser_after_member(struct tar_reader *reader) {
-    struct archive_entry *entry = NULL;
+static bool start_parser(struct tar_reader *reader) {
     tar_header_append(&reader->preamble, "-", 0, 0, 0);
-    bool ok = !reader->preamble.failed && start_parser(reader) == 0 &&
-              archive_read_next_header(reader->parser, &entry) == ARCHIVE_OK;
-    return ok ? 0 : -ENOMEM;
+    reader->parser_offset = reader->chunk_offset + reader->chunk_used - reader->preamble.size;
+    struct archive *parser = reader->parser = parser_new();
+    if (reader->preamble.failed || !parser ||
+        archive_read_support_format_tar(parser) != ARCHIVE_OK) {
+        return false;
+    }
+    // On macOS this would merge each "._a" into "a".
+    archive_read_set_format_option(parser, "tar", "mac-ext", NULL);
+    struct archive_entry *entry = NULL;
+    return parser_open(parser, reader, give_chunk, skip_chunks) == ARCHIVE_OK &&
+           archive_read_next_header(parser, &entry) == ARCHIVE_OK;
 }
 
 // Takes back what the parser was given and did not use. It looks ahead by one block at most, so
 // that is still in the chunk.
 static void stop_parser(struct tar_reader *reader) {
     uint64_t parsed = (uint64_t)archive_filter_bytes(reader->parser, 0);
-    reader->zeros = parsed - (uint64_t)archive_read_header_position(reader->parser);
+    reader->zeros =
+        reader->in_gap ? parsed - (uint64_t)archive_read_header_position(reader->parser) : 0;
     uint64_t offset = MAX(reader->parser_offset + parsed, reader->chunk_offset);
     reader->chunk_used = MIN(offset - reader->chunk_offset, reader->chunk_size);
     archive_read_free(reader->parser);
@@ -181,8 +181,11 @@ static enum tar_event finish(struct tar_reader *reader, int error) {
 }
 
 static enum tar_event finish_with_parser_error(struct tar_reader *reader) {
-    if (archive_errno(reader->parser) == ENOMEM) {
+    if (parser_error(reader->parser) == -ENOMEM) {
         return finish(reader, -ENOMEM);
+    }
+    if (reader->ordinary.headers_size > ORDINARY_MAX_TEXT && reader->chunk_size > 0) {
+        return finish(reader, -EMSGSIZE);
     }
     return finish(reader, reader->chunk_size == 0 ? -ENODATA : -EBADMSG);
 }
@@ -192,7 +195,8 @@ static bool find_header(struct tar_reader *reader, bool *garbage) {
     while (refill(reader)) {
         const uint8_t *block = reader->chunk + reader->chunk_used;
         size_t size = MIN(TAR_BLOCK_SIZE, reader->chunk_size - reader->chunk_used);
-        if (tar_is_zeros(block, size)) {
+        // Maven's Plexus once ended its last block with a newline.
+        if (tar_is_zeros(block, size - (size == TAR_BLOCK_SIZE && block[size - 1] == '\n'))) {
             reader->zeros += *garbage ? 0 : size;
         } else if (size == TAR_BLOCK_SIZE && tar_is_header(block)) {
             return true;
@@ -204,19 +208,16 @@ static bool find_header(struct tar_reader *reader, bool *garbage) {
     return false;
 }
 
-// Starts a parser at the next header. Returns TAR_MEMBER if there is nothing to tell first.
+// Goes on to the next header. Returns TAR_MEMBER if there is nothing to tell first.
 static enum tar_event cross_gap(struct tar_reader *reader) {
     bool garbage = false;
     bool found = find_header(reader, &garbage);
     bool has_end_blocks = reader->zeros >= TAR_END_SIZE;
     bool told = reader->in_damage;
-    reader->in_damage = false;
+    reader->in_damage = reader->in_gap = false;
     if (found) {
-        int error = start_parser(reader);
-        if (error) {
-            return finish(reader, error);
-        }
         bool lost = garbage || (reader->zeros > 0 && !has_end_blocks);
+        reader->zeros = 0;
         return lost && !told ? TAR_DAMAGE : TAR_MEMBER;
     }
     if (told || has_end_blocks || (reader->is_part && !garbage)) {
@@ -234,13 +235,15 @@ static enum tar_event take_member(struct tar_reader *reader, struct archive_entr
     uint32_t type = archive_entry_filetype(entry);
     // With no type, it is the rest of a file that an earlier volume began.
     if (!name || size < 0 || (!type && !archive_entry_hardlink(entry))) {
-        return TAR_DAMAGE;
+        return errno == ENOMEM ? finish(reader, -ENOMEM) : TAR_DAMAGE;
     }
     reader->link = link ? tar_member_name(link) : NULL;
     reader->member = (struct member){
         .name = tar_member_name(name),
         .size = (uint64_t)size,
-        .mtime_ns = clock_join(archive_entry_mtime(entry), archive_entry_mtime_nsec(entry)),
+        .mtime_ns = reader->ordinary.has_pax_time
+                        ? reader->ordinary.pax_time_ns
+                        : clock_join(archive_entry_mtime(entry), archive_entry_mtime_nsec(entry)),
         .mode = (type ? type : S_IFREG) | (archive_entry_perm(entry) & 07777),
     };
     reader->count++;
@@ -268,58 +271,124 @@ static bool pass_content(struct tar_reader *reader, uint8_t *out, uint64_t size)
     return true;
 }
 
-static bool take_ordinary_member(struct tar_reader *reader) {
+// Joins chunks, so that `size` bytes are at hand. Returns false if there are not so many.
+static bool widen_chunk(struct tar_reader *reader, size_t size) {
+    struct buffer wide = {0};
+    uint64_t offset = reader->chunk_offset + reader->chunk_used;
+    while (wide.size < size && !wide.failed && refill(reader)) {
+        buffer_append(&wide, reader->chunk + reader->chunk_used,
+                      reader->chunk_size - reader->chunk_used);
+        reader->chunk_used = reader->chunk_size;
+    }
+    if (wide.size < size) {
+        finish(reader, wide.failed ? -ENOMEM : -ENODATA);
+        buffer_free(&wide);
+        return false;
+    }
+    buffer_free(&reader->wide_chunk);
+    reader->wide_chunk = wide;
+    reader->chunk = (uint8_t *)wide.data;
+    reader->chunk_size = wide.size;
+    reader->chunk_used = 0;
+    reader->chunk_offset = offset;
+    return true;
+}
+
+// Returns the size of the next member's headers, or 0 if they are not ordinary. It may end the tar.
+static size_t read_ordinary_headers(struct tar_reader *reader) {
     if (reader->chunk_size - reader->chunk_used < ORDINARY_HEADERS_SIZE && !reader->is_last_chunk) {
         next_chunk(reader);
     }
-    size_t size = ordinary_member_read(&reader->ordinary, reader->chunk + reader->chunk_used,
-                                       reader->chunk_size - reader->chunk_used);
+    for (;;) {
+        size_t left = reader->chunk_size - reader->chunk_used;
+        size_t size =
+            ordinary_member_read(&reader->ordinary, reader->chunk + reader->chunk_used, left);
+        uint64_t needed = reader->ordinary.headers_size;
+        if (size > 0 || needed <= left) {
+            return size;
+        }
+        if (needed > MAX_HEADERS_SIZE) {
+            finish(reader, -EMSGSIZE);
+        }
+        if (reader->ended || !widen_chunk(reader, needed)) {
+            return 0;
+        }
+    }
+}
+
+static bool take_ordinary_member(struct tar_reader *reader) {
+    size_t size = read_ordinary_headers(reader);
+    reader->contradiction = reader->ordinary.contradiction;
     if (size > 0) {
         reader->member = reader->ordinary.member;
         reader->link = reader->ordinary.link;
         reader->chunk_used += size;
         reader->unread = reader->member.size + tar_padding(reader->member.size);
         reader->count++;
+    } else if (reader->ordinary.name.failed || reader->ordinary.target.failed) {
+        finish(reader, -ENOMEM);
     }
     return size > 0;
 }
 
-enum tar_event tar_reader_next(struct tar_reader *reader) {
-    if (!reader->has_met_odd && !reader->ended) {
-        if (!pass_content(reader, NULL, reader->unread)) {
-            return TAR_END;
-        }
-        if (take_ordinary_member(reader)) {
-            return TAR_MEMBER;
-        }
-        reader->has_met_odd = true;
-        int error = reader->count > 0 ? start_parser_after_member(reader) : 0;
-        if (error) {
-            return finish(reader, error);
+// Returns false if there is nothing to tell yet.
+static bool parse_odd_member(struct tar_reader *reader, enum tar_event *event) {
+    struct archive_entry *entry = NULL;
+    errno = 0;
+    int result = archive_read_next_header(reader->parser, &entry);
+    if (errno == ENOMEM) {
+        *event = finish(reader, -ENOMEM);
+    } else if (result == ARCHIVE_OK || result == ARCHIVE_WARN) {
+        // A name that the C locale cannot spell is left as bytes, which is what is wanted.
+        bool is_sound = result == ARCHIVE_OK || archive_errno(reader->parser) == EILSEQ;
+        *event = is_sound ? take_member(reader, entry) : TAR_DAMAGE;
+    } else if (result == ARCHIVE_EOF || result == ARCHIVE_RETRY) {
+        reader->in_gap = true;
+        reader->in_damage = result == ARCHIVE_RETRY;
+        stop_parser(reader);
+        *event = TAR_DAMAGE;
+    } else {
+        *event = finish_with_parser_error(reader);
+    }
+    return result != ARCHIVE_EOF || reader->ended;
+}
+
+// In the oldest format no member is ordinary, so the parser is kept for the next.
+static void pass_member(struct tar_reader *reader) {
+    if (!reader->parser) {
+        pass_content(reader, NULL, reader->unread);
+    } else if (archive_format(reader->parser) != ARCHIVE_FORMAT_TAR) {
+        errno = 0;
+        if (archive_read_data_skip(reader->parser) == ARCHIVE_OK) {
+            stop_parser(reader);
+        } else {
+            finish_with_parser_error(reader);
         }
     }
+}
+
+enum tar_event tar_reader_next(struct tar_reader *reader) {
+    if (!reader->ended) {
+        pass_member(reader);
+    }
     while (!reader->ended) {
-        enum tar_event event = reader->parser ? TAR_MEMBER : cross_gap(reader);
-        if (event != TAR_MEMBER) {
+        enum tar_event event = reader->in_gap ? cross_gap(reader) : TAR_MEMBER;
+        if (event != TAR_MEMBER || (!reader->parser && take_ordinary_member(reader))) {
             return event;
         }
-        struct archive_entry *entry = NULL;
-        switch (archive_read_next_header(reader->parser, &entry)) {
-        case ARCHIVE_OK:
-            return take_member(reader, entry);
-        case ARCHIVE_WARN:
-            // A name that the C locale cannot spell is left as bytes, which is what is wanted.
-            return archive_errno(reader->parser) == EILSEQ ? take_member(reader, entry)
-                                                           : TAR_DAMAGE;
-        case ARCHIVE_EOF:
-            stop_parser(reader);
+        if (reader->ended) {
             break;
-        case ARCHIVE_RETRY:
-            stop_parser(reader);
-            reader->in_damage = true;
-            return TAR_DAMAGE;
-        default:
-            return finish_with_parser_error(reader);
+        }
+        if (!reader->parser) {
+            size_t left = reader->chunk_size - reader->chunk_used;
+            reader->in_gap =
+                tar_is_zeros(reader->chunk + reader->chunk_used, MIN(left, TAR_BLOCK_SIZE));
+            if (!reader->in_gap && !start_parser(reader)) {
+                return finish(reader, -ENOMEM);
+            }
+        }
+        if (reader->parser && parse_odd_member(reader, &event)) {
+            return event;
         }
     }
     return TAR_END;
@@ -334,6 +403,7 @@ int tar_reader_content(struct tar_reader *reader, uint8_t *out) {
         const void *data = NULL;
         size_t size = 0;
         la_int64_t offset = 0;
+        errno = 0;
         int result = archive_read_data_block(reader->parser, &data, &size, &offset);
         if (result == ARCHIVE_EOF) {
             memset(out + done, 0, total - done); // A sparse file may end in a hole.

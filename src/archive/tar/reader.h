@@ -4,7 +4,7 @@
 // module looks at what lies there. That is how it finds a cut between two members, a second tar
 // after the first, and the next good header after a bad one.
 //
-// libarchive is started only at the first member that is not ordinary: see ordinary.h.
+// libarchive gets only the members that are not ordinary: see ordinary.h.
 
 #pragma once
 
@@ -32,16 +32,17 @@ struct tar_place {
 };
 
 enum tar_event {
-    TAR_MEMBER, // See `member` and `link`.
+    TAR_MEMBER, // See `member`, `link` and `contradiction`.
     TAR_DAMAGE, // Something unreadable was passed over.
     TAR_END,    // See `error` and `saw_garbage`. The decoder has checked the whole input.
 };
 
 struct tar_reader {
     struct member member;
-    const char *link; // The earlier member of which this is a hard link, or NULL.
-    uint64_t count;   // Of members so far.
-    int error;        // The decoder's, or else -ENODATA or -EBADMSG for the tar itself.
+    const char *link;          // The earlier member of which this is a hard link, or NULL.
+    const char *contradiction; // How its headers disagree, or NULL.
+    uint64_t count;            // Of members so far.
+    int error; // The decoder's, or else -ENODATA, -EBADMSG or -EMSGSIZE for the tar.
     bool saw_garbage;
 
     const struct sink *sink; // Says when to give up, with -ECANCELED.
@@ -53,16 +54,17 @@ struct tar_reader {
     size_t chunk_size, chunk_used;
     uint64_t chunk_offset;
     bool is_last_chunk;
+    struct buffer wide_chunk; // Several, joined for the sake of very long headers.
 
     struct ordinary_member ordinary;
     uint64_t unread; // Of the current member and its padding, when there is no parser.
 
-    bool has_met_odd;       // From then on, libarchive reads every member.
-    struct buffer preamble; // What it is to be given before the stream.
+    struct buffer preamble; // What the parser is to be given before the stream.
     struct archive *parser;
     uint64_t parser_offset;
     uint64_t zeros; // How many have followed the last member.
     bool is_part;
+    bool in_gap; // What comes next may be no header.
     bool in_damage;
     bool ended;
 };

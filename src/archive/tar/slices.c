@@ -10,9 +10,9 @@
 // job waits to be told first, reads a little from that place, and tells the next before it reads
 // the content.
 //
-// The job that meets a hard link, or anything that is not ordinary, hands the rest of the archive
-// to tar.c, and all later jobs do nothing. That includes the archive's end, so every verdict on
-// damage is reached in one place.
+// The job that meets a hard link, a time for all later members, or anything that is not ordinary,
+// hands the rest of the archive to tar.c, and all later jobs do nothing. That includes the
+// archive's end, so every verdict on damage is reached in one place.
 
 #include "archive/tar/slices.h"
 
@@ -88,10 +88,12 @@ static void list_members(struct tar_slice *slice, uint64_t offset) {
     buffer_truncate(&slice->members, 0);
     buffer_truncate(&slice->names, 0);
     for (size_t at; offset < slice->end && (at = offset - slice->start) < slice->size;) {
-        size_t headers = ordinary_member_read(&read, slice->bytes + at, slice->size - at);
+        size_t headers = ordinary_member_read(&read, slice->bytes + at,
+                                              MIN(slice->size - at, ORDINARY_HEADERS_SIZE));
         struct slice_member listed = {read.member, slice->names.size, offset, offset + headers};
         uint64_t end = listed.content + read.member.size + tar_padding(read.member.size);
-        if (headers == 0 || read.link || end > slice->slices->context->input.size ||
+        if (headers == 0 || read.link || read.contradiction || read.has_global_time ||
+            end > slice->slices->context->input.size ||
             !buffer_append(&slice->names, read.member.name, strlen(read.member.name) + 1) ||
             !buffer_append(&slice->members, &listed, sizeof(listed))) {
             break;
@@ -208,7 +210,7 @@ static void read_in_turn(struct tar_slice *slice, struct sink *sink) {
     deliver_members(slice, first, sink);
     if (ends) {
         sink_flush(sink);
-        tar_deliver(context, &(struct tar_extent){.end = INT64_MAX}, place, true, sink);
+        tar_deliver(context, &(struct tar_extent){.end = INT64_MAX}, place, sink);
     }
 }
 

@@ -13,7 +13,7 @@
 #include "archive/tar/header.h"
 #include "archive/tar/links.h"
 #include "base/clock.h"
-#include "base/processor.h"
+#include "base/machine/processor.h"
 
 enum {
     TAR_RECORD_SIZE = 20 * TAR_BLOCK_SIZE, // tar pads an archive to this.
@@ -106,7 +106,10 @@ static void deliver_members(struct tar *tar) {
         if (event == TAR_DAMAGE) {
             sink_report(sink, RF_FAILED, tar->context->name, -EBADMSG,
                         "a damaged tar header follows member %" PRIu64, tar->reader.count);
-        } else if (archive_context_selects_in_shard(tar->context, tar->reader.member.name)) {
+            continue;
+        }
+        delivery_warn(&tar->delivery, tar->reader.member.name, tar->reader.contradiction);
+        if (archive_context_selects_in_shard(tar->context, tar->reader.member.name)) {
             tar->delivered |= !S_ISDIR(tar->reader.member.mode);
             (tar->reader.link ? deliver_link : deliver_member)(tar);
         }
@@ -148,7 +151,11 @@ static void deliver_lone_file(struct tar *tar) {
     const char *dot = strrchr(base, '.');
     char *name = strndup(base, dot && dot > base ? (size_t)(dot - base) : SIZE_MAX);
     struct stat status = {0};
-    fstat(tar->context->input.fd, &status);
+    if (fstat(tar->context->input.fd, &status) != 0) {
+        tar->reader.error = -errno;
+        free(name);
+        return;
+    }
     struct member member = {
         .name = name,
         .mtime_ns = clock_join(status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
@@ -170,43 +177,65 @@ static void deliver_lone_file(struct tar *tar) {
     free(name);
 }
 
-static bool holds_tar(const struct tar *tar, bool named_so) {
+enum decoded_form {
+    DECODED_TAR,
+    DECODED_OTHER,
+    DECODED_FILE,
+    DECODED_MISNAMED, // It is named as an archive, and is none.
+};
+
+// A tar that is damaged from its first byte shows only by its name.
+static enum decoded_form form_of(const struct tar *tar) {
     const uint8_t *head = tar->reader.chunk;
     size_t size = tar->reader.chunk_size;
+    bool named_so = tar->context->promise != ARCHIVE_NAME_NONE;
     if (!tar->extent->codec || tar->extent->is_part) {
-        return true;
+        return DECODED_TAR;
     }
-    if (size < TAR_BLOCK_SIZE) {
-        return named_so && !format_is_text(head, size);
+    if (size >= TAR_BLOCK_SIZE && (tar_is_header(head) || tar_has_magic(head))) {
+        return DECODED_TAR;
     }
-    if (tar_is_zeros(head, size)) {
-        return size == TAR_END_SIZE || size == TAR_RECORD_SIZE || named_so;
+    if (format_is_other_stream(head, size) || (named_so && codec_detect(head, size))) {
+        return DECODED_OTHER;
     }
-    return tar_is_header(head) || tar_has_magic(head) ||
-           (named_so && !format_is_text(head, TAR_BLOCK_SIZE));
+    if (size >= TAR_BLOCK_SIZE && tar_is_zeros(head, size)) {
+        return named_so || size == TAR_END_SIZE || size == TAR_RECORD_SIZE ? DECODED_TAR
+                                                                           : DECODED_FILE;
+    }
+    if (!named_so) {
+        return DECODED_FILE;
+    }
+    size = MIN(size, TAR_BLOCK_SIZE);
+    enum format format = format_detect(ARCHIVE_NAME_NONE, false, head, size);
+    bool is_known =
+        format_is_text(head, size) || (format != FORMAT_NONE && format != FORMAT_POSSIBLE);
+    return is_known ? DECODED_MISNAMED : DECODED_TAR;
+}
+
+static void report_misnamed(struct tar *tar) {
+    bool is_text = format_is_text(tar->reader.chunk, MIN(tar->reader.chunk_size, TAR_BLOCK_SIZE));
+    if (!(tar->reader.error = tar->reader.decoder.error)) {
+        sink_report(tar->delivery.sink, RF_FAILED, tar->context->name, -EBADMSG,
+                    "it is named as an archive, but holds compressed %s",
+                    is_text
+                        ? "text"
+                        : "data of a format that cannot be read compressed; decompress it first");
+        atomic_store(&tar->context->scope_found, true);
+    }
 }
 
 static void report_failure(const struct tar *tar) {
-    struct sink *sink = tar->delivery.sink;
-    const char *name = tar->context->name;
-    const struct decoder *decoder = &tar->reader.decoder;
     int error = tar->reader.error;
-    if (decoder->codec && error == -E2BIG) {
-        sink_report(sink, RF_FAILED, name, error,
-                    "its %s window is larger than %" PRIu64
-                    " bytes; raise --max-window (2G is enough for zstd --long=31)",
-                    decoder->codec->name, tar->context->options->max_window);
-    } else if (error == -EBADMSG) {
-        sink_report(sink, RF_FAILED, name, error, "its %s data is damaged",
-                    decoder->codec && decoder->error ? decoder->codec->name : "tar");
-    } else {
-        sink_report(sink, RF_FAILED, name, error, "%s", archive_context_describe(error));
+    if (tar->reader.decoder.error) {
+        delivery_report_decoder(&tar->delivery, &tar->reader.decoder, tar->delivered);
+        return;
     }
-    // Damage can also look like a cut, and a cut leaves the checksum unchecked.
-    if (decoder->codec && decoder->error && tar->delivered) {
-        sink_report(sink, RF_TAINTED, name, -EBADMSG,
-                    "the files already read from it did not pass its checksum");
-    }
+    sink_report(tar->delivery.sink, RF_FAILED, tar->context->name, error, "%s",
+                error == -EBADMSG ? "its tar data is damaged"
+                : error == -EMSGSIZE
+                    ? "the headers of a member are over the limit of 16 MiB, or of 1 MiB for a "
+                      "name or a sparse file"
+                    : archive_context_describe(error));
 }
 
 static void report_end(const struct tar *tar) {
@@ -223,8 +252,8 @@ static void report_end(const struct tar *tar) {
     }
 }
 
-void tar_deliver(struct archive_context *context, const struct tar_extent *extent,
-                 struct tar_place from, bool named_so, struct sink *sink) {
+bool tar_deliver(struct archive_context *context, const struct tar_extent *extent,
+                 struct tar_place from, struct sink *sink) {
     struct tar tar = {
         .context = context,
         .extent = extent,
@@ -234,13 +263,17 @@ void tar_deliver(struct archive_context *context, const struct tar_extent *exten
     // In the host program's locale, libarchive would convert and normalize names.
     locale_t bytes = newlocale(LC_ALL_MASK, "C", NULL);
     locale_t host = uselocale(bytes);
-    if (tar_reader_init(&tar.reader, &context->input, extent, from, context->options->max_window,
-                        sink) < 0) {
-        tar.reader.error = -ENOMEM;
-    } else if (holds_tar(&tar, named_so)) {
+    int error = tar_reader_init(&tar.reader, &context->input, extent, from,
+                                context->options->max_window, sink);
+    enum decoded_form form = error ? DECODED_TAR : form_of(&tar);
+    if (error) {
+        tar.reader.error = error;
+    } else if (form == DECODED_TAR) {
         deliver_members(&tar);
-    } else {
+    } else if (form == DECODED_FILE) {
         deliver_lone_file(&tar);
+    } else if (form == DECODED_MISNAMED) {
+        report_misnamed(&tar);
     }
     report_end(&tar);
     tar_links_free(tar.links);
@@ -250,4 +283,5 @@ void tar_deliver(struct archive_context *context, const struct tar_extent *exten
     if (bytes) {
         freelocale(bytes);
     }
+    return form != DECODED_OTHER;
 }

@@ -7,7 +7,7 @@
 #include "archive/context.h"
 #include "archive/tar/reader.h"
 
-// Adds the members in `extent`, starting at `from`. Compressed data that is no tar becomes a single
-// member. `named_so` says that the file has an archive's name, so that mere zeros are an empty tar.
-void tar_deliver(struct archive_context *context, const struct tar_extent *extent,
-                 struct tar_place from, bool named_so, struct sink *sink);
+// Adds the members in `extent`, starting at `from`. Compressed data that is no archive becomes a
+// single member. Returns false, having done nothing, if it is for other/other.h to read.
+bool tar_deliver(struct archive_context *context, const struct tar_extent *extent,
+                 struct tar_place from, struct sink *sink);

@@ -1,34 +1,21 @@
-// The offsets here are those of PKWARE's APPNOTE.TXT, section 4.
-
 #include "archive/zip/directory.h"
 
 #include <errno.h>
-#include <isa-l/crc.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
-#include <time.h>
 
 #include "archive/bytes.h"
-#include "archive/tar/header.h"
-#include "base/clock.h"
+
+#define WRAP (UINT64_C(1) << 32)
 
 enum {
     END_SIZE = 22,
     LOCATOR_SIZE = 20,
     END64_SIZE = 56,
-    ENTRY_SIZE = 46,
-    LOCAL_HEADER_SIZE = 30,
+    MIN_DESCRIPTOR_SIZE = 12,
+    MAX_DESCRIPTOR_SIZE = 24,
     TAIL_SIZE = END64_SIZE + LOCATOR_SIZE + END_SIZE + UINT16_MAX,
     READ_SIZE = 256 << 10, // More than any entry, with its three fields of up to 64 KiB.
-
-    HOST_DOS = 0,
-    HOST_UNIX = 3,
-    HOST_MACOS = 19,
-
-    EXTRA_ZIP64 = 0x0001,
-    EXTRA_TIMES = 0x5455,
-    EXTRA_UNICODE_NAME = 0x7075,
 };
 
 // A comment follows the end record and may hold its magic, so one that ends the file is preferred.
@@ -47,12 +34,86 @@ static const uint8_t *find_end_record(const uint8_t *tail, size_t size) {
     return last;
 }
 
+// Whether a field of the old end record has zip64's value, or else says that it does not fit.
+static bool agrees(const uint8_t *field, size_t width, uint64_t value) {
+    uint64_t most = (UINT64_C(1) << 8 * width) - 1;
+    return bytes_load(field, width) == most || bytes_load(field, width) == (value & most);
+}
+
+// Whether the record ends a zip that is a stored member of another, whose own end has been cut off.
+static bool is_inside_another(const uint8_t *record, const uint8_t *end) {
+    const uint8_t *after = record + END_SIZE + bytes_load(record + 20, 2);
+    return end - after >= 4 &&
+           (memcmp(after, "PK\3\4", 4) == 0 || memcmp(after, "PK\7\10", 4) == 0 ||
+            memcmp(after, "PK\1\2", 4) == 0);
+}
+
+static void go_to_first(struct zip_directory *directory) {
+    buffered_reader_seek(&directory->buffered, directory->start);
+    directory->room_left = directory->start - directory->shift;
+    directory->last_end = directory->shift;
+    directory->count = 0;
+    directory->is_in_order = true;
+}
+
+// The offsets can be told from their low bits only if the sizes add up.
+static int check_wrapping(struct zip_directory *directory) {
+    struct zip_entry entry;
+    int result = 0;
+    directory->wraps = true;
+    directory->shift = 0;
+    go_to_first(directory);
+    while ((result = zip_directory_next(directory, &entry)) > 0) {
+    }
+    bool adds_up = directory->start < directory->last_end + WRAP / 2;
+    go_to_first(directory);
+    return !adds_up && (result == 0 || result == -ENOENT) ? -EOVERFLOW
+           : result == -ENOENT                            ? 0
+                                                          : result;
+}
+
 // A zip may follow a program that extracts it. If what it follows is the start of a zip, though, it
-// is a stored member of that one, whose own directory has been cut off.
-static int check_prefix(struct archive_input *input) {
-    char magic[4];
-    int error = archive_input_read_all(input, magic, sizeof(magic), 0);
-    return error || memcmp(magic, "PK\3\4", sizeof(magic)) != 0 ? error : -ENODATA;
+// is a stored member of that one, or else its offsets have wrapped.
+static int check_prefix(struct zip_directory *directory, const char *magic) {
+    if (directory->shift == 0 || memcmp(magic, "PK\3\4", 4) != 0) {
+        return 0;
+    }
+    return directory->shift % WRAP == 0 ? check_wrapping(directory) : -ENODATA;
+}
+
+// `record` is the end record, in the bytes at hand.
+static int read_end(struct zip_directory *directory, const uint8_t *record) {
+    struct buffered_reader *buffered = &directory->buffered;
+    uint64_t disk = bytes_load(record + 4, 2);
+    uint64_t size = bytes_load(record + 12, 4);
+    uint64_t offset = bytes_load(record + 16, 4);
+    bool is_sound = true;
+    directory->expected = bytes_load(record + 10, 2);
+    if (record - buffered->data >= END64_SIZE + LOCATOR_SIZE &&
+        memcmp(record - LOCATOR_SIZE, "PK\6\7", 4) == 0 &&
+        memcmp(record - LOCATOR_SIZE - END64_SIZE, "PK\6\6", 4) == 0) {
+        const uint8_t *old = record;
+        record -= LOCATOR_SIZE + END64_SIZE;
+        disk = bytes_load(record + 16, 4);
+        size = bytes_load(record + 40, 8);
+        offset = bytes_load(record + 48, 8);
+        directory->expected = bytes_load(record + 32, 8);
+        directory->is_zip64 = true;
+        is_sound = agrees(old + 10, 2, directory->expected) && agrees(old + 12, 4, size) &&
+                   agrees(old + 16, 4, offset);
+    }
+    uint64_t end = buffered->offset + (uint64_t)(record - buffered->data);
+    if (disk != 0) {
+        return -ENOTSUP;
+    }
+    if (!is_sound || size > end || offset > end - size) {
+        return -EBADMSG;
+    }
+    directory->start = end - size;
+    directory->shift = directory->start - offset;
+    go_to_first(directory);
+    buffered->end = end;
+    return 0;
 }
 
 int zip_directory_open(struct zip_directory *directory, struct archive_input *input) {
@@ -62,38 +123,23 @@ int zip_directory_open(struct zip_directory *directory, struct archive_input *in
     buffered_reader_seek(buffered, input->size - tail_size);
     buffered->end = input->size;
     int error = buffered_reader_need(buffered, tail_size);
-    const uint8_t *record = error ? NULL : find_end_record(buffered->data, tail_size);
-    if (!record) {
-        return error ? error : -ENODATA;
+    if (error) {
+        return error;
     }
-
-    uint64_t disk = bytes_load(record + 4, 2);
-    uint64_t size = bytes_load(record + 12, 4);
-    uint64_t offset = bytes_load(record + 16, 4);
-    directory->expected = bytes_load(record + 10, 2);
-    if (record - buffered->data >= END64_SIZE + LOCATOR_SIZE &&
-        memcmp(record - LOCATOR_SIZE, "PK\6\7", 4) == 0 &&
-        memcmp(record - LOCATOR_SIZE - END64_SIZE, "PK\6\6", 4) == 0) {
-        record -= LOCATOR_SIZE + END64_SIZE;
-        disk = bytes_load(record + 16, 4);
-        size = bytes_load(record + 40, 8);
-        offset = bytes_load(record + 48, 8);
-        directory->expected = bytes_load(record + 32, 8);
-        directory->is_zip64 = true;
+    const uint8_t *record = find_end_record(buffered->data, tail_size);
+    bool is_own = record && !is_inside_another(record, buffered->data + tail_size);
+    directory->ends_file =
+        record && record + END_SIZE + bytes_load(record + 20, 2) == buffered->data + tail_size;
+    if (is_own && ((error = read_end(directory, record)) || directory->shift == 0)) {
+        return error;
     }
-    uint64_t end = buffered->offset + (uint64_t)(record - buffered->data);
-    if (disk != 0) {
-        return -ENOTSUP;
+    char magic[4];
+    if ((error = archive_input_read_all(input, magic, sizeof(magic), 0))) {
+        return error;
     }
-    if (size > end || offset > end - size) {
-        return -EBADMSG;
-    }
-    directory->start = end - size;
-    directory->shift = directory->start - offset;
-    directory->room_left = offset;
-    buffered_reader_seek(buffered, directory->start);
-    buffered->end = end;
-    return directory->shift > 0 ? check_prefix(input) : 0;
+    return is_own                             ? check_prefix(directory, magic)
+           : memcmp(magic, "PK\7\10", 4) == 0 ? -ENOTSUP
+                                              : -ENODATA;
 }
 
 void zip_directory_free(struct zip_directory *directory) {
@@ -101,126 +147,87 @@ void zip_directory_free(struct zip_directory *directory) {
     buffer_free(&directory->name);
 }
 
-// A DOS time has no zone. It is taken as UTC, so that every reader sees the same.
-static int64_t dos_time_ns(unsigned date, unsigned time) {
-    struct tm fields = {
-        .tm_year = (int)(date >> 9) + 80,
-        .tm_mon = (int)(date >> 5 & 15) - 1,
-        .tm_mday = (int)(date & 31),
-        .tm_hour = (int)(time >> 11),
-        .tm_min = (int)(time >> 5 & 63),
-        .tm_sec = (int)(time & 31) * 2,
-    };
-    return clock_join(timegm(&fields), 0);
-}
-
-// Each number that did not fit in 32 bits follows here, in this order.
-static void read_zip64(struct zip_entry *entry, const uint8_t *data, size_t size) {
-    uint64_t *numbers[] = {&entry->member.size, &entry->stored_size, &entry->offset};
-    for (size_t i = 0, at = 0; i < 3 && at + 8 <= size; i++) {
-        if (*numbers[i] == UINT32_MAX) {
-            *numbers[i] = bytes_load(data + at, 8);
-            at += 8;
+// Looks for a local header between the last member and `next`. Few zips leave room for one there,
+// and only they pay for this. A header with no name is padding.
+static int search_gap(struct zip_directory *directory, uint64_t next) {
+    struct archive_input *input = directory->buffered.from;
+    uint8_t bytes[MAX_DESCRIPTOR_SIZE + ZIP_LOCAL_HEADER_SIZE];
+    uint64_t at = directory->shift;
+    if (!directory->is_in_order || directory->has_unlisted ||
+        next <= directory->last_end + ZIP_LOCAL_HEADER_SIZE) {
+        return 0;
+    }
+    if (directory->count > 0) {
+        int error =
+            archive_input_read_all(input, bytes, ZIP_LOCAL_HEADER_SIZE, directory->last_offset);
+        if (error) {
+            return error;
         }
+        at = directory->last_offset + ZIP_LOCAL_HEADER_SIZE + bytes_load(bytes + 26, 2) +
+             bytes_load(bytes + 28, 2) + directory->last_stored_size;
     }
+    size_t size = at < next ? MIN(next - at, sizeof(bytes)) : 0;
+    int error = archive_input_read_all(input, bytes, size, at);
+    for (size_t i = 0; !error && i + ZIP_LOCAL_HEADER_SIZE <= size; i += 4) {
+        directory->has_unlisted |=
+            memcmp(bytes + i, "PK\3\4", 4) == 0 && bytes_load(bytes + i + 26, 2) > 0;
+    }
+    return error;
 }
 
-// Returns whether the fields gave a time.
-static bool read_extra_fields(struct zip_entry *entry, struct buffer *name, const uint8_t *at,
-                              const uint8_t *end) {
-    bool has_time = false;
-    for (size_t size = 0; end - at >= 4; at += 4 + size) {
-        uint64_t kind = bytes_load(at, 2);
-        const uint8_t *data = at + 4;
-        size = MIN(bytes_load(at + 2, 2), (size_t)(end - data));
-        if (kind == EXTRA_ZIP64) {
-            read_zip64(entry, data, size);
-        } else if (kind == EXTRA_TIMES && size >= 5 && data[0] & 1) {
-            entry->member.mtime_ns = clock_join((int64_t)bytes_load(data + 1, 4), 0);
-            has_time = true;
-        } else if (kind == EXTRA_UNICODE_NAME && size > 5 && data[0] == 1 &&
-                   bytes_load(data + 1, 4) == entry->name_crc) {
-            buffer_truncate(name, 0);
-            buffer_append(name, data + 5, size - 5);
-        }
+// Makes the entry's offset one in the file. `record` is the entry as it is stored.
+static int place_entry(struct zip_directory *directory, struct zip_entry *entry,
+                       const uint8_t *record) {
+    uint64_t least =
+        directory->count > 0 ? directory->last_offset + directory->last_stored_size : 0;
+    if (directory->wraps) {
+        entry->offset = least + (uint32_t)(entry->offset - least);
     }
-    return has_time;
-}
-
-static uint32_t mode_of(const struct zip_entry *entry, const struct buffer *name, unsigned host,
-                        uint32_t attributes) {
-    uint32_t mode = host == HOST_UNIX || host == HOST_MACOS ? attributes >> 16 : 0;
-    if (name->size > 0 && name->data[name->size - 1] == '/' && entry->member.size == 0) {
-        return S_IFDIR;
-    }
-    // `zip -` marks its input as a FIFO. Whatever has content is a file, except for a link.
-    if (!(mode & S_IFMT) || (entry->member.size > 0 && !S_ISLNK(mode))) {
-        return S_IFREG | (mode ? mode & 07777 : 0644);
-    }
-    return mode;
-}
-
-static int parse_entry(struct zip_directory *directory, struct zip_entry *entry) {
-    const uint8_t *fixed = directory->buffered.data;
-    struct buffer *name = &directory->name;
-    size_t name_size = bytes_load(fixed + 28, 2);
-    const uint8_t *extra = fixed + ENTRY_SIZE + name_size;
-    *entry = (struct zip_entry){
-        .flags = bytes_load(fixed + 8, 2),
-        .method = bytes_load(fixed + 10, 2),
-        .crc = bytes_load(fixed + 16, 4),
-        .stored_size = bytes_load(fixed + 20, 4),
-        .member.size = bytes_load(fixed + 24, 4),
-        .offset = bytes_load(fixed + 42, 4),
-        .name_crc = crc32_gzip_refl(0, fixed + ENTRY_SIZE, name_size),
-    };
-    buffer_truncate(name, 0);
-    buffer_append(name, fixed + ENTRY_SIZE, name_size);
-    if (!read_extra_fields(entry, name, extra, extra + bytes_load(fixed + 30, 2))) {
-        entry->member.mtime_ns = dos_time_ns(bytes_load(fixed + 14, 2), bytes_load(fixed + 12, 2));
-    }
-    if (name->failed) {
-        return -ENOMEM;
-    }
-    // Beside a slash, a backslash is more likely half of a Shift-JIS character.
-    bool uses_backslash = fixed[5] == HOST_DOS && !strchr(name->data, '/');
-    for (char *at = name->data; uses_backslash && (at = strchr(at, '\\'));) {
-        *at = '/'; // Some Windows tools write their own separator.
-    }
-    entry->member.name = tar_member_name(name->data);
-    entry->member.mode = mode_of(entry, name, fixed[5], bytes_load(fixed + 38, 4));
-
     // Members that share their data could make a small zip decode without end.
-    if (strlen(name->data) != name->size || entry->offset > directory->start - directory->shift ||
+    if (entry->offset > directory->start - directory->shift ||
         entry->stored_size > directory->room_left ||
-        directory->room_left - entry->stored_size < LOCAL_HEADER_SIZE) {
+        directory->room_left - entry->stored_size < ZIP_LOCAL_HEADER_SIZE) {
         return -EBADMSG;
     }
-    directory->room_left -= LOCAL_HEADER_SIZE + entry->stored_size;
+    directory->room_left -= ZIP_LOCAL_HEADER_SIZE + entry->stored_size;
     entry->offset += directory->shift;
-    return 0;
+    directory->is_in_order &= entry->offset >= least;
+    int error = search_gap(directory, entry->offset);
+    directory->last_offset = entry->offset;
+    directory->last_stored_size = entry->stored_size;
+    directory->last_end = entry->offset + ZIP_LOCAL_HEADER_SIZE + bytes_load(record + 28, 2) +
+                          entry->stored_size +
+                          (entry->flags & ZIP_HAS_DESCRIPTOR ? MIN_DESCRIPTOR_SIZE : 0);
+    return error;
+}
+
+static int check_end(struct zip_directory *directory) {
+    // Without zip64 the count has 16 bits, and writers let it wrap or stop at the top.
+    bool is_right = directory->is_zip64
+                        ? directory->count == directory->expected
+                        : (uint16_t)directory->count == directory->expected ||
+                              MIN(directory->count, UINT16_MAX) == directory->expected;
+    int error = is_right ? search_gap(directory, directory->start) : -EBADMSG;
+    return !error && directory->is_in_order && directory->has_unlisted ? -ENOENT : error;
 }
 
 int zip_directory_next(struct zip_directory *directory, struct zip_entry *entry) {
     struct buffered_reader *buffered = &directory->buffered;
     if (buffered->offset == buffered->end) {
-        // Without zip64 the count has 16 bits, and writers let it wrap or stop at the top.
-        bool agrees = directory->is_zip64
-                          ? directory->count == directory->expected
-                          : (uint16_t)directory->count == directory->expected ||
-                                MIN(directory->count, UINT16_MAX) == directory->expected;
-        return agrees ? 0 : -EBADMSG;
+        return check_end(directory);
     }
-    int error = buffered_reader_need(buffered, ENTRY_SIZE);
+    int error = buffered_reader_need(buffered, ZIP_ENTRY_SIZE);
     if (error || memcmp(buffered->data, "PK\1\2", 4) != 0) {
         return error && error != -ENODATA ? error : -EBADMSG;
     }
-    size_t size = ENTRY_SIZE + bytes_load(buffered->data + 28, 2) +
+    size_t size = ZIP_ENTRY_SIZE + bytes_load(buffered->data + 28, 2) +
                   bytes_load(buffered->data + 30, 2) + bytes_load(buffered->data + 32, 2);
     if (size > buffered->end - buffered->offset) {
         return -EBADMSG;
     }
-    if ((error = buffered_reader_need(buffered, size)) || (error = parse_entry(directory, entry))) {
+    if ((error = buffered_reader_need(buffered, size)) ||
+        (error = zip_entry_parse(entry, buffered->data, &directory->name)) ||
+        (error = place_entry(directory, entry, buffered->data))) {
         return error;
     }
     buffered_reader_skip(buffered, size);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/processor.h"
+#include "base/machine/processor.h"
 #include "base/system.h"
 #include "cli/profile/report.h"
 

@@ -3,7 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/processor.h"
+#include "base/machine/processor.h"
 
 const struct kernel_set *kernels_best(void) {
 #if defined(__x86_64__)

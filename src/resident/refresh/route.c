@@ -51,7 +51,7 @@ static struct ignore_rules *read_rules(const struct watch_node *top,
     }
     int fd = route_open_fd(node);
     if (fd >= 0 && !path.failed && (outer || node == top) &&
-        ignore_read(&rules, outer, fd, node == top ? "" : path.data, &why) != 0) {
+        ignore_read(&rules, outer, fd, node == top ? "" : path.data, &why) < 0) {
         ignore_release(rules);
         rules = NULL;
     }

@@ -69,7 +69,8 @@ bool request_source_take_snapshot(const struct request_context *context,
         node->status.mount != source->status.mount && total[TALLY_MOUNTS] > node->is_mount;
     if (!(is_there || (source->may_be_gone && node->state == NODE_ABSENT)) || is_other_view ||
         total[TALLY_OPAQUE] || (options->follow && total[TALLY_LINKS]) ||
-        (options->archives == ARCHIVES_ALL && total[TALLY_ARCHIVES])) {
+        (options->archives == ARCHIVES_ALL &&
+         (total[TALLY_ARCHIVES] || options->archive_extensions.count))) {
         return false;
     }
     source->snapshot = snapshot_retain(node->snapshot);

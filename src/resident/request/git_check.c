@@ -56,7 +56,7 @@ static bool tracks_other_ignored_files(struct snapshot_walk *walk, const struct 
 static bool starts_rules(struct snapshot_walk *walk) {
     const struct snapshot_level *level = snapshot_walk_level(walk);
     size_t prefix = 0;
-    return level->rules && level->snapshot->is_present && !walk->rules_error &&
+    return level->rules && level->snapshot->is_present && walk->rules_error >= 0 &&
            (walk->depth == 0 ||
             ignore_tracked(level->rules, &prefix) != ignore_tracked(level[-1].rules, &prefix));
 }

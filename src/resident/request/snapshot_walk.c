@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/system.h"
 #include "engine/request.h"
@@ -131,10 +132,11 @@ void snapshot_walk_enter(struct snapshot_walk *walk, const struct snapshot *chil
     if (walk->query->options->gitignore && !walk->path.failed) {
         read_rules(walk, path);
     }
-    if (!walk->rules_error &&
+    if (walk->rules_error >= 0 &&
         ignored_mounts_have(walk->query->ignored_mounts, walk->levels[0].snapshot->record,
                             child->record)) {
         walk->rules_error = -ESTALE;
+        buffer_truncate(&walk->rules_message, 0);
         buffer_append_text(&walk->rules_message,
                            "git ceased to ignore this mount while it was being read; ask again");
     }
@@ -159,7 +161,9 @@ static bool report(const struct snapshot_walk *walk, struct snapshot_visitor *vi
 static bool report_rules_error(struct snapshot_walk *walk, struct snapshot_visitor *visitor) {
     size_t path_size = snapshot_walk_level(walk)->path_size;
     buffer_truncate(&walk->path, walk->depth > 0 ? path_size - 1 : walk->name_size);
-    bool goes_on = report(walk, visitor, RF_FAILED, walk->rules_error, walk->rules_message.data);
+    int error = walk->rules_message.failed ? -ENOMEM : walk->rules_error;
+    bool goes_on = report(walk, visitor, error < 0 ? RF_FAILED : RF_WARNING, MIN(error, 0),
+                          walk->rules_message.data);
     buffer_append(&walk->path, "/", walk->path.size < path_size);
     walk->rules_error = 0;
     return goes_on;

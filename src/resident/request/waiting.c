@@ -81,7 +81,7 @@ static bool passes_over_file(struct snapshot_visitor *visitor, struct snapshot_w
 static bool passes_over_report(struct snapshot_visitor *visitor, const struct rf_entry *report) {
     struct change_probe *probe = (struct change_probe *)visitor;
     probe->has_seen_any = true;
-    return report->kind == RF_SKIPPED ||
+    return report->kind == RF_SKIPPED || report->kind == RF_WARNING ||
            (report->kind == RF_REMOVED && is_dropped_by_name(probe, report->path));
 }
 

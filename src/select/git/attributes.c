@@ -145,7 +145,7 @@ static void set_anchor(struct attribute_reader *reader, const char *anchor, size
     struct buffer prefix = {0};
     struct repository repository = {.top = -1};
     int directory = open_directory(reader, reader->path.size);
-    int found = directory < 0 ? directory : repository_find(&repository, directory, &prefix);
+    int found = directory < 0 ? directory : repository_find(&repository, directory, NULL, &prefix);
     complain(reader, found, why);
     prefix.size = found > 0 ? prefix.size : 0;
     for (size_t i = 0; i < prefix.size; i++) {

@@ -1,15 +1,20 @@
 // Lines that git would refuse are passed over: git itself tells the user about those.
+//
+// Starting git takes longer than reading a small repository, and it may not be installed. So it is
+// asked only where a setting that matters depends on something that is not understood here.
 
 #include "select/git/config.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/bom.h"
-#include "select/pattern.h"
+#include "select/git/command.h"
+#include "select/git/config_condition.h"
+#include "select/git/environment.h"
 #include "select/text.h"
 
 enum {
@@ -23,7 +28,9 @@ struct config_reader {
     struct buffer *why;
     unsigned depth;
     unsigned files;
-    int error; // The last one.
+    int error;                   // The last one.
+    unsigned unknown_conditions; // Around the file that is being read.
+    const char *doubt;           // What only git can make sense of, or NULL.
 };
 
 struct config_setting {
@@ -40,77 +47,10 @@ static const char *text_of(const struct buffer *buffer) {
     return buffer->size ? buffer->data : "";
 }
 
-static bool is_true(const char *value) {
-    return strcasecmp(value, "true") == 0 || strcasecmp(value, "yes") == 0 ||
-           strcasecmp(value, "on") == 0 || strtol(value, NULL, 10) != 0;
-}
-
-// Appends `path`, with "~/" expanded. A relative one is taken from the directory of `file`, if any.
-static void expand_path(struct buffer *out, const char *path, const char *file) {
-    const char *home = getenv("HOME");
-    const char *slash = file ? strrchr(file, '/') : NULL;
-    if (home && strncmp(path, "~/", 2) == 0) {
-        buffer_append_text(out, home);
-        path++;
-    } else if (slash && path[0] != '/') {
-        buffer_append(out, file, slash + 1 - file);
+static void fail(struct config_reader *reader, int error) {
+    if (reader->error != error) {
+        reader->error = text_complain(reader->why, "git's configuration", error, NULL);
     }
-    buffer_append_text(out, path);
-}
-
-// In a condition, a glob that ends with "/" takes all that is below. Frees `glob`.
-static bool condition_matches(struct buffer *glob, const char *text, size_t size, bool fold_case) {
-    if (glob->size && glob->data[glob->size - 1] == '/') {
-        buffer_append_text(glob, "**");
-    }
-    struct pattern pattern = {glob->data, glob->size, .anchored = true, .fold_case = fold_case};
-    bool matches = pattern_matches(&pattern, text, size, true);
-    buffer_free(glob);
-    return matches;
-}
-
-static bool git_dir_matches(const struct repository *repository, const char *text, const char *file,
-                            bool fold_case) {
-    struct buffer glob = {0};
-    if (strncmp(text, "./", 2) == 0) {
-        expand_path(&glob, text + 2, file);
-    } else {
-        buffer_append_text(&glob, text[0] == '/' || text[0] == '~' ? "" : "**/");
-        expand_path(&glob, text, NULL);
-    }
-    struct buffer path = {0};
-    repository_real_path(&path, repository->top, repository->git_dir.data);
-    bool matches = condition_matches(&glob, path.data, path.size, fold_case);
-    buffer_free(&path);
-    return matches;
-}
-
-static const char *after(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
-static bool branch_matches(const struct repository *repository, const char *text) {
-    struct buffer head = {0};
-    int error = repository_read(&head, repository, &repository->git_dir, "HEAD", PATH_MAX);
-    const char *branch = error ? NULL : after(head.data, "ref: refs/heads/");
-    struct buffer glob = {0};
-    bool matches = branch && buffer_append_text(&glob, text) &&
-                   condition_matches(&glob, branch, strcspn(branch, "\r\n"), false);
-    buffer_free(&head);
-    return matches;
-}
-
-static bool condition_holds(const struct repository *repository,
-                            const struct config_setting *setting) {
-    if (repository->git_dir.size == 0) {
-        return false;
-    }
-    const char *condition = text_of(&setting->subsection);
-    const char *rest = NULL;
-    if ((rest = after(condition, "gitdir:")) || (rest = after(condition, "gitdir/i:"))) {
-        return git_dir_matches(repository, rest, setting->file, after(condition, "gitdir/i:"));
-    }
-    return (rest = after(condition, "onbranch:")) && branch_matches(repository, rest);
 }
 
 static bool is_setting(const struct config_setting *setting, const char *section, const char *key) {
@@ -121,38 +61,79 @@ static bool is_setting(const struct config_setting *setting, const char *section
 static void include(struct config_reader *reader, const struct config_setting *setting) {
     if (reader->depth == MAX_INCLUDE_DEPTH || reader->files >= MAX_FILES) {
         if (reader->error != -ELOOP) {
-            reader->error = text_complain(reader->why, setting->file, -ELOOP, "too many includes");
+            reader->error =
+                text_complain(reader->why, setting->file ? setting->file : "GIT_CONFIG_COUNT",
+                              -ELOOP, "too many includes");
         }
         return;
     }
     struct buffer path = {0};
-    expand_path(&path, text_of(&setting->value), setting->file);
-    reader->depth++;
-    read_file(reader, text_of(&path));
-    reader->depth--;
+    if (!config_expand_path(&path, text_of(&setting->value), setting->file)) {
+        reader->doubt = "the path of an include in git's configuration";
+    } else if (path.failed) {
+        fail(reader, -ENOMEM);
+    } else {
+        reader->depth++;
+        read_file(reader, text_of(&path));
+        reader->depth--;
+    }
     buffer_free(&path);
+}
+
+// Under a condition that is unknown, the file is read only to see whether it matters.
+static void include_if(struct config_reader *reader, const struct config_setting *setting) {
+    int result =
+        config_judge_condition(reader->repository, text_of(&setting->subsection), setting->file);
+    if (result < 0) {
+        fail(reader, result);
+    } else if (result != CONDITION_FAILS) {
+        reader->unknown_conditions += result == CONDITION_IS_UNKNOWN;
+        include(reader, setting);
+        reader->unknown_conditions -= result == CONDITION_IS_UNKNOWN;
+    }
 }
 
 static void apply(struct config_reader *reader, const struct config_setting *setting) {
     struct git_config *config = reader->config;
     const char *value = text_of(&setting->value);
+    bool is_excludes = is_setting(setting, "core", "excludesFile");
+    bool is_case = is_setting(setting, "core", "ignoreCase");
     if (setting->subsection.size) {
-        if (is_setting(setting, "includeIf", "path") &&
-            condition_holds(reader->repository, setting)) {
-            include(reader, setting);
+        if (is_setting(setting, "includeIf", "path")) {
+            include_if(reader, setting);
         }
     } else if (is_setting(setting, "include", "path")) {
         include(reader, setting);
-    } else if (is_setting(setting, "core", "excludesFile")) {
+    } else if (reader->unknown_conditions > 0) {
+        reader->doubt = is_excludes || is_case
+                            ? "the condition of an includeIf in git's configuration"
+                            : reader->doubt;
+    } else if (is_excludes) {
         buffer_truncate(&config->excludes_file, 0);
-        expand_path(&config->excludes_file, value, NULL);
+        reader->doubt = config_expand_path(&config->excludes_file, value, NULL)
+                            ? reader->doubt
+                            : "the path in core.excludesFile";
         config->excludes_file_set = true;
-    } else if (is_setting(setting, "core", "ignoreCase")) {
-        config->ignore_case = is_true(value);
+    } else if (is_case) {
+        config->ignore_case = git_is_true(value);
+    } else if (is_setting(setting, "core", "worktree")) {
+        buffer_truncate(&config->work_tree, 0);
+        buffer_append_text(&config->work_tree, value);
     } else if (is_setting(setting, "extensions", "objectFormat")) {
         config->sha256 = strcmp(value, "sha256") == 0;
     } else if (is_setting(setting, "extensions", "worktreeConfig")) {
-        config->per_work_tree = is_true(value);
+        config->per_work_tree = git_is_true(value);
+    }
+}
+
+static void free_setting(struct config_reader *reader, struct config_setting *setting) {
+    struct buffer *parts[] = {&setting->section, &setting->subsection, &setting->key,
+                              &setting->value};
+    for (size_t i = 0; i < sizeof(parts) / sizeof(struct buffer *); i++) {
+        if (parts[i]->failed) {
+            fail(reader, -ENOMEM);
+        }
+        buffer_free(parts[i]);
     }
 }
 
@@ -226,13 +207,7 @@ static void parse(struct config_reader *reader, const char *file, const char *at
         apply(reader, &setting);
         at = strchrnul(at, '\n');
     }
-    struct buffer *parts[] = {&setting.section, &setting.subsection, &setting.key, &setting.value};
-    for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++) {
-        if (parts[i]->failed) {
-            reader->error = text_complain(reader->why, file, -ENOMEM, NULL);
-        }
-        buffer_free(parts[i]);
-    }
+    free_setting(reader, &setting);
 }
 
 static void read_file(struct config_reader *reader, const char *path) {
@@ -252,6 +227,8 @@ static void read_file_in(struct config_reader *reader, const char *directory, co
     struct buffer path = {0};
     if (directory && *directory && buffer_printf(&path, "%s/%s", directory, name)) {
         read_file(reader, path.data);
+    } else if (path.failed) {
+        fail(reader, -ENOMEM);
     }
     buffer_free(&path);
 }
@@ -265,18 +242,78 @@ static void find_user_directory(struct buffer *out) {
     }
 }
 
+// Each key is SECTION.KEY or SECTION.SUBSECTION.KEY.
+static void read_environment(struct config_reader *reader) {
+    const char *count = getenv("GIT_CONFIG_COUNT");
+    for (unsigned long i = 0; count && i < strtoul(count, NULL, 10); i++) {
+        char name[48];
+        snprintf(name, sizeof(name), "GIT_CONFIG_KEY_%lu", i);
+        const char *key = getenv(name);
+        snprintf(name, sizeof(name), "GIT_CONFIG_VALUE_%lu", i);
+        const char *value = getenv(name);
+        const char *first = key && value ? strchr(key, '.') : NULL;
+        if (!first) {
+            break;
+        }
+        const char *last = strrchr(key, '.');
+        struct config_setting setting = {0};
+        buffer_append(&setting.section, key, first - key);
+        buffer_append(&setting.subsection, first + 1, last > first ? last - first - 1 : 0);
+        buffer_append_text(&setting.key, last + 1);
+        buffer_append_text(&setting.value, value);
+        apply(reader, &setting);
+        free_setting(reader, &setting);
+    }
+    const char *given = getenv("GIT_CONFIG_PARAMETERS"); // By `git -c`, to an alias or a hook.
+    if (given && (strcasestr(given, "excludesFile") || strcasestr(given, "ignoreCase") ||
+                  strcasestr(given, "'include"))) {
+        reader->doubt = "a setting given to git -c";
+    }
+}
+
+// Naming the repository has git read its configuration even if another user owns it.
+static int ask_for(struct buffer *answer, const struct repository *repository, const char *type,
+                   const char *otherwise, const char *key, struct buffer *cause) {
+    const char *git_dir = repository->git_dir.size ? repository->git_dir.data : ".git";
+    const char *question[] = {"git",       "--git-dir", git_dir, "config", "-z", type,
+                              "--default", otherwise,   "--get", key,      NULL};
+    return git_command_ask(answer, repository->top, question, cause);
+}
+
+static int ask_git(struct config_reader *reader, const char *usual_file) {
+    struct git_config *config = reader->config;
+    struct buffer file = {0};
+    struct buffer ignores_case = {0};
+    struct buffer cause = {0};
+    int error =
+        ask_for(&file, reader->repository, "--type=path", usual_file, "core.excludesFile", &cause);
+    error = error ? error
+                  : ask_for(&ignores_case, reader->repository, "--type=bool", "false",
+                            "core.ignoreCase", &cause);
+    if (!error) {
+        buffer_truncate(&config->excludes_file, 0);
+        buffer_append_text(&config->excludes_file, file.data);
+        config->excludes_file_set = strcmp(file.data, usual_file) != 0;
+        config->ignore_case = git_is_true(ignores_case.data);
+        buffer_free(&cause);
+    }
+    buffer_free(&file);
+    buffer_free(&ignores_case);
+    return error ? text_complain_of_git(reader->why, reader->doubt, error, &cause) : 0;
+}
+
 int git_config_read(struct git_config *config, const struct repository *repository,
                     struct buffer *why) {
     *config = (struct git_config){0};
     struct config_reader reader = {.config = config, .repository = repository, .why = why};
     struct buffer user_directory = {0};
     find_user_directory(&user_directory);
-    if (user_directory.size) {
-        buffer_printf(&config->excludes_file, "%s/ignore", user_directory.data);
+    struct buffer usual_file = {0};
+    if (user_directory.size && buffer_printf(&usual_file, "%s/ignore", user_directory.data)) {
+        buffer_append_text(&config->excludes_file, usual_file.data);
     }
 
-    const char *no_system = getenv("GIT_CONFIG_NOSYSTEM");
-    if (!no_system || !is_true(no_system)) {
+    if (!git_environment_is_true("GIT_CONFIG_NOSYSTEM")) {
         const char *system_file = getenv("GIT_CONFIG_SYSTEM");
         read_file(&reader, system_file ? system_file : "/etc/gitconfig");
     }
@@ -291,14 +328,19 @@ int git_config_read(struct git_config *config, const struct repository *reposito
     if (config->per_work_tree) {
         read_file_in(&reader, repository->git_dir.data, "config.worktree");
     }
+    read_environment(&reader);
+    int result = reader.doubt && !reader.error ? ask_git(&reader, text_of(&usual_file)) : 0;
 
-    if (user_directory.failed || config->excludes_file.failed) {
-        reader.error = text_complain(why, "git's configuration", -ENOMEM, NULL);
+    if (user_directory.failed || usual_file.failed || config->excludes_file.failed ||
+        config->work_tree.failed) {
+        fail(&reader, -ENOMEM);
     }
     buffer_free(&user_directory);
-    return reader.error;
+    buffer_free(&usual_file);
+    return text_worse(result, reader.error);
 }
 
 void git_config_free(struct git_config *config) {
     buffer_free(&config->excludes_file);
+    buffer_free(&config->work_tree);
 }

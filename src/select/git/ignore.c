@@ -14,7 +14,9 @@
 #include <unistd.h>
 
 #include "base/bom.h"
+#include "base/system.h"
 #include "select/git/config.h"
+#include "select/git/environment.h"
 #include "select/git/index.h"
 #include "select/git/repository.h"
 #include "select/pattern.h"
@@ -181,10 +183,6 @@ static int enter(struct ignore_rules **rules, const char *path, size_t size, str
     return 0;
 }
 
-static int first_error(int earlier, int later) {
-    return earlier ? earlier : later;
-}
-
 static int read_repository(struct ignore_rules **rules, const struct repository *repository,
                            bool sha256, struct buffer *why) {
     struct work_tree *tree = (*rules)->tree;
@@ -196,12 +194,30 @@ static int read_repository(struct ignore_rules **rules, const struct repository 
     buffer_free(&path);
 
     const char *prefix = tree->prefix.size ? tree->prefix.data : "";
-    int index_error = git_index_read(&tree->tracked, repository, sha256, prefix);
-    if (index_error) {
-        text_complain(why, ".git/index", index_error,
-                      index_error == -EBADMSG ? "damaged, or of an unknown version" : NULL);
+    return text_worse(error, git_index_read(&tree->tracked, repository, sha256, prefix, why));
+}
+
+// A submodule has the setting too, and names its own directory. A linked work tree shares it, and
+// git pays it no heed there.
+static int check_work_tree(const struct repository *repository, const char *named,
+                           struct buffer *why) {
+    if (repository->index.size ||
+        strcmp(repository->git_dir.data, repository->common_dir.data) != 0) {
+        return 0;
     }
-    return first_error(error, index_error);
+    struct buffer path = {0};
+    int result = buffer_printf(&path, "%s/%s", *named == '/' ? "" : repository->git_dir.data, named)
+                     ? repository_is_same_directory(repository->top, repository->top, path.data)
+                     : -ENOMEM;
+    buffer_free(&path);
+    if (result > 0) {
+        return 0;
+    }
+    return text_complain(
+        why, "core.worktree", result ? result : TEXT_WARNING,
+        result
+            ? NULL
+            : "it names another directory, and was not followed; set GIT_DIR to have it followed");
 }
 
 // Fills a chain of one empty link with what holds for a whole work tree.
@@ -212,11 +228,15 @@ static int start_chain(struct ignore_rules **rules, const struct repository *rep
     (*rules)->tree->ignore_case = config.ignore_case;
     const char *file = config.excludes_file.data;
     if (config.excludes_file.size &&
-        (config.excludes_file_set || faccessat(repository->top, file, R_OK, 0) == 0)) {
-        error = first_error(error, push_file(rules, repository->top, file, 0, 0, file, why));
+        (config.excludes_file_set || faccessat(repository->top, file, R_OK, 0) == 0 ||
+         (errno != ENOENT && errno != EACCES && errno != ELOOP))) {
+        error = text_worse(error, push_file(rules, repository->top, file, 0, 0, file, why));
     }
     if (repository->git_dir.size) {
-        error = first_error(error, read_repository(rules, repository, config.sha256, why));
+        error = text_worse(error, read_repository(rules, repository, config.sha256, why));
+    }
+    if (repository->git_dir.size && config.work_tree.size) {
+        error = text_worse(error, check_work_tree(repository, config.work_tree.data, why));
     }
     git_config_free(&config);
     return error;
@@ -229,15 +249,17 @@ static int read_parents(struct ignore_rules **rules, int source, struct buffer *
     for (size_t i = 0; i < prefix->size; i++) {
         buffer_append_text(&name, prefix->data[i] == '/' ? "../" : "");
     }
-    int error = buffer_append_text(&name, ".gitignore") ? 0 : -ENOMEM;
+    int error = buffer_append_text(&name, ".gitignore")
+                    ? 0
+                    : text_complain(why, ".gitignore", -ENOMEM, NULL);
     const char *file = name.data;
     for (size_t base = 0; !name.failed && base < prefix->size && !(*rules)->all_ignored;
          file += 3) {
-        error = first_error(error, push_file(rules, source, file, O_NOFOLLOW, base, file, why));
+        error = text_worse(error, push_file(rules, source, file, O_NOFOLLOW, base, file, why));
         size_t end = base + strcspn(prefix->data + base, "/");
         base = end + 1;
         if (base < prefix->size) { // ignore_read() enters the source itself.
-            error = first_error(error, enter(rules, prefix->data, end, why));
+            error = text_worse(error, enter(rules, prefix->data, end, why));
         }
     }
     buffer_free(&name);
@@ -250,26 +272,46 @@ static int read_outside(struct ignore_rules **rules, int source, struct buffer *
     if (!push_link(rules, 0)) {
         return text_complain(why, ".gitignore", -ENOMEM, NULL);
     }
+    struct repository named;
+    int error = git_environment_read_repository(&named, why);
     struct repository repository;
-    int found = repository_find(&repository, source, &(*rules)->tree->prefix);
-    int error = found < 0 ? text_complain(why, "looking for .git", found, NULL) : 0;
+    int found = repository_find(&repository, source, named.top < 0 ? NULL : &named,
+                                &(*rules)->tree->prefix);
+    system_close(&named.top);
+    repository_free(&named);
+    error = found < 0 ? text_complain(why, "looking for .git", found, NULL) : error;
     if (found <= 0) {
         repository.top = source;
     }
-    error = first_error(error, start_chain(rules, &repository, why));
+    error = text_worse(error, start_chain(rules, &repository, why));
     if (found > 0) {
         close(repository.top);
     }
     repository_free(&repository);
-    return first_error(error, read_parents(rules, source, why));
+    return text_worse(error, read_parents(rules, source, why));
 }
 
-// Starts a new chain if `directory` is the top of a work tree.
+// Returns 1, 0 or -ENOMEM.
+static int tracks_files_in(const struct ignore_rules *rules, const char *path) {
+    const struct work_tree *tree = rules->tree;
+    struct buffer joined = {0};
+    buffer_append(&joined, tree->prefix.data, tree->prefix.size);
+    int result = buffer_append_text(&joined, path + tree->skip)
+                     ? git_index_has_below(&tree->tracked, joined.data)
+                     : -ENOMEM;
+    buffer_free(&joined);
+    return result;
+}
+
+// Starts a new chain if `directory` is the top of a work tree. To git it is not, if the repository
+// around it tracks files there.
 static int enter_repository(struct ignore_rules **rules, int directory, const char *path,
                             struct buffer *why) {
     struct repository repository;
     struct ignore_rules *inner = NULL;
     int error = repository_open(&repository, directory);
+    int is_outers = error > 0 && *rules ? tracks_files_in(*rules, path) : 0;
+    error = is_outers > 0 ? 0 : is_outers < 0 ? is_outers : error;
     if (error > 0 && push_link(&inner, 0)) {
         inner->tree->skip = strlen(path) + 1;
         ignore_release(*rules);
@@ -310,7 +352,7 @@ static int descend(struct ignore_rules **rules, const char *path, int directory,
 static int read_source(struct ignore_rules **rules, int source, struct buffer *why) {
     int error = read_outside(rules, source, why);
     struct buffer unreported = {0};
-    error = first_error(error, descend(rules, "", source, NULL, 0, error ? &unreported : why));
+    error = text_worse(error, descend(rules, "", source, NULL, 0, error < 0 ? &unreported : why));
     buffer_free(&unreported);
     return error;
 }
@@ -322,7 +364,7 @@ int ignore_read(struct ignore_rules **rules, struct ignore_rules *outer, int dir
     }
     *rules = ignore_retain(outer);
     int error = enter_repository(rules, directory, path, why);
-    return first_error(error, descend(rules, path, directory, NULL, 0, why));
+    return text_worse(error, descend(rules, path, directory, NULL, 0, why));
 }
 
 int ignore_parse(struct ignore_rules **rules, struct ignore_rules *outer, const char *text,

@@ -20,7 +20,7 @@ struct ignore_rules;
 // Call it for every directory, from the source down, whether or not it has a .gitignore: it may be
 // the top of another repository, or an ignored directory that is entered only for its tracked
 // files. On an error it appends the file's name and the cause to `why`, and `*rules` holds what
-// could still be read.
+// could still be read. A positive result is a warning, with its text in `why` likewise.
 int ignore_read(struct ignore_rules **rules, struct ignore_rules *outer, int directory,
                 const char *path, struct buffer *why);
 

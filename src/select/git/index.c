@@ -1,13 +1,18 @@
-// Reads versions 2 to 4 of gitformat-index(5), whole or split.
+// Reads versions 2 to 4 of gitformat-index(5), whole or split. What a sparse index keeps as one
+// entry for a directory is in git's objects, so for that git is asked.
 
 #include "select/git/index.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
+#include "select/git/command.h"
 #include "select/text.h"
 
 enum {
@@ -39,6 +44,7 @@ struct index_reader {
     const struct repository *repository;
     const char *prefix;
     size_t hash_size;
+    bool lacks_directory; // One that is sparse in the index is on the disk.
 };
 
 static struct index_bytes take(struct index_bytes *from, uint64_t size) {
@@ -104,8 +110,22 @@ static void take_entry(struct index_bytes *index, unsigned version, size_t hash_
     take(index, version == 4 ? 1 : 8 - (index->at - start) % 8);
 }
 
+static void keep_name(struct index_reader *reader, const char *name, size_t size) {
+    size_t prefix_size = strlen(reader->prefix);
+    if (size == 0 || memcmp(name, reader->prefix, MIN(size, prefix_size)) != 0) {
+        return;
+    }
+    if (name[size - 1] == '/' && !reader->lacks_directory) {
+        reader->lacks_directory = faccessat(reader->repository->top, name, F_OK, 0) == 0 ||
+                                  (errno != ENOENT && errno != ENOTDIR);
+    }
+    if (size > prefix_size) {
+        reader->tracked->count += buffer_append(&reader->tracked->names, name, size + 1);
+    }
+}
+
 // Leaves `index` at the extensions.
-static int take_entries(const struct index_reader *reader, struct index_bytes *index,
+static int take_entries(struct index_reader *reader, struct index_bytes *index,
                         struct ewah_bitmap *deleted) {
     bool is_index = take_number(index, 4) == 0x44495243; // "DIRC"
     uint64_t version = take_number(index, 4);
@@ -115,12 +135,10 @@ static int take_entries(const struct index_reader *reader, struct index_bytes *i
     }
     struct buffer *names = &reader->tracked->names;
     struct buffer name = {0};
-    size_t prefix_size = strlen(reader->prefix);
     for (; count > 0 && !index->damaged && names->size <= MAX_INDEX_SIZE; count--) {
         take_entry(index, version, reader->hash_size, &name);
-        if (!bitmap_next(deleted) && name.size > prefix_size &&
-            memcmp(name.data, reader->prefix, prefix_size) == 0) {
-            reader->tracked->count += buffer_append(names, name.data, name.size + 1);
+        if (!bitmap_next(deleted)) {
+            keep_name(reader, name.data, name.size);
         }
     }
     bool out_of_memory = name.failed || names->failed;
@@ -132,7 +150,7 @@ static int take_entries(const struct index_reader *reader, struct index_bytes *i
 }
 
 // A split index names a shared one, and says which entries of that are gone.
-static int follow_link(const struct index_reader *reader, struct index_bytes link) {
+static int follow_link(struct index_reader *reader, struct index_bytes link) {
     char name[sizeof("sharedindex.") + 2 * MAX_HASH_SIZE] = "sharedindex.";
     bool linked = false;
     for (size_t i = 0; i < reader->hash_size; i++) {
@@ -158,7 +176,7 @@ static int follow_link(const struct index_reader *reader, struct index_bytes lin
     return error == -ENOENT ? -EBADMSG : error;
 }
 
-static int parse_index(const struct index_reader *reader, struct index_bytes index) {
+static int parse_index(struct index_reader *reader, struct index_bytes index) {
     int error = take_entries(reader, &index, &(struct ewah_bitmap){0});
     while (!error && index.left > reader->hash_size) {
         bool is_link = take_number(&index, 4) == 0x6c696e6b; // "link"
@@ -195,23 +213,56 @@ static int sort_names(struct git_index *tracked) {
     return 0;
 }
 
+// Keeps the names that there are if git cannot be asked. The monitor would be a program that the
+// repository names.
+static int ask_git(struct index_reader *reader, struct buffer *why) {
+    static const char *const question[] = {
+        "git", "-c", "core.fsmonitor=", "--no-literal-pathspecs", "ls-files", "-z", "--full-name",
+        ":/",  NULL};
+    struct buffer answer = {0};
+    struct buffer cause = {0};
+    int error =
+        git_command_ask(&answer, repository_place_for_git(reader->repository), question, &cause);
+    if (!error) {
+        git_index_free(reader->tracked);
+        for (const char *name = answer.data; name < answer.data + answer.size;
+             name += strlen(name) + 1) {
+            keep_name(reader, name, strlen(name));
+        }
+        error = reader->tracked->names.failed ? -ENOMEM : 0;
+    }
+    buffer_free(&answer);
+    if (error) {
+        return text_complain_of_git(why, "a directory lies outside the cone of git's sparse index",
+                                    error, &cause);
+    }
+    buffer_free(&cause);
+    return 0;
+}
+
 int git_index_read(struct git_index *tracked, const struct repository *repository, bool sha256,
-                   const char *prefix) {
+                   const char *prefix, struct buffer *why) {
     *tracked = (struct git_index){0};
-    struct index_reader reader = {tracked, repository, prefix, sha256 ? 32 : 20};
+    struct index_reader reader = {tracked, repository, prefix, sha256 ? 32 : 20, false};
     struct buffer file = {0};
-    int error = repository_read(&file, repository, &repository->git_dir, "index", MAX_INDEX_SIZE);
+    const char *named = repository->index.size ? repository->index.data : NULL;
+    int error =
+        named ? text_read(&file, AT_FDCWD, named, 0, MAX_INDEX_SIZE)
+              : repository_read(&file, repository, &repository->git_dir, "index", MAX_INDEX_SIZE);
     if (!error) {
         error = parse_index(&reader, (struct index_bytes){.at = file.data, .left = file.size});
     }
     buffer_free(&file);
-    if (!error) {
-        error = sort_names(tracked);
-    }
+    int result = !error && reader.lacks_directory ? ask_git(&reader, why) : 0;
+    error = error ? error : sort_names(tracked);
     if (error) {
         git_index_free(tracked);
     }
-    return error == -ENOENT ? 0 : error;
+    if (error && error != -ENOENT) {
+        return text_complain(why, named ? named : ".git/index", error,
+                             error == -EBADMSG ? "damaged, or of an unknown version" : NULL);
+    }
+    return result;
 }
 
 void git_index_free(struct git_index *tracked) {
@@ -245,4 +296,8 @@ static bool has_name(const struct git_index *tracked, const char *path, unsigned
 bool git_index_has(const struct git_index *tracked, const char *path, bool is_directory) {
     // A submodule is a directory with an entry of its own.
     return has_name(tracked, path, '\0') || (is_directory && has_name(tracked, path, '/'));
+}
+
+bool git_index_has_below(const struct git_index *tracked, const char *path) {
+    return has_name(tracked, path, '/');
 }

@@ -15,11 +15,15 @@ struct git_index {
     size_t count;
 };
 
-// Keeps the paths that start with `prefix`. A missing index is an empty one. Returns 0, -EBADMSG
-// for a damaged or unknown format, or another negative errno value.
+// Keeps the paths that start with `prefix`. A missing index is an empty one. Returns 0, or else
+// appends to `why`: -EBADMSG for a damaged or unknown format, another negative errno value, or
+// TEXT_WARNING.
 int git_index_read(struct git_index *tracked, const struct repository *repository, bool sha256,
-                   const char *prefix);
+                   const char *prefix, struct buffer *why);
 void git_index_free(struct git_index *tracked);
 
 // Whether `path` is tracked or, for a directory, anything in it is.
 bool git_index_has(const struct git_index *tracked, const char *path, bool is_directory);
+
+// Whether anything in the directory is, which is not so for a submodule.
+bool git_index_has_below(const struct git_index *tracked, const char *path);

@@ -4,11 +4,14 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/system.h"
+#include "select/git/command.h"
+#include "select/git/environment.h"
 #include "select/text.h"
 
 int repository_read(struct buffer *out, const struct repository *repository,
@@ -79,6 +82,15 @@ static int find_common_dir(struct repository *repository) {
     return common->failed ? -ENOMEM : error;
 }
 
+static int check_part(const struct repository *repository, const char *name) {
+    struct buffer path = {0};
+    int error = !buffer_printf(&path, "%s/%s", repository->common_dir.data, name) ? -ENOMEM
+                : faccessat(repository->top, path.data, X_OK, 0) == 0             ? 0
+                                                                                  : -errno;
+    buffer_free(&path);
+    return error;
+}
+
 int repository_open(struct repository *repository, int top) {
     *repository = (struct repository){.top = top};
     struct buffer head = {0};
@@ -89,6 +101,8 @@ int repository_open(struct repository *repository, int top) {
     if (!error) {
         error = find_common_dir(repository);
     }
+    error = error ? error : check_part(repository, "refs");
+    error = error || getenv("GIT_OBJECT_DIRECTORY") ? error : check_part(repository, "objects");
     buffer_free(&head);
     if (!error) {
         return 1;
@@ -102,10 +116,39 @@ int repository_open(struct repository *repository, int top) {
 void repository_free(struct repository *repository) {
     buffer_free(&repository->git_dir);
     buffer_free(&repository->common_dir);
+    buffer_free(&repository->index);
 }
 
-// Replaces `*fd` with its parent. Returns 1, or 0 at the top of a file system or of what this user
-// may see, or a negative errno value.
+int repository_place_for_git(const struct repository *repository) {
+    return repository->index.size ? GIT_AS_USER : repository->top;
+}
+
+int repository_is_same_directory(int directory, int at, const char *path) {
+    struct stat one;
+    struct stat other;
+    if (fstatat(at, path, &other, 0) != 0 || fstat(directory, &one) != 0) {
+        bool is_absent = errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == ELOOP ||
+                         errno == ENAMETOOLONG;
+        return is_absent ? 0 : -errno;
+    }
+    return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+// Returns as repository_is_same_directory() does.
+static int is_ceiling(int directory) {
+    int found = 0;
+    const char *at = getenv("GIT_CEILING_DIRECTORIES");
+    for (size_t size = 0; at && *at && !found; at += size + strspn(at + size, ":")) {
+        char path[PATH_MAX];
+        size = strcspn(at, ":");
+        snprintf(path, sizeof(path), "%.*s", (int)size, at);
+        found = *path == '/' ? repository_is_same_directory(directory, AT_FDCWD, path) : 0;
+    }
+    return found;
+}
+
+// Replaces `*fd` with its parent. Returns 1, or 0 at the top of a file system, of what this user
+// may see or of where git may look, or a negative errno value.
 static int climb(int *fd) {
     int parent = openat(*fd, "..", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (parent < 0) {
@@ -113,11 +156,17 @@ static int climb(int *fd) {
     }
     struct stat below;
     struct stat above;
-    bool moved = fstat(*fd, &below) == 0 && fstat(parent, &above) == 0 &&
-                 below.st_dev == above.st_dev && below.st_ino != above.st_ino;
+    int error = fstat(*fd, &below) == 0 && fstat(parent, &above) == 0 ? 0 : -errno;
     close(*fd);
     *fd = parent;
-    return moved;
+    if (error) {
+        return error;
+    }
+    bool moved = below.st_dev == above.st_dev
+                     ? below.st_ino != above.st_ino
+                     : git_environment_is_true("GIT_DISCOVERY_ACROSS_FILESYSTEM");
+    int stops = moved ? is_ceiling(parent) : 1;
+    return stops < 0 ? stops : !stops;
 }
 
 // Only the last names of the kernel's path are used, since the descriptor may come from a client
@@ -138,7 +187,18 @@ static int last_names(struct buffer *prefix, int directory, unsigned count) {
     return error;
 }
 
-int repository_find(struct repository *repository, int directory, struct buffer *prefix) {
+static int open_or_take(struct repository *repository, int top, struct repository *named) {
+    int is_named = named ? repository_is_same_directory(top, named->top, ".") : 0;
+    if (is_named > 0) {
+        *repository = *named;
+        *named = (struct repository){.top = named->top};
+        repository->top = top;
+    }
+    return is_named ? is_named : repository_open(repository, top);
+}
+
+int repository_find(struct repository *repository, int directory, struct repository *named,
+                    struct buffer *prefix) {
     *repository = (struct repository){.top = -1};
     int top = fcntl(directory, F_DUPFD_CLOEXEC, 0);
     if (top < 0) {
@@ -146,7 +206,7 @@ int repository_find(struct repository *repository, int directory, struct buffer 
     }
     unsigned levels = 0;
     int found = 0;
-    while ((found = repository_open(repository, top)) == 0 && (found = climb(&top)) > 0) {
+    while ((found = open_or_take(repository, top, named)) == 0 && (found = climb(&top)) > 0) {
         levels++;
     }
     int error = found > 0 && levels > 0 ? last_names(prefix, directory, levels) : 0;

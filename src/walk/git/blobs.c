@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/system.h"
 #include "walk/git/process.h"
 
 enum {
@@ -37,6 +38,7 @@ struct git_blobs {
     // Each of these is asked of git at most once, and does not change afterwards.
     pthread_mutex_t question_lock;
     bool time_known;
+    int time_error;
     int64_t time_ns;
     atomic_bool missing_known;
     struct missing_objects missing;
@@ -49,6 +51,7 @@ struct blob_delivery {
     struct blob_reader *reader; // If any, it has been asked for each blob still to come.
     bool knows_missing; // Fixed while there is a reader, or answers would go to the wrong files.
     int64_t time_ns;
+    int time_error;
 };
 
 struct git_blobs *git_blobs_new(int directory, const struct options *options) {
@@ -91,7 +94,7 @@ static char *read_line(struct record_reader *input, const struct sink *sink) {
 }
 
 // Every file gets its commit's time, as from `git archive`. A bare tree has none, and gets 0.
-static int64_t commit_time(struct git_blobs *blobs, const struct sink *sink) {
+static int commit_time(struct git_blobs *blobs, const struct sink *sink, int64_t *time_ns) {
     pthread_mutex_lock(&blobs->question_lock);
     if (!blobs->time_known) {
         struct git_process git;
@@ -104,11 +107,14 @@ static int64_t commit_time(struct git_blobs *blobs, const struct sink *sink) {
         if (line && number_scan(line, &seconds) && seconds <= INT64_MAX) {
             blobs->time_ns = clock_join((int64_t)seconds, 0);
         }
-        git_process_finish(&git, NULL);
+        while (read_line(&git.output, sink)) {
+        }
+        blobs->time_error = git_process_finish(&git, NULL);
         blobs->time_known = true;
     }
     pthread_mutex_unlock(&blobs->question_lock);
-    return blobs->time_ns;
+    *time_ns = blobs->time_ns;
+    return blobs->time_error;
 }
 
 static int compare_ids(const void *a, const void *b) {
@@ -292,6 +298,10 @@ static void deliver(struct blob_delivery *delivery, const struct git_file *files
                     S_ISLNK(files->mode) ? "a symbolic link" : "a submodule");
     } else if (!options->content && !options->stat) {
         add_file(delivery, files, NULL, 0);
+    } else if (delivery->time_error) {
+        sink_report(delivery->sink, RF_FAILED, files->path, delivery->time_error,
+                    "cannot get its commit's time from git: %s",
+                    system_error_text(delivery->time_error));
     } else if (is_missing(delivery, files)) {
         report_missing(delivery->sink, files);
     } else if (!delivery->reader && !ask(delivery, files, count)) {
@@ -307,8 +317,8 @@ void git_blobs_deliver(struct git_blobs *blobs, struct sink *sink, const struct 
         .blobs = blobs,
         .sink = sink,
         .knows_missing = blobs->missing_known,
-        .time_ns = blobs->options->stat ? commit_time(blobs, sink) : 0,
     };
+    delivery.time_error = blobs->options->stat ? commit_time(blobs, sink, &delivery.time_ns) : 0;
     size_t done = 0;
     for (; done < count && !sink_stopped(sink); done++) {
         deliver(&delivery, files + done, count - done);

@@ -1,19 +1,13 @@
-// A running git command. No shell is involved, nothing is fetched, and the host program's signal
-// handling is left alone.
+// A running git command, whose output is read as records.
 
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
-
 #include "base/buffer.h"
+#include "select/git/command.h"
 #include "walk/record_reader.h"
 
 struct git_process {
-    pid_t pid;                   // 0 once it has been reaped, or if it never ran.
-    int socket;                  // Its standard input and output. A pipe would raise SIGPIPE.
-    int messages;                // Its standard error: a memfd, so it never waits for a reader.
-    int error;                   // Why it could not start.
+    struct git_command command;
     struct record_reader output; // Has ended at once if it could not start.
 };
 

@@ -11,10 +11,6 @@ unsigned processor_count(void);
 // than there are processors would only take memory.
 unsigned processor_count_for_jobs(unsigned jobs);
 
-// The least quota, rounded up to whole processors, of the cgroups that the file `membership` names
-// and of those above them. `root` is where cgroups are mounted. Returns UINT_MAX if there is none.
-unsigned processor_quota(const char *membership, const char *root);
-
 // The two levels of x86-64 that vector code is compiled for.
 #ifdef __x86_64__
 static inline bool processor_has_avx2(void) {

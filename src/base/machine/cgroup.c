@@ -1,8 +1,7 @@
-#include "base/processor.h"
+#include "base/machine/cgroup.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +10,11 @@
 
 #include "base/number.h"
 #include "base/system.h"
+
+struct cgroup_controller {
+    const char *name;
+    uint64_t (*limit_of)(const char *group, bool is_version_2);
+};
 
 // A file that cannot be read gives an empty text.
 static void read_text(char *text, size_t capacity, const char *path) {
@@ -30,24 +34,34 @@ static bool read_numbers(const char *group, const char *name, uint64_t *first, u
     return rest && (!second || (*rest == ' ' && number_scan(rest + 1, second)));
 }
 
-static unsigned quota_of_group(const char *group, bool is_version_2) {
+static uint64_t processors_of(const char *group, bool is_version_2) {
     uint64_t quota = 0;
     uint64_t period = 0;
     bool limited = is_version_2 ? read_numbers(group, "cpu.max", &quota, &period)
                                 : read_numbers(group, "cpu.cfs_quota_us", &quota, NULL) &&
                                       read_numbers(group, "cpu.cfs_period_us", &period, NULL);
-    return limited && quota && period ? (unsigned)MIN((quota - 1) / period + 1, UINT_MAX)
-                                      : UINT_MAX;
+    return limited && quota && period ? (quota - 1) / period + 1 : UINT64_MAX;
+}
+
+static uint64_t memory_of(const char *group, bool is_version_2) {
+    uint64_t bytes = 0;
+    return read_numbers(group, is_version_2 ? "memory.max" : "memory.limit_in_bytes", &bytes, NULL)
+               ? bytes
+               : UINT64_MAX;
 }
 
 // A container may have its own group mounted as the root, and then lacks the directories between.
-static unsigned least_quota(const char *root, const char *below, bool is_version_2) {
+static uint64_t least_on_the_way_up(const struct cgroup_controller *controller, const char *root,
+                                    const char *below, bool is_version_2) {
     char group[PATH_MAX];
-    snprintf(group, sizeof(group), "%s%s%s", root, is_version_2 ? "" : "/cpu",
+    snprintf(group, sizeof(group), "%s%s%s", root, is_version_2 ? "" : "/",
+             is_version_2 ? "" : controller->name);
+    size_t mount_size = strlen(group);
+    snprintf(group + mount_size, sizeof(group) - mount_size, "%s",
              strcmp(below, "/") == 0 ? "" : below);
-    size_t mount_size = strlen(root) + (is_version_2 ? 0 : strlen("/cpu"));
-    for (unsigned least = UINT_MAX;;) {
-        least = at_most(quota_of_group(group, is_version_2), least);
+    for (uint64_t least = UINT64_MAX;;) {
+        uint64_t limit = controller->limit_of(group, is_version_2);
+        least = MIN(limit, least);
         char *slash = strrchr(group, '/');
         if (!slash || slash < group + mount_size) {
             return least;
@@ -56,9 +70,9 @@ static unsigned least_quota(const char *root, const char *below, bool is_version
     }
 }
 
-static bool has_cpu_controller(char *controllers) {
+static bool is_among(const char *wanted, char *controllers) {
     for (const char *name; (name = strsep(&controllers, ","));) {
-        if (strcmp(name, "cpu") == 0) {
+        if (strcmp(name, wanted) == 0) {
             return true;
         }
     }
@@ -66,27 +80,25 @@ static bool has_cpu_controller(char *controllers) {
 }
 
 // Each line is NUMBER:CONTROLLERS:PATH. That of version 2 has no controllers, and comes last.
-unsigned processor_quota(const char *membership, const char *root) {
+static uint64_t limit_of(struct cgroup_controller controller, const char *membership,
+                         const char *root) {
     char text[8192];
     read_text(text, sizeof(text), membership);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         char *controllers = strsep(&line, ":");
         bool is_version_2 = line && !*controllers;
-        if (is_version_2 || (line && has_cpu_controller(controllers))) {
-            return least_quota(root, line, is_version_2);
+        if (is_version_2 || (line && is_among(controller.name, controllers))) {
+            return least_on_the_way_up(&controller, root, line, is_version_2);
         }
     }
-    return UINT_MAX;
+    return UINT64_MAX;
 }
 
-unsigned processor_count(void) {
-    cpu_set_t cpus;
-    // The call fails if the kernel's mask is wider than ours.
-    unsigned count = sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE : CPU_COUNT(&cpus);
-    return count == 1 ? 1 : at_most(processor_quota("/proc/self/cgroup", "/sys/fs/cgroup"), count);
+uint64_t cgroup_processor_limit(const char *membership, const char *root) {
+    return limit_of((struct cgroup_controller){"cpu", processors_of}, membership, root);
 }
 
-unsigned processor_count_for_jobs(unsigned jobs) {
-    return jobs == 1 ? 1 : at_most(processor_count(), jobs ? jobs : UINT_MAX);
+uint64_t cgroup_memory_limit(const char *membership, const char *root) {
+    return limit_of((struct cgroup_controller){"memory", memory_of}, membership, root);
 }
