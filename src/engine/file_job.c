@@ -68,7 +68,7 @@ static struct file_request make_request(const struct file_job *files,
 // Turns the request for an unwanted name into a warning, or else returns false.
 static bool warn_if_missing(struct file_request *request) {
     struct statx status;
-    if (request->entry.kind != RF_FILE) {
+    if (!request->name) { // Its directory could not be opened.
         return true;
     }
     activity_set(request->entry.path);

@@ -42,7 +42,7 @@ def random_tree(seed):
     dice = random.Random(seed)
     names = ["a", "b.dart", "é", "日本", "with space", "n" * 60]
     files = {
-        "/".join(dice.choices(names, k=dice.randint(0, 3)) + [f"{i}.f"]): dice.choice(
+        "/".join([*dice.choices(names, k=dice.randint(0, 3)), f"{i}.f"]): dice.choice(
             [b"", source_text(i, i), noise(dice.choice([1, 511, 512, 70_000]), i)]
         )
         for i in range(25)

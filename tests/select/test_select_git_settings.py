@@ -208,7 +208,11 @@ def test_a_pre_receive_hook_reads_what_is_being_pushed(ringfeed, tmp_path, name)
     other = commit_tree(tmp_path / "other", {"a": " and another's"})
     git(tmp_path, "init", "-q", "--bare", "--template=", f"./{name}")
     command, out = shlex.quote(ringfeed.path), shlex.quote(str(tmp_path / "out"))
-    hook = f'#!/bin/sh\nread old new ref\n{command} cat --git "$new" . >{out} && {command} cat --git HEAD {shlex.quote(str(other))} >>{out}\n'
+    hook = f"""#!/bin/sh
+        read old new ref
+        {command} cat --git "$new" . >{out} &&
+            {command} cat --git HEAD {shlex.quote(str(other))} >>{out}
+    """
     (make_tree(tmp_path / name, {"hooks/pre-receive": hook}) / "hooks/pre-receive").chmod(0o755)
     git(client, "push", "-q", tmp_path / name, "HEAD:refs/heads/main")
     assert (tmp_path / "out").read_text() == "pushed and another's"

@@ -35,7 +35,7 @@ static void watch_name(struct path_watches *watches, const char *path, bool is_l
 // tree itself has a watch of its own.
 static void watch_names(struct path_watches *watches, char *path, size_t start, bool ends_at_tree,
                         unsigned depth) {
-    for (char *name = path + start, *end = name; *name; name = end + strspn(end, "/")) {
+    for (char *name = path + start, *end = NULL; *name; name = end + strspn(end, "/")) {
         end = strchrnul(name + 1, '/');
         char after = *end;
         *end = '\0';
