@@ -221,11 +221,22 @@ static int examine_file(struct archive_source *archive, const struct archive_can
     return result == 0 ? archive->format != FORMAT_SQLITE : result;
 }
 
+// The data of an lzma file starts with a zero, after 13 bytes of settings that may be anything.
+static bool is_lzma_by_name(const struct archive_candidate *candidate, enum format format) {
+    const char *dot = strrchr(candidate->name, '.');
+    const uint8_t *head = candidate->head;
+    return (format == FORMAT_UNKNOWN || format == FORMAT_POSSIBLE) && dot &&
+           (strcasecmp(dot, ".lzma") == 0 || strcasecmp(dot, ".tlz") == 0) &&
+           candidate->head_size > 13 && head[0] != 0 && head[13] == 0;
+}
+
 int archive_open(struct source **source, const struct archive_candidate *candidate,
                  const struct options *options, struct selector *selector) {
     enum archive_name promise = archive_name_chosen(options, candidate->name);
     enum format format = format_detect(promise, strcmp(candidate->name, "-") == 0, candidate->head,
                                        candidate->head_size);
+    bool is_lzma = is_lzma_by_name(candidate, format);
+    format = is_lzma ? FORMAT_COMPRESSED : format;
     if (format == FORMAT_NONE || (format == FORMAT_POSSIBLE && !candidate->seekable)) {
         return 0;
     }
@@ -234,8 +245,10 @@ int archive_open(struct source **source, const struct archive_candidate *candida
         return -ENOMEM;
     }
     archive->format = format;
-    archive->codec =
-        format == FORMAT_COMPRESSED ? codec_detect(candidate->head, candidate->head_size) : NULL;
+    archive->codec = is_lzma ? &codec_lzma
+                     : format == FORMAT_COMPRESSED
+                         ? codec_detect(candidate->head, candidate->head_size)
+                         : NULL;
     archive->refusal =
         format == FORMAT_COMPRESSED ? NULL : format_refusal(candidate->head, candidate->head_size);
     archive->context.promise = promise;

@@ -1,5 +1,6 @@
 #include "archive/format.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "archive/stream/codec.h"
@@ -39,7 +40,12 @@ static bool is_cpio(const uint8_t *head, size_t size) {
         size_t name_size = head[0] == 0xc7 ? head[20] | head[21] << 8 : head[20] << 8 | head[21];
         return name_size > 1 && memchr(head + 26, '\0', size - 26) == head + 25 + name_size;
     }
-    return STARTS_WITH("070701") || STARTS_WITH("070702") || STARTS_WITH("070707");
+    size_t digits = 0;
+    while (digits < size && isxdigit(head[digits])) {
+        digits++;
+    }
+    return (STARTS_WITH("070701") || STARTS_WITH("070702") || STARTS_WITH("070707")) &&
+           digits >= 76;
 }
 
 bool format_is_other_stream(const uint8_t *head, size_t size) {
@@ -50,6 +56,34 @@ bool format_is_other_stream(const uint8_t *head, size_t size) {
             !format_is_text(head, size));
 }
 
+// Moves past one of RAR 5's numbers, and returns its first seven bits.
+static unsigned take_rar_number(const uint8_t *head, size_t size, size_t *at) {
+    unsigned low = *at < size ? head[*at] & 0x7f : 0;
+    while (*at < size && head[(*at)++] & 0x80) {
+    }
+    return low;
+}
+
+// libarchive would take these for empty, or for damaged.
+static const char *unreadable_variant(const uint8_t *head, size_t size) {
+    bool is_volume = (STARTS_WITH("Rar!\x1a\7\0") && HAS_AT(9, "s") && size > 10 && head[10] & 1) ||
+                     (STARTS_WITH("MSCF\0\0\0\0") && size > 30 && head[30] & 3);
+    if (STARTS_WITH("Rar!\x1a\7\1\0")) {
+        size_t at =
+            12; // After a checksum: the header's size, type and flags, and then the archive's.
+        take_rar_number(head, size, &at);
+        unsigned type = take_rar_number(head, size, &at);
+        if (type == 4) {
+            return "it is encrypted";
+        }
+        if (take_rar_number(head, size, &at) & 1) {
+            take_rar_number(head, size, &at);
+        }
+        is_volume = type == 1 && take_rar_number(head, size, &at) & 1;
+    }
+    return is_volume ? "it is one volume of a split archive, which is not supported" : NULL;
+}
+
 // For the last three libarchive runs a program, and for the first it needs an XML parser.
 static const char *unsupported_format(const uint8_t *head, size_t size) {
     return STARTS_WITH("xar!\0") ? "it is a xar archive, which is not supported" ADVICE
@@ -57,7 +91,7 @@ static const char *unsupported_format(const uint8_t *head, size_t size) {
                ? "it is compressed by lzop, which is not supported" ADVICE
            : STARTS_WITH("LRZI\0")    ? "it is compressed by lrzip, which is not supported" ADVICE
            : STARTS_WITH("GRZipII\0") ? "it is compressed by grzip, which is not supported" ADVICE
-                                      : NULL;
+                                      : unreadable_variant(head, size);
 }
 
 const char *format_refusal(const uint8_t *head, size_t size) {
@@ -103,7 +137,7 @@ static enum format detect_binary(enum archive_name promise, const uint8_t *head,
         return FORMAT_SQLITE;
     }
     if (STARTS_WITH("7z\xbc\xaf\x27\x1c") || format_is_other_stream(head, size)) {
-        return FORMAT_OTHER;
+        return unreadable_variant(head, size) ? FORMAT_REFUSED : FORMAT_OTHER;
     }
     if (has_block &&
         (tar_has_magic(head) || (promise == ARCHIVE_NAME_TAR && tar_is_zeros(head, size)))) {

@@ -66,7 +66,7 @@ struct packing {
     struct buffer name;
     bool may_repeat; // Its sources may give one name twice.
     struct packed_names names;
-    uint64_t repeats;
+    uint64_t repeats, clashes;
 
     struct reading reading;
     struct staged_file file;
@@ -158,7 +158,9 @@ static int parse_flags(struct packing *packing, const struct invocation *invocat
 static bool fail_output(const struct packing *packing, int error) {
     bool is_sqlar = packing->format->new_writer == sqlar_writer_new;
     const char *cause = system_error_text(error);
-    if (is_sqlar && error == -E2BIG) {
+    if (is_sqlar && error == -EEXIST) {
+        cause = "an SQLite archive cannot hold two files of one name";
+    } else if (is_sqlar && error == -E2BIG) {
         cause = "a file compresses to more than the 1 GB that SQLite can hold";
     } else if (is_sqlar && error == -ENOTSUP) {
         cause = "this ringfeed was built without SQLite";
@@ -248,16 +250,16 @@ static int pack_entry(struct packing *packing, struct writer *writer,
     if (packing->name.failed) {
         return -ENOMEM;
     }
-    int known = packing->may_repeat ? packed_names_add(&packing->names, packing->name.data,
-                                                       entry->data, entry->size)
+    int known = packing->may_repeat ? packed_names_add(&packing->names, packing->name.data, entry)
                                     : PACKED_NAME_IS_NEW;
     packing->repeats += known == PACKED_NAME_HAD_THIS_CONTENT;
-    if (known == PACKED_NAME_HAD_OTHER_CONTENT) {
+    if (known == PACKED_NAME_IS_TAKEN) {
         output_complain("%s: another file has gone into the archive as %s", entry->path,
                         packing->name.data);
+        packing->clashes++;
         packing->reading.counts.failed++;
     }
-    if (known != PACKED_NAME_IS_NEW) {
+    if (known != PACKED_NAME_IS_NEW && known != PACKED_NAME_IS_REPLACED) {
         return known < 0 ? known : 0;
     }
     struct member member = {packing->name.data, entry->size, entry->mtime_ns, entry->mode};
@@ -266,7 +268,14 @@ static int pack_entry(struct packing *packing, struct writer *writer,
         member.mode = S_IFREG | (entry->mode & S_IXUSR ? 0755 : 0644);
         member.mtime_ns = packing->mtime_ns;
     }
-    return writer->add(writer, &member, entry->data);
+    int error = writer->add(writer, &member, entry->data);
+    if (error == -ENAMETOOLONG) {
+        output_complain("%.200s...: its name is over a pack's limit of %d bytes", entry->path,
+                        PACK_MAX_NAME_SIZE);
+        packing->reading.counts.failed++;
+        return 0;
+    }
+    return error;
 }
 
 static int pack_sources(struct packing *packing, struct writer *writer) {
@@ -296,8 +305,10 @@ static bool is_fit_to_keep(const struct packing *packing) {
         return false;
     }
     if (reading->counts.failed > 0 && !packing->keeps_going) {
-        output_complain("%s: %s, since some files could not be read; --keep-going packs the rest",
-                        packing->output, fate);
+        output_complain("%s: %s, since some files %s; --keep-going packs the rest", packing->output,
+                        fate,
+                        packing->clashes == reading->counts.failed ? "would have one name"
+                                                                   : "could not be read");
         return false;
     }
     return true;

@@ -31,6 +31,7 @@ struct file_job {
     struct job job;
     struct buffer texts;
     unsigned count, capacity;
+    unsigned unwanted_count;
     unsigned directory_count;
     struct directory *directories[FILE_JOB_MAX_DIRECTORIES];
     struct file_job_item items[];
@@ -65,6 +66,16 @@ static struct file_request make_request(const struct file_job *files,
     return request;
 }
 
+bool file_job_means_absent(int error) {
+    return error == -ENOENT || error == -ENOTDIR || error == -ENAMETOOLONG || error == -ELOOP;
+}
+
+const char *file_job_describe_unwanted(int error) {
+    return file_job_means_absent(error)
+               ? "it is in the list, but names no file"
+               : "it is in the list, and may name no file: it cannot be looked up";
+}
+
 // Turns the request for an unwanted name into a warning, or else returns false.
 static bool warn_if_missing(struct file_request *request) {
     struct statx status;
@@ -72,14 +83,12 @@ static bool warn_if_missing(struct file_request *request) {
         return true;
     }
     activity_set(request->entry.path);
-    bool is_missing =
-        statx(request->at, request->name, AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC, 0, &status) !=
-            0 &&
-        (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG || errno == ELOOP);
+    int flags = AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC;
+    int error = statx(request->at, request->name, flags, 0, &status) == 0 ? 0 : -errno;
     activity_set(NULL);
     request->entry.kind = RF_WARNING;
-    request->entry.message = FILE_JOB_NAMES_NOTHING;
-    return is_missing;
+    request->entry.message = file_job_describe_unwanted(error);
+    return error;
 }
 
 // Loads items from `first` on, as far as needs at most one directory opened again, and returns
@@ -164,6 +173,7 @@ void file_job_add_file(struct file_job *files, struct directory *directory, cons
     item->directory = directory;
     item->detail = item->path + name_offset;
     item->flags = flags;
+    files->unwanted_count += (flags & FILE_JOB_UNWANTED) != 0;
 }
 
 void file_job_add_report(struct file_job *files, enum rf_kind kind, const char *path, int error,
@@ -187,7 +197,7 @@ int file_job_finish(struct file_job *files, struct job **job) {
         file_job_discard(files);
         return result;
     }
-    files->job.files = files->count;
+    files->job.files = files->count - files->unwanted_count;
     *job = &files->job;
     return 1;
 }

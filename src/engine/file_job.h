@@ -23,7 +23,11 @@ enum file_job_flags {
     FILE_JOB_UNWANTED = 4, // It gives no entry, except a warning if it does not exist.
 };
 
-#define FILE_JOB_NAMES_NOTHING "it is in the list, but names no file"
+// Whether this error in looking a name up means that nothing has it.
+bool file_job_means_absent(int error);
+
+// The warning for an unwanted name whose look-up has failed.
+const char *file_job_describe_unwanted(int error);
 
 // The most entries that a job holds.
 unsigned file_job_capacity(const struct options *options);

@@ -36,7 +36,8 @@ static inline bool has_extension(const char *name, size_t length, const char *ex
 
 enum archive_name archive_name_of(const char *name) {
     name = basename(name);
-    size_t length = strlen(name);
+    // macOS keeps the attributes of "a.jar" in a file named "._a.jar".
+    size_t length = name[0] == '.' && name[1] == '_' ? 0 : strlen(name);
     // Unrolled, this compares constants, which matters since a walk asks it of every file.
 #pragma GCC unroll 64
     for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {

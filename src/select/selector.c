@@ -18,6 +18,7 @@ struct selector {
     const struct options *options;
     struct extension *extensions;
     struct pattern *globs, *excludes;
+    struct git_memo git;
     _Atomic uint64_t archives_passed_over;
     _Atomic language_set languages_passed_over;
 };
@@ -51,6 +52,7 @@ struct selector *selector_new(const struct options *options) {
     }
     *selector = (struct selector){
         .options = options,
+        .git = GIT_MEMO_INITIALIZER,
         .extensions = compile_extensions(&options->extensions),
         .globs = compile_patterns(&options->globs),
         .excludes = compile_patterns(&options->excludes),
@@ -67,6 +69,7 @@ void selector_free(struct selector *selector) {
         free(selector->extensions);
         free(selector->globs);
         free(selector->excludes);
+        git_memo_free(&selector->git);
         free(selector);
     }
 }
@@ -234,6 +237,10 @@ enum selection selector_choose(struct selector *selector,
     return as_file == SELECT_NOTHING && candidate->type == CANDIDATE_UNKNOWN
                ? choose_directory(selector, path, depth)
                : as_file;
+}
+
+struct git_memo *selector_git_memo(struct selector *selector) {
+    return &selector->git;
 }
 
 uint64_t selector_archives_passed_over(const struct selector *selector) {

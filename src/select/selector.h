@@ -59,6 +59,9 @@ enum selection selector_choose(struct selector *selector,
 // For what is sharded and not filtered: a file named as a source, or a report about a directory.
 bool selector_in_shard(const struct selector *selector, const char *path);
 
+// For ignore_read().
+struct git_memo *selector_git_memo(struct selector *selector);
+
 // How often selector_choose() has left out an archive that "archives" would have opened.
 uint64_t selector_archives_passed_over(const struct selector *selector);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "select/git/command.h"
 
 static int read_to_end(struct buffer *out, int fd, size_t limit) {
     struct stat status;
@@ -77,8 +78,8 @@ int text_worse(int earlier, int later) {
 int text_complain_of_git(struct buffer *why, const char *subject, int error, struct buffer *cause) {
     text_complain(why, subject, error, cause->size ? cause->data : NULL);
     buffer_free(cause);
-    // git is missing, is refused, or has given up.
-    bool is_gits = error == -ENOENT || error == -EACCES || error == -EPERM || error == -EIO;
+    // git is missing, may not be run, or has said no.
+    bool is_gits = error == -ENOENT || error == -EACCES || error == -EPERM || error == GIT_REFUSED;
     buffer_append_text(
         why, is_gits ? "; only git can tell what that means, so it may select other files" : "");
     return is_gits ? TEXT_WARNING : error;

@@ -34,7 +34,7 @@ struct list_source {
     struct source *archive; // One that was listed, until it has given all its jobs.
     struct buffer respelled;
     char separator;
-    bool has_had_line;
+    bool has_had_line, has_bare_line;
     bool started; // Its encoding has been checked.
     bool finished;
     char name[];
@@ -103,53 +103,60 @@ static int locate(const struct list_source *list, char *path, struct directory *
     return shorten(directory, name);
 }
 
-static bool exists(const struct list_source *list, char *path) {
+// Returns 1, 0 or a negative errno value.
+static int exists(const struct list_source *list, char *path) {
     struct directory *directory = NULL;
     char *name = NULL;
     struct stat status;
     activity_set(path);
-    bool is_there = locate(list, path, &directory, &name) == 0;
+    int error = locate(list, path, &directory, &name);
     int at = directory_borrow(directory);
-    is_there = is_there && fstatat(at, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    error = error                                             ? error
+            : at < 0                                          ? at
+            : fstatat(at, name, &status, AT_SYMLINK_NOFOLLOW) ? -errno
+                                                              : 0;
     directory_give_back(directory, at);
     directory_release(directory);
     activity_set(NULL);
-    return is_there;
+    return !error ? 1 : file_job_means_absent(error) || error == -EACCES ? 0 : error;
 }
 
-// Returns the first reading of the line that names something, or else the likeliest.
-static char *respell(struct list_source *list, char *line) {
-    struct buffer *path = &list->respelled;
-    if (exists(list, line)) {
-        return line;
-    }
-    for (enum line_spelling spelling = 0; spelling < SPELLING_COUNT; spelling++) {
-        list_line_read(path, line, spelling);
-        if (path->failed || exists(list, path->data)) {
-            return path->failed ? NULL : path->data;
+// Points `*path` at the first reading of its line that names something, or else at the likeliest.
+static int respell(struct list_source *list, char **path) {
+    const char *line = *path;
+    int found = exists(list, *path);
+    for (enum line_spelling spelling = 0; found == 0 && spelling <= SPELLING_COUNT; spelling++) {
+        list_line_read(&list->respelled, line, spelling % SPELLING_COUNT);
+        if (list->respelled.failed) {
+            return -ENOMEM;
         }
+        *path = list->respelled.data;
+        found = spelling < SPELLING_COUNT ? exists(list, *path) : 0;
     }
-    list_line_read(path, line, SPELLED_BY_GIT);
-    return path->failed ? NULL : path->data;
+    return found < 0 ? found : 0;
 }
 
-// Returns false if it is no regular file, or cannot be opened: the engine will then say so.
+// Returns false if it is no regular file: the engine will then say what it is.
 static bool open_archive(struct list_source *list, struct file_job *files,
                          const struct directory *directory, const char *name,
                          struct named_file *file) {
     struct file_request request = {.follow = list->options->follow};
-    struct stat status;
+    struct stat status = {0};
     activity_set(file->name);
     int at = directory_borrow(directory);
-    bool regular = at >= 0 && fstatat(at, name, &status, file_request_statx_flags(&request)) == 0 &&
-                   S_ISREG(status.st_mode);
-    file->fd = regular ? openat(at, name, file_request_open_flags(&request) | O_CLOEXEC) : -1;
+    int error = at < 0                                                           ? at
+                : fstatat(at, name, &status, file_request_statx_flags(&request)) ? -errno
+                                                                                 : 0;
+    if (S_ISREG(status.st_mode)) {
+        file->fd = openat(at, name, file_request_open_flags(&request) | O_CLOEXEC);
+        error = file->fd < 0 ? -errno : named_source_open(&list->archive, file, list->walk);
+    }
     directory_give_back(directory, at);
-    if (file->fd >= 0 && named_source_open(&list->archive, file, list->walk) < 0) {
-        file_job_add_report(files, RF_FAILED, file->name, -ENOMEM, NULL);
+    if (error) {
+        file_job_add_report(files, RF_FAILED, file->name, error, NULL);
     }
     activity_set(NULL);
-    return file->fd >= 0;
+    return error || S_ISREG(status.st_mode);
 }
 
 static void add_path(struct list_source *list, struct file_job *files, char *path,
@@ -161,7 +168,7 @@ static void add_path(struct list_source *list, struct file_job *files, char *pat
     int error = locate(list, path, &directory, &name);
     if (selection == SELECT_NOTHING) {
         if (error) {
-            file_job_add_report(files, RF_WARNING, path, 0, FILE_JOB_NAMES_NOTHING);
+            file_job_add_report(files, RF_WARNING, path, 0, file_job_describe_unwanted(error));
         } else if (*name != '\0') {
             file_job_add_file(files, directory, path, strlen(path), name - path, FILE_JOB_UNWANTED);
         }
@@ -197,15 +204,19 @@ static void add_record(struct list_source *list, struct file_job *files, char *r
         refuse_nul(list, files);
         return;
     }
-    if (is_line && size > 0 && record[size - 1] == '\r') {
+    // Once a line has ended without one, a carriage return may be part of a name, as in "Icon\r".
+    bool has_return = is_line && size > 0 && record[size - 1] == '\r';
+    list->has_bare_line |= size > 0 && !has_return;
+    if (has_return && !list->has_bare_line) {
         record[--size] = '\0';
     }
-    bool blank = size == (is_line ? strspn(record, " \t") : 0);
-    char *path =
-        is_line && !blank && list_line_is_odd(record, size) ? respell(list, record) : record;
-    if (!path) {
-        give_up(list, files, -ENOMEM, NULL);
-    } else if (!blank && *path) {
+    char *path = record;
+    int error = is_line && size > 0 && list_line_is_odd(record, size) ? respell(list, &path) : 0;
+    if (error == -ENOMEM) {
+        give_up(list, files, error, NULL);
+    } else if (error) {
+        file_job_add_report(files, RF_FAILED, record, error, NULL);
+    } else if (*path) {
         select_path(list, files, path);
     }
 }
@@ -229,7 +240,10 @@ static void choose_line_end(struct list_source *list) {
     const char *text = record_reader_peek(&list->input, &size);
     const char *first = memchr(text, '\r', size);
     list->has_had_line = memchr(text, '\n', size);
-    if (!list->has_had_line && first && first + 1 < text + size && first[1] != '\r') {
+    while (first && first < text + size && *first == '\r') {
+        first++;
+    }
+    if (!list->has_had_line && first && first < text + size) {
         list->separator = '\r';
         list->input.scanned = 0;
     }

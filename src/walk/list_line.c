@@ -5,7 +5,7 @@
 #include "base/bom.h"
 
 #define SPACES " \t"
-#define PADDING SPACES ",;"
+#define PADDING SPACES ",;\r"
 
 bool list_line_is_odd(const char *line, size_t size) {
     return strchr(SPACES "\"'", line[0]) || strchr(PADDING, line[size - 1]) ||
@@ -52,8 +52,13 @@ void list_line_read(struct buffer *path, const char *line, enum line_spelling sp
     const char *start = line + bom_size(line, strlen(line));
     start += strspn(start, SPACES);
     const char *end = strchr(start, '\0');
-    while (end > start && strchr(PADDING, end[-1])) {
-        end--;
+    while (end > start) {
+        bool is_empty_field =
+            end - start > 2 && strchr(",;", end[-3]) && memcmp(end - 2, "\"\"", 2) == 0;
+        if (!is_empty_field && !strchr(PADDING, end[-1])) {
+            break;
+        }
+        end -= is_empty_field ? 3 : 1;
     }
     bool is_quoted = end - start > 2 && (*start == '"' || *start == '\'') && end[-1] == *start;
     buffer_truncate(path, 0);

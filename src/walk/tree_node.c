@@ -94,7 +94,8 @@ static bool may_enter(struct tree_node *node, int fd) {
 static void read_rules(struct tree_node *node, int fd, const char *path) {
     struct buffer why = {0};
     struct ignore_rules *outer = node->parent ? node->parent->rules : NULL;
-    int error = ignore_read(&node->rules, outer, fd, path, &why);
+    int error = ignore_read(&node->rules, outer, fd, path,
+                            selector_git_memo(node->tree->walk->selector), &why);
     if (error) {
         record_fault(node, error < 0 ? RF_FAILED : RF_WARNING, MIN(error, 0), why.data);
     }

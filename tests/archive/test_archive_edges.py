@@ -101,9 +101,44 @@ def test_streams_of_different_compressions_are_one_archive(routed):
     assert read(routed, "x") == (under("x", FEW | {"z": b"z"}), "")
 
 
-def test_a_tar_that_was_compressed_twice_is_read(routed):
+def test_an_lzma_file_with_unusual_settings_is_known_by_its_name(routed):
+    Path("x.tlz").write_bytes(pipe(["xz", "-Flzma", "--lzma1=lc=4,dict=64KiB"], tar_of(FEW)))
+    assert read(routed, "x.tlz") == (under("x.tlz", FEW), "")
+
+
+def test_a_tar_that_was_compressed_twice_is_not_called_damaged(routed):
     Path("x.tgz").write_bytes(gzip.compress(gzip.compress(tar_of(FEW))))
-    assert read(routed, "x.tgz") == (under("x.tgz", FEW), "")
+    assert b"compressed again" in routed("ls", "x.tgz", status=2).stderr
+
+
+def test_a_legacy_lz4_that_is_cut_between_blocks_is_an_error(routed):
+    Path("x").write_bytes(pipe(["lz4", "-l"], b"text") + b"\x10\0")
+    assert b"cut short" in routed("cat", "x", status=2).stderr
+
+
+def rar5(*blocks):
+    def block(body, data=b""):
+        body = bytes([len(body)]) + body
+        return struct.pack("<I", zlib.crc32(body)) + body + data
+
+    return b"Rar!\x1a\7\1\0" + b"".join(block(*parts) for parts in blocks)
+
+
+def stored_in_rar5(name, data):
+    fields = bytes([2, 2, len(data), 4, len(data), 0]) + struct.pack("<I", zlib.crc32(data))
+    return fields + bytes([0, 1, len(name)]) + name, data
+
+
+def test_a_cut_anywhere_in_a_rar_or_in_the_header_of_an_ar_is_an_error(routed):
+    rar = rar5([b"\1\0\0"], stored_in_rar5(b"a", b"one"), stored_in_rar5(b"b", b"two"), [b"\5\4\0"])
+    ar = pipe(["bsdtar", "--format=ar", "-cf", "-", *FEW], cwd=write_tree(Path("t"), FEW))
+    second = ar.index(b"b.dart")
+    cuts = {f"{i}.rar": rar[:i] for i in range(len(rar) - 2)}
+    cuts |= {f"{i}.deb": ar[:i] for i in range(second + 1, second + 60)}
+    complaints = routed("cat", "--archives", write_tree(Path("v"), cuts), status=2).stderr.decode()
+    assert {name for name in cuts if f"v/{name}" not in complaints} == set()
+    Path("x").write_bytes(rar)
+    assert read(routed, "x") == ([("x/a", b"one"), ("x/b", b"two")], "")
 
 
 def test_what_cannot_be_read_gets_its_real_reason(routed):
@@ -119,6 +154,8 @@ def test_what_cannot_be_read_gets_its_real_reason(routed):
         "needs the dictionary": pipe(["zstd", "-D", "dictionary"], samples[0]),
         "zip method 9, Deflate64, is not supported": deflate64,
         "one part of a split zip": Path("split.z01").read_bytes(),
+        "one volume of a split archive": rar5([b"\1\0\1"], [b"\5\4\1"]),
+        "it is encrypted": rar5([b"\4\0\0\0"]),
         "over the limit of 16 MiB": pax(comment="c" * (17 << 20)) + member("a"),
         "of 1 MiB for a name": pax(path="p" * (2 << 20)) + member("a") + bytes(1024),
     }
@@ -154,6 +191,14 @@ def test_pax_times_may_be_global_or_negative_before_and_after_odd_members(routed
     assert times(routed) == times(routed, "-", input=data) == [time for _, time in parts]
 
 
+def test_a_pax_time_is_for_one_member_in_the_oldest_format_too(routed):
+    os.utime(write_tree(Path(), {"a": b"1"}) / "a", (MTIME, MTIME))
+    Path("x").write_bytes(
+        pax(mtime="5") + pipe(["tar", "--format=v7", "--hard-dereference", "-c", "a", "a"])
+    )
+    assert times(routed) == [5 * NS, MTIME * NS]
+
+
 def test_the_end_of_a_tar_from_maven_is_no_damage(routed):
     Path("x").write_bytes(tar_of(FEW)[:-1] + b"\n")
     assert read(routed, "x") == (under("x", FEW), "")
@@ -182,6 +227,7 @@ def test_a_zip_from_windows_may_have_backslashes_and_its_own_mark_of_a_directory
     for stored, name in [
         (b"lib\\a.dart", b"lib/a.dart"),
         ("é\\a.dart".encode(), "é/a.dart".encode()),
+        ("ﾃｽ\\a".encode("shift_jis"), "ﾃｽ/a".encode("shift_jis")),
         ("表.dart".encode("shift_jis"), "表.dart".encode("shift_jis")),
         ("ソあ\\a".encode("shift_jis"), "ソあ/a".encode("shift_jis")),
     ]:
@@ -189,6 +235,14 @@ def test_a_zip_from_windows_may_have_backslashes_and_its_own_mark_of_a_directory
         assert routed("ls", "-0", "x").stdout == b"x/" + name + b"\0"
     Path("x").write_bytes(zip_with(b"lib", b"", create_system=host, external_attr=0x10))
     assert read(routed, "x") == ([], "")
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("café", "cp437"), ("папка", "cp866")])
+def test_a_backslash_that_might_be_half_of_a_character_is_a_warning(routed, name, encoding):
+    Path("x").write_bytes(zip_with(f"{name}\\a".encode(encoding), create_system=0))
+    result = routed("ls", "-0", "x")
+    assert result.stdout == f"x/{name}/a\0".encode(encoding)
+    assert b"may be half of a GBK or Big5 character" in result.stderr
 
 
 def test_a_backslash_in_a_zip_from_unix_is_part_of_the_name(routed):

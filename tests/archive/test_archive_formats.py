@@ -6,6 +6,7 @@ import io
 import json
 import os
 import sqlite3
+import struct
 import tarfile
 import zipfile
 import zlib
@@ -345,6 +346,9 @@ def test_what_only_resembles_an_archive_is_a_plain_file(routed):
         "sqlite": b"SQLite format 3 is how a database starts\n",
         "ustar": b"x" * 257 + b"ustar  " + b"x" * 300,
         "cpio": b"070701 is how a cpio starts\n",
+        "dates": b"070701;M\xfcller\n" * 10,
+        "numbers": struct.pack("<16i", 93, 1, *[0] * 14),
+        "._a.jar": b"\0\5\x16\7\0\2\0\0Mac OS X",
         "compress": b"\x1f\x9d\xff and more",
         "number": (0x5D).to_bytes(64, "little"),
         "script": b"#!/bin/sh\necho PK\n",

@@ -68,6 +68,12 @@ def test_a_command_that_passes_over_archives_says_so(routed, command):
     assert b"passed over" not in routed(*command.split(), "--archives", "p").stderr
 
 
+def test_a_name_that_is_added_may_be_that_of_a_lone_compressed_file(routed):
+    write_tree(Path("p"), {"a.dart.gz": gzip.compress(b"var a;")})
+    expected = [("p/a.dart.gz/a.dart", b"var a;")]
+    assert read(routed, "--archives", "--archive-ext=default,gz", "p") == (expected, "")
+
+
 def test_an_archive_that_is_delivered_as_a_file_is_not_passed_over(routed):
     write_tree(Path("p"), PACKAGES)
     assert routed("ls", "p").stderr == b""

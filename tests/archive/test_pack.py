@@ -309,6 +309,14 @@ def test_a_file_that_is_given_twice_is_packed_once(ringfeed, kind):
     assert read(ringfeed, "p") == (under("p/src", FEW), "")
 
 
+def test_a_tar_that_was_added_to_keeps_each_version_in_its_order(ringfeed):
+    versions = [("a", b"old"), ("a", b"new"), ("a", b"old")]
+    ringfeed("pack", "-o", "p", "-", input=tar_of(versions))
+    assert read(ringfeed, "p")[0] == [(f"p/{name}", data) for name, data in versions]
+    result = ringfeed("pack", "-o", "q", "--format=sqlar", "-", input=tar_of(versions), status=2)
+    assert b"two files of one name" in result.stderr
+
+
 def test_two_files_that_would_have_one_name_are_refused(ringfeed):
     write_tree(Path(), {"a": b"outer", "d/a": b"inner"})
     complaints = ringfeed("pack", "-C", "d", "-o", "../p", "a", "../a", status=2).stderr

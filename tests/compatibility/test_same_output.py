@@ -59,7 +59,8 @@ def test_each_command_on_each_kind_of_source(same, command, source):
 def test_each_command_selects_the_same_files(same, flags, source):
     assert same(f"ls {flags} {source}").stdout not in (b"", same(f"ls {source}").stdout)
     for command in COMMANDS:
-        if command != "ls -0":  # That flag would change how a list is read.
+        # -0 would change how a list is read, and the release packed twice what was named twice.
+        if command != "ls -0" and not (command.startswith("pack") and "nuls" in flags):
             same(f"{command} {flags} {source}")
 
 
@@ -88,7 +89,9 @@ def test_a_file_and_a_list_on_standard_input(same):
 
 def test_each_engine(same, engine):
     for command in COMMANDS:
-        same(f"{command} --engine {engine} -j 3 -C tree . ./lib//")
+        # The release packed twice what was named twice.
+        sources = "odd ./lib//" if command.startswith("pack") else ". ./lib//"
+        same(f"{command} --engine {engine} -j 3 -C tree {sources}")
 
 
 def test_the_portable_lexer(same):

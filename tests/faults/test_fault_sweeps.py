@@ -29,12 +29,13 @@ VARYING = re.compile(rb"(?m)^(seconds|engine|engine_reason|cursor|in_flight|remo
 COMMANDS = {
     "ls": "ls -l --gitignore --exclude x/ tree/lib",
     "ls-git": "ls -l --git HEAD tree",
+    "ls-asking-git": "ls --gitignore sparse/out sparse/in",
     "lex": "lex -C tree --language dart,go -T ../list lib",
     "ingest": "ingest --no-generated --dedup near --columns default,text -o OUT.jsonl.zst tree/lib",
     "count": "count tree/lib",
     "pack": "pack -o OUT.tar.zst tree/lib tree/a.dart",
     "verify": "verify pack.tar.zst",
-    "archives": "cat --tar --archives common",
+    "archives": "cat --tar --archives --ext dart,txt -T archives common",
     "sqlar": "cat --tar few.sqlar",
     "libarchive": "cat --tar --archives rare",
 }
@@ -56,11 +57,15 @@ def samples(tmp_path_factory):
     git(tree, "config", "includeIf.gitdir:tree/.path", "included")
     settings = {".git/included": b"[core]\nexcludesFile = .git/own\n", ".git/own": b"*.tmp\n"}
     write_tree(tree, settings | {"lib/a.o": b"", "lib/a.tmp": b"", "lib/x/a": b"var a;"})
+    sparse = commit_tree(root / "sparse", {".gitignore": "*.o", "in/a.o": "", "out/a.o": ""})
+    git(sparse, "sparse-checkout", "set", "--cone", "--sparse-index", "in")
+    write_tree(sparse, {"out/a.o": b""})
     linked = {**FEW, "link": hard_link("a.dart")}
     write_tree(
         root,
         {
             "list": b'a.dart\n"lib/\\303\\251.go"\nlib/c.txt\n',
+            "archives": b"common/c.jar\n",
             "common/a.tgz": gzip.compress(tar_of(linked)),
             "common/b.tar.lz4": pipe(["lz4"], tar_of(FEW)),
             "common/c.jar": zip_of(FEW),

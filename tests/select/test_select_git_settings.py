@@ -96,7 +96,16 @@ def begun_later(world):
 
 def look_alike(world):
     make_tree(
-        world.tree, {"fake/.git/HEAD": "ref: refs/heads/main\n", "fake/b.o": "", "fake/c": ""}
+        world.tree,
+        {
+            "fake/.git/HEAD": "ref: refs/heads/main\n",
+            "junk/.git/HEAD": "junk",
+            "junk/.git/objects/a": "",
+            "junk/.git/refs/a": "",
+            "junk/b.o": "",
+            "fake/b.o": "",
+            "fake/c": "",
+        },
     )
 
 
@@ -216,3 +225,63 @@ def test_a_pre_receive_hook_reads_what_is_being_pushed(ringfeed, tmp_path, name)
     (make_tree(tmp_path / name, {"hooks/pre-receive": hook}) / "hooks/pre-receive").chmod(0o755)
     git(client, "push", "-q", tmp_path / name, "HEAD:refs/heads/main")
     assert (tmp_path / "out").read_text() == "pushed and another's"
+
+
+def test_a_hook_in_a_linked_work_tree_may_go_into_a_subdirectory(ringfeed, tmp_path):
+    world = World(tmp_path, {".gitignore": "*.o\n", "pkg/tracked.o": ""})
+    linked(world)
+    make_tree(world.tree, {"pkg/other.o": ""})
+    world.env["GIT_DIR"] = git(world.tree, "rev-parse", "--absolute-git-dir").decode().strip()
+    assert listed(ringfeed, ".", "--gitignore", cwd=world.tree / "pkg", env=world.env) == [
+        "tracked.o"
+    ]
+
+
+def test_settings_that_git_does_not_heed_here_change_nothing(ringfeed, tmp_path):
+    world = World(tmp_path, {"a": ""})
+    make_tree(world.home, {"rules": "b", "work/tree/b": "", ".gitconfig": "[core]\nworktree = /\n"})
+    git(tmp_path, "init", "-q", "--bare", "--template=", "bare")
+    for variables in [
+        {"GIT_DIR": str(tmp_path / "bare")},
+        {
+            "GIT_CONFIG": str(world.home / "included"),
+            "GIT_CONFIG_PARAMETERS": "'core.ignoreCase'='false'",
+        },
+    ]:
+        result = ringfeed("ls", "--gitignore", ".", cwd=world.tree, env=world.env | variables)
+        assert (result.stdout, result.stderr) == (b"./a\n./b\n", b"")
+
+
+def test_a_git_that_is_killed_is_an_error(ringfeed, tmp_path):
+    world = World(tmp_path, {"a": ""})
+    (make_tree(tmp_path, {"bin/git": "#!/bin/sh\nkill -9 $$\n"}) / "bin/git").chmod(0o755)
+    SETTINGS["-c"](world)
+    env = world.env | {"PATH": str(tmp_path / "bin")}
+    assert (
+        b"killed by signal 9" in ringfeed("ls", "--gitignore", world.tree, env=env, status=2).stderr
+    )
+
+
+def test_many_sources_in_one_repository_share_its_index(ringfeed, tmp_path):
+    names = [
+        f"{name}/{i}.o" for name in ("a", "a.b", "a/in", "ab", "b", "c", "d", "e") for i in range(2)
+    ]
+    root = make_tree(
+        commit_tree(tmp_path / "r", dict.fromkeys(names[::2], "")),
+        dict.fromkeys(names, "") | {".gitignore": "*.o"},
+    )
+    sources = ["a.b", "ab", "a", "b", "c", "d", "e"]
+    trace = ["strace", "-f", "-o", tmp_path / "trace", "-e", "trace=openat"]
+    env = {
+        **os.environ,
+        "ASAN_OPTIONS": "detect_leaks=0",
+    }  # LeakSanitizer does not work under strace.
+    result = subprocess.run(
+        [*trace, *ringfeed.argv("ls", "--gitignore", *sources)],
+        cwd=root,
+        env=env,
+        capture_output=True,
+        check=True,
+    )
+    assert sorted(result.stdout.decode().split()) == sorted(names[::2])
+    assert (tmp_path / "trace").read_text().count('.git/index"') == 2

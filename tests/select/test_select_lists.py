@@ -168,9 +168,22 @@ def test_what_git_quotes_is_read_as_it_is_without_quotes(each_way, tmp_path):
         'a.c,,\n"d/b, c.c",,\nd/new.c;\n,,\n',
         "  a.c\nd/b, c.c \t\n\ufeffd/new.c\n",
         "a.c\n'd/b, c.c'\nd/new.c\n",
+        "a.c\r\r\nd/b, c.c\r\r\nd/new.c\r\r\n",
+        "\r\ra.c\r\rd/b, c.c\rd/new.c",
+        '"a.c",""\n"d/b, c.c","",""\n"d/new.c";""\n',
         '.\\a.c\nd\\b, c.c\n"d\\new.c"\n',
     ],
-    ids=["mac", "quoted", "columns", "spaces", "ls", "windows"],
+    ids=[
+        "mac",
+        "quoted",
+        "columns",
+        "spaces",
+        "ls",
+        "two returns",
+        "blank mac",
+        "all quoted",
+        "windows",
+    ],
 )
 def test_a_list_from_a_spreadsheet_or_a_shell_gives_the_same_files(each_way, tmp_path, text):
     make_tree(tmp_path, {"a.c": "1", "d/b, c.c": "2", "d/new.c": "3"})
@@ -179,7 +192,7 @@ def test_a_list_from_a_spreadsheet_or_a_shell_gives_the_same_files(each_way, tmp
 
 
 def test_a_name_that_exists_as_it_is_written_is_not_respelled(each_way, tmp_path):
-    names = ['"a"', "a ", " a", "a,", "d\\a", "a"]
+    names = ['"a"', "a ", " a", "a,", "d\\a", " ", "a\r", "a"]
     make_tree(tmp_path, {name: name for name in names} | {"d/a": "other"})
     assert cat(each_way, tmp_path, "\n".join(names)).stdout.decode() == "".join(names)
     assert cat(each_way, tmp_path, "'a'\0", "-0", status=2).stdout == b""

@@ -46,7 +46,8 @@ static struct waiting_link *find_first(const struct other_links *links, const ch
 }
 
 static void deliver_link(const struct other_links *links, struct waiting_link *link,
-                         const uint8_t *content, int error, struct member_delivery *delivery) {
+                         const uint8_t *content, int error, const char *problem,
+                         struct member_delivery *delivery) {
     link->is_delivered = true;
     link->member.name = links->names.data + link->name;
     if (!delivery_begin(delivery, &link->member)) {
@@ -56,7 +57,7 @@ static void deliver_link(const struct other_links *links, struct waiting_link *l
     if (room) {
         delivery_add(delivery, &link->member, memcpy(room, content, link->member.size));
     } else {
-        delivery_fail(delivery, error ? error : -ENOMEM, NULL);
+        delivery_fail(delivery, error ? error : -ENOMEM, error ? problem : NULL);
     }
 }
 
@@ -81,7 +82,7 @@ static void share_content(const struct other_links *links, struct other_reader *
     for (const char *target = links->names.data + link->target;
          link < end && strcmp(links->names.data + link->target, target) == 0; link++) {
         link->member.size = size;
-        deliver_link(links, link, content, error, delivery);
+        deliver_link(links, link, content, error, content ? reader->problem : NULL, delivery);
     }
     free(content);
 }
@@ -95,7 +96,7 @@ static void deliver_rest(const struct other_links *links, int error,
             continue;
         }
         if (!error && find_first(links, links->names.data + link->target)->has_met_target) {
-            deliver_link(links, link, (const uint8_t *)"", 0, delivery);
+            deliver_link(links, link, (const uint8_t *)"", 0, NULL, delivery);
         } else if (delivery_name(delivery, links->names.data + link->name)) {
             delivery_fail(delivery, error ? error : -ENOENT,
                           error ? NULL : "a hard link to a file that the archive lacks");

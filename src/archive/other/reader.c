@@ -14,13 +14,11 @@ enum {
     MOST_FAILURES_IN_A_ROW = 1000, // libarchive does not promise to move on after one.
 };
 
-// The tar is for one that was compressed twice.
 static int (*const formats[])(struct archive *) = {
-    archive_read_support_format_7zip,    archive_read_support_format_ar,
-    archive_read_support_format_cpio,    archive_read_support_format_rar,
-    archive_read_support_format_rar5,    archive_read_support_format_tar,
-    archive_read_support_format_cab,     archive_read_support_format_lha,
-    archive_read_support_format_iso9660,
+    archive_read_support_format_7zip, archive_read_support_format_ar,
+    archive_read_support_format_cpio, archive_read_support_format_rar,
+    archive_read_support_format_rar5, archive_read_support_format_cab,
+    archive_read_support_format_lha,  archive_read_support_format_iso9660,
 };
 
 // An RPM holds a compressed cpio.
@@ -122,7 +120,6 @@ int other_reader_init(struct other_reader *reader, struct archive_context *conte
     if (error) {
         return error;
     }
-    archive_read_set_format_option(parser, "tar", "mac-ext", NULL);
     if (!codec) {
         archive_read_set_seek_callback(parser, seek);
     }
@@ -131,6 +128,7 @@ int other_reader_init(struct other_reader *reader, struct archive_context *conte
         ARCHIVE_OK) {
         return fail(reader);
     }
+    reader->is_known = true;
     reader->ended = false;
     return 0;
 }
@@ -167,6 +165,28 @@ static void take_member(struct other_reader *reader, const char *name) {
         type == S_IFREG && reader->member.size == 0 && (link || archive_entry_nlink(entry) > 1);
 }
 
+// For some formats libarchive takes a cut header for the end. Compressed data shows a cut itself.
+static int check_end(struct other_reader *reader) {
+    uint64_t used = (uint64_t)archive_filter_bytes(reader->parser, -1);
+    uint64_t left = reader->input->size - MIN(used, reader->input->size);
+    uint8_t around[16] = {0}; // Half of it before the place at which libarchive has stopped.
+    const uint8_t *next = around + 8;
+    reader->problem = NULL;
+    if (reader->decoder.codec || used < 8 || used > reader->input->size) {
+        return 0;
+    }
+    int error = archive_input_read_all(reader->input, around, 8 + MIN(left, 8), used - 8);
+    bool is_whole = true;
+    if (has_format(reader, ARCHIVE_FORMAT_AR) || has_format(reader, ARCHIVE_FORMAT_LHA)) {
+        is_whole = left == 0 || next[0] == 0 || (left == 1 && next[0] == '\n');
+    } else if (has_format(reader, ARCHIVE_FORMAT_RAR)) { // It may end in a block of this type.
+        is_whole = left == 0 || (left >= 7 && next[2] == 0x7b);
+    } else if (has_format(reader, ARCHIVE_FORMAT_RAR_V5)) { // It ends in one of 3 bytes and type 5.
+        is_whole = memmem(around, sizeof(around), "\3\5", 2);
+    }
+    return error ? error : is_whole ? 0 : -ENODATA;
+}
+
 int other_reader_next(struct other_reader *reader) {
     if (reader->ended) {
         return 0;
@@ -176,16 +196,12 @@ int other_reader_next(struct other_reader *reader) {
     const char *name = result == ARCHIVE_OK ? archive_entry_pathname(reader->entry) : NULL;
     if (name && errno != ENOMEM && archive_entry_size(reader->entry) >= 0) {
         reader->failures_in_a_row = 0;
-        reader->is_known = true;
         take_member(reader, name);
         return 1;
     }
     reader->ended = result == ARCHIVE_EOF || result == ARCHIVE_FATAL ||
                     ++reader->failures_in_a_row == MOST_FAILURES_IN_A_ROW;
-    // To libarchive, whatever starts with zeros is an empty tar.
-    reader->is_known |= !has_format(reader, ARCHIVE_FORMAT_TAR);
-    return result == ARCHIVE_EOF && reader->is_known && !reader->parser_input.error ? 0
-                                                                                    : fail(reader);
+    return result == ARCHIVE_EOF && !reader->parser_input.error ? check_end(reader) : fail(reader);
 }
 
 int other_reader_content(struct other_reader *reader, uint8_t *out) {

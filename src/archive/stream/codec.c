@@ -220,10 +220,11 @@ const struct codec
     codec_xz      = {"xz",      MAGIC("\3757zXZ\0"),       false, xz_start,      xz_step,      xz_free,    NULL},
     codec_bzip2   = {"bzip2",   MAGIC("BZh"),              false, bzip2_start,   bzip2_step,   bzip2_free, NULL};
 
+const struct codec
+    codec_lzma = {"lzma",     MAGIC("\x5d\0\0"),         false, NULL, NULL, filter_free, archive_read_support_filter_lzma};
 static const struct codec
     legacy_lz4 = {"lz4",      MAGIC("\x02\x21\x4c\x18"), false, NULL, NULL, filter_free, archive_read_support_filter_lz4},
     lzip       = {"lzip",     MAGIC("LZIP"),             false, NULL, NULL, filter_free, archive_read_support_filter_lzip},
-    lzma       = {"lzma",     MAGIC("\x5d\0\0"),         false, NULL, NULL, filter_free, archive_read_support_filter_lzma},
     compress   = {"compress", MAGIC("\x1f\x9d"),         false, NULL, NULL, filter_free, archive_read_support_filter_compress};
 // clang-format on
 
@@ -242,9 +243,11 @@ static bool is_plausible(const struct codec *codec, const uint8_t *head, size_t 
         return rest == 0 || memcmp(head + 4, "1AY&SY", rest) == 0 ||
                memcmp(head + 4, "\x17rE8P\x90", rest) == 0;
     }
-    if (codec == &lzma) { // The window, the size or -1, and the zero that the data starts with.
-        return size > 13 && __builtin_popcountll(bytes_load(head + 1, 4)) == 1 &&
-               bytes_load(head + 5, 8) + 1 < UINT64_C(1) << 40 && head[13] == 0;
+    if (codec ==
+        &codec_lzma) { // The window, the size or -1, and the zero that the data starts with.
+        int64_t length = size > 13 && head[13] == 0 ? (int64_t)bytes_load(head + 5, 8) : 0;
+        return length == -1 || (length > 0 && length < INT64_C(1) << 40 &&
+                                __builtin_popcountll(bytes_load(head + 1, 4)) == 1);
     }
     if (codec == &compress) { // The longest code, in bits.
         return size > 2 && (head[2] & 0x7f) >= 9 && (head[2] & 0x7f) <= 16;
@@ -255,8 +258,8 @@ static bool is_plausible(const struct codec *codec, const uint8_t *head, size_t 
 const struct codec *codec_detect(const uint8_t *head, size_t size) {
     // A skippable frame is taken for zstd's. If an lz4 frame follows it, the decoder changes over.
     static const struct codec *const codecs[] = {
-        &codec_gzip, &codec_zstd, &codec_lz4, &codec_xz, &codec_bzip2,
-        &legacy_lz4, &lzip,       &lzma,      &compress, NULL,
+        &codec_gzip, &codec_zstd, &codec_lz4,  &codec_xz, &codec_bzip2,
+        &legacy_lz4, &lzip,       &codec_lzma, &compress, NULL,
     };
     for (const struct codec *const *codec = codecs; *codec; codec++) {
         if (size >= (*codec)->magic_size && codec_matches(*codec, head, size) &&

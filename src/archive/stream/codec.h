@@ -47,6 +47,9 @@ struct codec {
 
 extern const struct codec codec_gzip, codec_zstd, codec_lz4, codec_xz, codec_bzip2;
 
+// This has a magic only with its usual settings.
+extern const struct codec codec_lzma;
+
 // These have no magic: deflate as it lies in a zip, and zlib as in an SQLite archive.
 extern const struct codec codec_deflate, codec_zlib;
 

@@ -33,7 +33,8 @@ static const struct codec *next_codec(const struct decoder *decoder) {
     if (buffered->size == 0) {
         return NULL;
     }
-    return codec_matches(last, buffered->data, buffered->size)
+    return (!decoder->current && last == &codec_lzma) ||
+                   codec_matches(last, buffered->data, buffered->size)
                ? last
                : codec_detect(buffered->data, buffered->size);
 }

@@ -51,7 +51,10 @@ int filter_read(void *state, uint8_t *out, size_t size, size_t *done) {
         return failure(filter);
     }
     buffered_reader_seek(filter->input.buffered, filter->start + (uint64_t)used);
-    return CODEC_END;
+    // The old lz4 has no mark of its end, so whatever is left is the stump of a block.
+    bool is_cut = archive_filter_code(filter->parser, 0) == ARCHIVE_FILTER_LZ4 &&
+                  buffered_reader_need(filter->input.buffered, 1) == 0;
+    return is_cut ? -ENODATA : CODEC_END;
 }
 
 void filter_free(void *state) {

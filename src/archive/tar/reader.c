@@ -364,6 +364,9 @@ static void pass_member(struct tar_reader *reader) {
         } else {
             finish_with_parser_error(reader);
         }
+    } else {
+        ordinary_member_read(&reader->ordinary, NULL, 0); // Forgets what held for the last member.
+        reader->contradiction = NULL;
     }
 }
 

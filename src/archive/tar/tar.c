@@ -188,14 +188,15 @@ enum decoded_form {
 static enum decoded_form form_of(const struct tar *tar) {
     const uint8_t *head = tar->reader.chunk;
     size_t size = tar->reader.chunk_size;
-    bool named_so = tar->context->promise != ARCHIVE_NAME_NONE;
+    // A name that the user has added, such as "gz", may well be that of a lone file.
+    bool named_so = tar->context->promise && archive_name_of(tar->context->name);
     if (!tar->extent->codec || tar->extent->is_part) {
         return DECODED_TAR;
     }
     if (size >= TAR_BLOCK_SIZE && (tar_is_header(head) || tar_has_magic(head))) {
         return DECODED_TAR;
     }
-    if (format_is_other_stream(head, size) || (named_so && codec_detect(head, size))) {
+    if (format_is_other_stream(head, size)) {
         return DECODED_OTHER;
     }
     if (size >= TAR_BLOCK_SIZE && tar_is_zeros(head, size)) {
@@ -215,11 +216,12 @@ static enum decoded_form form_of(const struct tar *tar) {
 static void report_misnamed(struct tar *tar) {
     bool is_text = format_is_text(tar->reader.chunk, MIN(tar->reader.chunk_size, TAR_BLOCK_SIZE));
     if (!(tar->reader.error = tar->reader.decoder.error)) {
-        sink_report(tar->delivery.sink, RF_FAILED, tar->context->name, -EBADMSG,
-                    "it is named as an archive, but holds compressed %s",
-                    is_text
-                        ? "text"
-                        : "data of a format that cannot be read compressed; decompress it first");
+        sink_report(
+            tar->delivery.sink, RF_FAILED, tar->context->name, -EBADMSG,
+            "it is named as an archive, but holds compressed %s",
+            is_text
+                ? "text"
+                : "data that is compressed again, or cannot be read in order; decompress it first");
         atomic_store(&tar->context->scope_found, true);
     }
 }

@@ -137,17 +137,40 @@ static bool is_utf8(const struct buffer *name) {
     return at == name->size;
 }
 
-// Some Windows tools write their own separator. In Shift-JIS, GBK and Big5, its byte is also the
-// second half of many characters.
-static void replace_backslashes(struct buffer *name) {
-    bool has_pairs = !is_utf8(name);
-    for (size_t at = 0; at < name->size; at++) {
-        if (name->data[at] == '\\') {
-            name->data[at] = '/';
-        } else if (has_pairs && (uint8_t)name->data[at] > 0x80) {
-            at++;
-        }
+// The length of the Shift-JIS character at `at`, or 0. No character is 82 5C, which is "é\\" in
+// DOS.
+static size_t shift_jis_length(const uint8_t *at) {
+    if (at[0] < 0x80 || (at[0] >= 0xa1 && at[0] <= 0xdf)) {
+        return 1;
     }
+    bool is_first = (at[0] >= 0x81 && at[0] <= 0x9f) || (at[0] >= 0xe0 && at[0] <= 0xfc);
+    return is_first && at[1] >= 0x40 && at[1] <= 0xfc && !(at[0] == 0x82 && at[1] == '\\') ? 2 : 0;
+}
+
+static bool is_shift_jis(const struct buffer *name) {
+    size_t at = 0;
+    for (size_t length;
+         at < name->size && (length = shift_jis_length((uint8_t *)name->data + at));) {
+        at += length;
+    }
+    return at == name->size;
+}
+
+// Some Windows tools write their own separator. In Shift-JIS its byte is also the second half of
+// many characters. So it is in GBK and Big5, which cannot be told from the encodings of one byte.
+// Returns whether one may have been cut in two.
+static bool replace_backslashes(struct buffer *name) {
+    bool is_unicode = is_utf8(name);
+    bool has_pairs = !is_unicode && is_shift_jis(name);
+    bool is_guess = false;
+    bool may_be_second = false;
+    for (uint8_t *at = (uint8_t *)name->data; *at; at += has_pairs ? shift_jis_length(at) : 1) {
+        is_guess |= *at == '\\' && may_be_second;
+        may_be_second = !is_unicode && !may_be_second && *at > 0x80 &&
+                        !(has_pairs && shift_jis_length(at) == 2);
+        *at = *at == '\\' ? '/' : *at;
+    }
+    return is_guess;
 }
 
 static uint32_t mode_of(struct zip_entry *entry, const struct buffer *name, unsigned host,
@@ -195,8 +218,9 @@ int zip_entry_parse(struct zip_entry *entry, const uint8_t *record, struct buffe
     }
     // Java gives its zips the host DOS everywhere, so beside a slash a backslash is part of a name.
     unsigned host = record[5];
-    if (host < 16 && WINDOWS_HOSTS >> host & 1 && !strchr(name->data, '/')) {
-        replace_backslashes(name);
+    if (host < 16 && WINDOWS_HOSTS >> host & 1 && !strchr(name->data, '/') &&
+        strchr(name->data, '\\')) {
+        entry->is_name_guessed = replace_backslashes(name);
     }
     entry->member.name = tar_member_name(name->data);
     entry->member.mode = mode_of(entry, name, host, bytes_load(record + 38, 4));

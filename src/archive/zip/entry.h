@@ -33,6 +33,7 @@ struct zip_entry {
     uint32_t name_crc; // Of the name as stored, which the local header repeats.
     uint16_t method;
     uint16_t flags;
+    bool is_name_guessed; // What was taken for a backslash may be half of a character.
 };
 
 // `record` is whole. The entry's name is kept in `name`. Returns 0, -EBADMSG or -ENOMEM.

@@ -174,6 +174,11 @@ static void deliver_list(struct member_list_source *source, struct member_list *
             deliver(delivery, &decoder, &entry);
         }
         delivery_warn(delivery, entry.member.name, entry.contradiction);
+        if (entry.is_name_guessed && delivery_name(delivery, entry.member.name)) {
+            sink_report(delivery->sink, RF_WARNING, delivery->path.data, 0,
+                        "its name is not UTF-8, and what was taken for a backslash may be half of "
+                        "a GBK or Big5 character");
+        }
     }
     decoder_free(&decoder);
     buffered_reader_free(&buffered);

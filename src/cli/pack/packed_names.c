@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <search.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,26 +10,31 @@
 
 struct packed_file {
     XXH128_hash_t name; // First, for XXH128_cmp().
-    XXH64_hash_t content;
+    XXH64_hash_t path, content;
 };
 
-int packed_names_add(struct packed_names *names, const char *name, const uint8_t *data,
-                     size_t size) {
+int packed_names_add(struct packed_names *names, const char *name, const struct rf_entry *entry) {
     struct packed_file *file = malloc(sizeof(*file));
     if (!file) {
         return -ENOMEM;
     }
-    *file = (struct packed_file){XXH3_128bits(name, strlen(name)), XXH3_64bits(data, size)};
+    *file = (struct packed_file){XXH3_128bits(name, strlen(name)),
+                                 XXH3_64bits(entry->path, entry->path_size),
+                                 XXH3_64bits(entry->data, entry->size)};
     struct packed_file *const *found =
         (struct packed_file *const *)tsearch(file, &names->tree, XXH128_cmp);
     if (found && *found == file) {
         return PACKED_NAME_IS_NEW;
     }
-    bool is_same = found && (*found)->content == file->content;
+    int result = !found                               ? -ENOMEM
+                 : (*found)->content == file->content ? PACKED_NAME_HAD_THIS_CONTENT
+                 : (*found)->path == file->path       ? PACKED_NAME_IS_REPLACED
+                                                      : PACKED_NAME_IS_TAKEN;
+    if (result == PACKED_NAME_IS_REPLACED) {
+        (*found)->content = file->content;
+    }
     free(file);
-    return !found    ? -ENOMEM
-           : is_same ? PACKED_NAME_HAD_THIS_CONTENT
-                     : PACKED_NAME_HAD_OTHER_CONTENT;
+    return result;
 }
 
 void packed_names_free(struct packed_names *names) {

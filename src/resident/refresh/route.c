@@ -40,9 +40,10 @@ int route_open_fd(const struct watch_node *node) {
 }
 
 // Returns the ignore rules in a node, as far as they can be read.
-static struct ignore_rules *read_rules(const struct watch_node *top,
+static struct ignore_rules *read_rules(const struct refresh_scope *scope,
                                        const struct watch_node *node) {
-    struct ignore_rules *outer = node == top ? NULL : read_rules(top, node->parent);
+    const struct watch_node *top = scope->top;
+    struct ignore_rules *outer = node == top ? NULL : read_rules(scope, node->parent);
     struct ignore_rules *rules = NULL;
     struct buffer path = {0};
     struct buffer why = {0};
@@ -51,7 +52,8 @@ static struct ignore_rules *read_rules(const struct watch_node *top,
     }
     int fd = route_open_fd(node);
     if (fd >= 0 && !path.failed && (outer || node == top) &&
-        ignore_read(&rules, outer, fd, node == top ? "" : path.data, &why) < 0) {
+        ignore_read(&rules, outer, fd, node == top ? "" : path.data,
+                    selector_git_memo(scope->selector), &why) < 0) {
         ignore_release(rules);
         rules = NULL;
     }
@@ -66,7 +68,7 @@ static bool is_unselected(const struct refresh_scope *scope, const struct watch_
                           bool with_rules) {
     struct buffer path = {0};
     node_write_path(node, scope->top, &path);
-    struct ignore_rules *rules = with_rules ? read_rules(scope->top, node->parent) : NULL;
+    struct ignore_rules *rules = with_rules ? read_rules(scope, node->parent) : NULL;
     struct selector_candidate candidate = {
         .path = path.data,
         .type = CANDIDATE_DIRECTORY,

@@ -40,7 +40,8 @@ static void read_rules(struct snapshot_walk *walk, const char *path) {
         }
         return;
     }
-    walk->rules_error = ignore_read(&level->rules, outer, fd, path, &walk->rules_message);
+    walk->rules_error = ignore_read(&level->rules, outer, fd, path,
+                                    selector_git_memo(walk->query->selector), &walk->rules_message);
     directory_give_back(level->directory, fd);
 }
 

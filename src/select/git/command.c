@@ -29,6 +29,7 @@ static const char *const overrides[] = {
     "GIT_COMMON_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
+    "GIT_CONFIG", // Only `git config` heeds it.
     // These two come back as one.
     OBJECTS,
     ALTERNATES,
@@ -128,8 +129,9 @@ static int find_program(struct buffer *path, const char *name) {
         if (!buffer_printf(path, "%.*s/%s", size, at, name)) {
             return -ENOMEM;
         }
-        if (*at == '/' && access(path->data, X_OK) == 0) {
-            return 0;
+        int error = *at != '/' ? -ENOENT : access(path->data, X_OK) == 0 ? 0 : -errno;
+        if (error == 0 || error == -EIO || error == -ENOMEM) {
+            return error;
         }
         at += size;
     }
@@ -216,6 +218,7 @@ static int judge(struct git_command *command, bool has_ended, int read_error, st
         buffer_printf(why, "cannot read from git: %s", system_error_text(error));
         return error;
     }
+    command->has_refused = status > 0 && WIFEXITED(status);
     if (status == 0 || quote_complaint(command->messages, why) || status < 0) {
         return why->failed ? -ENOMEM : why->size ? -EIO : 0;
     }
@@ -261,5 +264,6 @@ int git_command_ask(struct buffer *out, int directory, const char *const *argume
     struct git_command command;
     git_command_start(&command, directory, arguments);
     int error = command.error ? 0 : read_all(out, command.socket);
-    return git_command_finish(&command, true, error, why);
+    error = git_command_finish(&command, true, error, why);
+    return error == -EIO && command.has_refused ? GIT_REFUSED : error;
 }

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -12,11 +13,14 @@
 // with the variables that name a repository.
 #define GIT_AS_USER (-2)
 
+#define GIT_REFUSED (-EPROTO)
+
 struct git_command {
-    pid_t pid;    // 0 once it has been reaped, or if it never ran.
-    int socket;   // Its standard input and output. A pipe would raise SIGPIPE.
-    int messages; // Its standard error: a memfd, so it never waits for a reader.
-    int error;    // Why it could not start.
+    pid_t pid;        // 0 once it has been reaped, or if it never ran.
+    int socket;       // Its standard input and output. A pipe would raise SIGPIPE.
+    int messages;     // Its standard error: a memfd, so it never waits for a reader.
+    int error;        // Why it could not start.
+    bool has_refused; // It has exited with a status that is not 0.
 };
 
 // Runs git in `directory`. `arguments` starts with "git" and ends with NULL. A failure shows in
@@ -29,7 +33,7 @@ int git_command_finish(struct git_command *command, bool has_ended, int read_err
                        struct buffer *why);
 
 // Both of those, and between them reads all that git prints into the empty buffer `out`, whose
-// `data` is then never NULL.
+// `data` is then never NULL. Returns GIT_REFUSED if git has said no.
 int git_command_ask(struct buffer *out, int directory, const char *const *arguments,
                     struct buffer *why);
 

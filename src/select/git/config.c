@@ -29,6 +29,7 @@ struct config_reader {
     unsigned depth;
     unsigned files;
     int error;                   // The last one.
+    bool is_in_repository;       // The file that is being read is its own.
     unsigned unknown_conditions; // Around the file that is being read.
     const char *doubt;           // What only git can make sense of, or NULL.
 };
@@ -93,6 +94,19 @@ static void include_if(struct config_reader *reader, const struct config_setting
     }
 }
 
+// git heeds these nowhere else.
+static void apply_to_repository(struct git_config *config, const struct config_setting *setting) {
+    const char *value = text_of(&setting->value);
+    if (is_setting(setting, "core", "worktree")) {
+        buffer_truncate(&config->work_tree, 0);
+        buffer_append_text(&config->work_tree, value);
+    } else if (is_setting(setting, "extensions", "objectFormat")) {
+        config->sha256 = strcmp(value, "sha256") == 0;
+    } else if (is_setting(setting, "extensions", "worktreeConfig")) {
+        config->per_work_tree = git_is_true(value);
+    }
+}
+
 static void apply(struct config_reader *reader, const struct config_setting *setting) {
     struct git_config *config = reader->config;
     const char *value = text_of(&setting->value);
@@ -116,13 +130,8 @@ static void apply(struct config_reader *reader, const struct config_setting *set
         config->excludes_file_set = true;
     } else if (is_case) {
         config->ignore_case = git_is_true(value);
-    } else if (is_setting(setting, "core", "worktree")) {
-        buffer_truncate(&config->work_tree, 0);
-        buffer_append_text(&config->work_tree, value);
-    } else if (is_setting(setting, "extensions", "objectFormat")) {
-        config->sha256 = strcmp(value, "sha256") == 0;
-    } else if (is_setting(setting, "extensions", "worktreeConfig")) {
-        config->per_work_tree = git_is_true(value);
+    } else if (reader->is_in_repository) {
+        apply_to_repository(config, setting);
     }
 }
 
@@ -324,10 +333,12 @@ int git_config_read(struct git_config *config, const struct repository *reposito
         read_file_in(&reader, user_directory.data, "config");
         read_file_in(&reader, getenv("HOME"), ".gitconfig");
     }
+    reader.is_in_repository = true;
     read_file_in(&reader, repository->common_dir.data, "config");
     if (config->per_work_tree) {
         read_file_in(&reader, repository->git_dir.data, "config.worktree");
     }
+    reader.is_in_repository = false;
     read_environment(&reader);
     int result = reader.doubt && !reader.error ? ask_git(&reader, text_of(&usual_file)) : 0;
 

@@ -10,6 +10,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/system.h"
 #include "select/git/command.h"
 #include "select/text.h"
 
@@ -25,29 +26,54 @@ bool git_environment_is_true(const char *name) {
     return value && git_is_true(value);
 }
 
-// Takes four absolute paths, one a line. A git before 2.31 prints others.
+// With GIT_DIR alone, git takes the current directory for the top. A hook in a linked work tree
+// gets just that, and may then go into a subdirectory. So the top that leads to this repository
+// counts.
+static int find_true_top(struct repository *named) {
+    struct repository found;
+    struct buffer prefix = {0};
+    int result = repository_find(&found, named->top, NULL, &prefix);
+    if (result > 0) {
+        int git_dir = open(named->git_dir.data, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        result = git_dir < 0 ? -errno
+                             : repository_is_same_directory(git_dir, found.top, found.git_dir.data);
+        system_close(&git_dir);
+        close(result > 0 ? named->top : found.top);
+        named->top = result > 0 ? found.top : named->top;
+    }
+    repository_free(&found);
+    buffer_free(&prefix);
+    return result < 0 ? result : 0;
+}
+
+// Takes "false" and four absolute paths, one a line. A git before 2.31 prints others.
 static int parse_layout(struct repository *repository, char *lines) {
+    strsep(&lines, "\n");
     const char *top = strsep(&lines, "\n");
     struct buffer *parts[] = {&repository->git_dir, &repository->common_dir, &repository->index};
     for (size_t i = 0; i < sizeof(parts) / sizeof(struct buffer *); i++) {
         const char *path = strsep(&lines, "\n");
-        if (*top != '/' || !path || *path != '/') {
-            return -EIO;
+        if (!top || *top != '/' || !path || *path != '/') {
+            return GIT_REFUSED;
         }
         if (!buffer_append_text(parts[i], path)) {
             return -ENOMEM;
         }
     }
     if (!lines || *lines) {
-        return -EIO;
+        return GIT_REFUSED;
     }
     repository->top = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    return repository->top < 0 ? -errno : 0;
+    if (repository->top < 0) {
+        return -errno;
+    }
+    return getenv("GIT_DIR") && !getenv("GIT_WORK_TREE") ? find_true_top(repository) : 0;
 }
 
 int git_environment_read_repository(struct repository *repository, struct buffer *why) {
     static const char *const question[] = {"git",
                                            "rev-parse",
+                                           "--is-bare-repository",
                                            "--path-format=absolute",
                                            "--show-toplevel",
                                            "--git-dir",
@@ -62,7 +88,9 @@ int git_environment_read_repository(struct repository *repository, struct buffer
     struct buffer answer = {0};
     struct buffer cause = {0};
     int error = git_command_ask(&answer, GIT_AS_USER, question, &cause);
-    if (!error && (error = parse_layout(repository, answer.data)) == -EIO) {
+    if (error == GIT_REFUSED && answer.size > 0 && strncmp(answer.data, "true\n", 5) == 0) {
+        error = 0; // As in a hook on a server. No work tree is this repository's.
+    } else if (!error && (error = parse_layout(repository, answer.data)) == GIT_REFUSED) {
         buffer_append_text(&cause, "git's answer cannot be understood, as that of one before 2.31");
     }
     buffer_free(&answer);

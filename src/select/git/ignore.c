@@ -14,9 +14,7 @@
 #include <unistd.h>
 
 #include "base/bom.h"
-#include "base/system.h"
 #include "select/git/config.h"
-#include "select/git/environment.h"
 #include "select/git/index.h"
 #include "select/git/repository.h"
 #include "select/pattern.h"
@@ -28,6 +26,7 @@ struct work_tree {
     size_t skip;
     bool ignore_case;
     struct git_index tracked;
+    struct shared_index *whole_index; // If `tracked` is only a part of it.
 };
 
 struct ignore_rules {
@@ -53,7 +52,10 @@ void ignore_release(struct ignore_rules *rules) {
         struct ignore_rules *outer = rules->outer;
         if (!outer && rules->tree) {
             buffer_free(&rules->tree->prefix);
-            git_index_free(&rules->tree->tracked);
+            if (!rules->tree->whole_index) {
+                git_index_free(&rules->tree->tracked);
+            }
+            shared_index_release(rules->tree->whole_index);
             free(rules->tree);
         }
         free(rules->patterns);
@@ -184,7 +186,7 @@ static int enter(struct ignore_rules **rules, const char *path, size_t size, str
 }
 
 static int read_repository(struct ignore_rules **rules, const struct repository *repository,
-                           bool sha256, struct buffer *why) {
+                           bool sha256, struct git_memo *memo, struct buffer *why) {
     struct work_tree *tree = (*rules)->tree;
     struct buffer path = {0};
     if (!buffer_printf(&path, "%s/info/exclude", repository->common_dir.data)) {
@@ -194,6 +196,10 @@ static int read_repository(struct ignore_rules **rules, const struct repository 
     buffer_free(&path);
 
     const char *prefix = tree->prefix.size ? tree->prefix.data : "";
+    if (*prefix && (tree->whole_index = git_memo_index(memo, repository, sha256))) {
+        tree->tracked = git_index_part(&tree->whole_index->names, prefix);
+        return error;
+    }
     return text_worse(error, git_index_read(&tree->tracked, repository, sha256, prefix, why));
 }
 
@@ -222,7 +228,7 @@ static int check_work_tree(const struct repository *repository, const char *name
 
 // Fills a chain of one empty link with what holds for a whole work tree.
 static int start_chain(struct ignore_rules **rules, const struct repository *repository,
-                       struct buffer *why) {
+                       struct git_memo *memo, struct buffer *why) {
     struct git_config config;
     int error = git_config_read(&config, repository, why);
     (*rules)->tree->ignore_case = config.ignore_case;
@@ -233,7 +239,7 @@ static int start_chain(struct ignore_rules **rules, const struct repository *rep
         error = text_worse(error, push_file(rules, repository->top, file, 0, 0, file, why));
     }
     if (repository->git_dir.size) {
-        error = text_worse(error, read_repository(rules, repository, config.sha256, why));
+        error = text_worse(error, read_repository(rules, repository, config.sha256, memo, why));
     }
     if (repository->git_dir.size && config.work_tree.size) {
         error = text_worse(error, check_work_tree(repository, config.work_tree.data, why));
@@ -267,23 +273,21 @@ static int read_parents(struct ignore_rules **rules, int source, struct buffer *
 }
 
 // The rules that reach the directory `source` from outside it.
-static int read_outside(struct ignore_rules **rules, int source, struct buffer *why) {
+static int read_outside(struct ignore_rules **rules, int source, struct git_memo *memo,
+                        struct buffer *why) {
     *rules = NULL;
     if (!push_link(rules, 0)) {
         return text_complain(why, ".gitignore", -ENOMEM, NULL);
     }
-    struct repository named;
-    int error = git_environment_read_repository(&named, why);
+    const struct repository *named = NULL;
+    int error = git_memo_named_repository(memo, &named, why);
     struct repository repository;
-    int found = repository_find(&repository, source, named.top < 0 ? NULL : &named,
-                                &(*rules)->tree->prefix);
-    system_close(&named.top);
-    repository_free(&named);
+    int found = repository_find(&repository, source, named, &(*rules)->tree->prefix);
     error = found < 0 ? text_complain(why, "looking for .git", found, NULL) : error;
     if (found <= 0) {
         repository.top = source;
     }
-    error = text_worse(error, start_chain(rules, &repository, why));
+    error = text_worse(error, start_chain(rules, &repository, memo, why));
     if (found > 0) {
         close(repository.top);
     }
@@ -316,7 +320,7 @@ static int enter_repository(struct ignore_rules **rules, int directory, const ch
         inner->tree->skip = strlen(path) + 1;
         ignore_release(*rules);
         *rules = inner;
-        error = start_chain(rules, &repository, why);
+        error = start_chain(rules, &repository, NULL, why); // With no prefix, it needs none.
     } else if (error) {
         error = text_complain(why, ".git", error > 0 ? -ENOMEM : error, NULL);
     }
@@ -349,8 +353,9 @@ static int descend(struct ignore_rules **rules, const char *path, int directory,
 }
 
 // Only the first step that fails is reported.
-static int read_source(struct ignore_rules **rules, int source, struct buffer *why) {
-    int error = read_outside(rules, source, why);
+static int read_source(struct ignore_rules **rules, int source, struct git_memo *memo,
+                       struct buffer *why) {
+    int error = read_outside(rules, source, memo, why);
     struct buffer unreported = {0};
     error = text_worse(error, descend(rules, "", source, NULL, 0, error < 0 ? &unreported : why));
     buffer_free(&unreported);
@@ -358,9 +363,9 @@ static int read_source(struct ignore_rules **rules, int source, struct buffer *w
 }
 
 int ignore_read(struct ignore_rules **rules, struct ignore_rules *outer, int directory,
-                const char *path, struct buffer *why) {
+                const char *path, struct git_memo *memo, struct buffer *why) {
     if (*path == '\0') {
-        return read_source(rules, directory, why);
+        return read_source(rules, directory, memo, why);
     }
     *rules = ignore_retain(outer);
     int error = enter_repository(rules, directory, path, why);

@@ -10,6 +10,7 @@
 
 #include "base/buffer.h"
 #include "select/git/index.h"
+#include "select/git/memo.h"
 
 struct ignore_rules;
 
@@ -22,7 +23,7 @@ struct ignore_rules;
 // files. On an error it appends the file's name and the cause to `why`, and `*rules` holds what
 // could still be read. A positive result is a warning, with its text in `why` likewise.
 int ignore_read(struct ignore_rules **rules, struct ignore_rules *outer, int directory,
-                const char *path, struct buffer *why);
+                const char *path, struct git_memo *memo, struct buffer *why);
 
 // The same, for a .gitignore that is already in memory. It sees no repository.
 int ignore_parse(struct ignore_rules **rules, struct ignore_rules *outer, const char *text,

@@ -115,6 +115,7 @@ static void keep_name(struct index_reader *reader, const char *name, size_t size
     if (size == 0 || memcmp(name, reader->prefix, MIN(size, prefix_size)) != 0) {
         return;
     }
+    reader->tracked->is_sparse |= name[size - 1] == '/';
     if (name[size - 1] == '/' && !reader->lacks_directory) {
         reader->lacks_directory = faccessat(reader->repository->top, name, F_OK, 0) == 0 ||
                                   (errno != ENOENT && errno != ENOTDIR);
@@ -216,15 +217,29 @@ static int sort_names(struct git_index *tracked) {
 // Keeps the names that there are if git cannot be asked. The monitor would be a program that the
 // repository names.
 static int ask_git(struct index_reader *reader, struct buffer *why) {
-    static const char *const question[] = {
-        "git", "-c", "core.fsmonitor=", "--no-literal-pathspecs", "ls-files", "-z", "--full-name",
-        ":/",  NULL};
+    const struct repository *repository = reader->repository;
+    struct buffer top = {0};
     struct buffer answer = {0};
     struct buffer cause = {0};
-    int error =
-        git_command_ask(&answer, repository_place_for_git(reader->repository), question, &cause);
+    int error = repository_real_path(&top, repository->top, ".");
+    const char *question[] = {"git",
+                              "-c",
+                              "core.fsmonitor=",
+                              "--no-literal-pathspecs",
+                              "--work-tree",
+                              top.data,
+                              "ls-files",
+                              "-z",
+                              "--full-name",
+                              ":/",
+                              NULL};
+    error = error ? error
+                  : git_command_ask(&answer, repository->index.size ? GIT_AS_USER : repository->top,
+                                    question, &cause);
+    buffer_free(&top);
     if (!error) {
         git_index_free(reader->tracked);
+        reader->tracked->is_sparse = true;
         for (const char *name = answer.data; name < answer.data + answer.size;
              name += strlen(name) + 1) {
             keep_name(reader, name, strlen(name));
@@ -300,4 +315,26 @@ bool git_index_has(const struct git_index *tracked, const char *path, bool is_di
 
 bool git_index_has_below(const struct git_index *tracked, const char *path) {
     return has_name(tracked, path, '/');
+}
+
+// How many names come before those that start with `prefix`, or with `is_end` are not after them.
+static size_t count_before(const struct git_index *tracked, const char *prefix, bool is_end) {
+    size_t size = strlen(prefix);
+    size_t low = 0;
+    for (size_t high = tracked->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int order = strncmp(tracked->sorted[middle], prefix, size);
+        if (order < 0 || (order == 0 && is_end)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+struct git_index git_index_part(const struct git_index *whole, const char *prefix) {
+    size_t first = count_before(whole, prefix, false);
+    return (struct git_index){.sorted = whole->sorted + first,
+                              .count = count_before(whole, prefix, true) - first};
 }

@@ -13,6 +13,7 @@ struct git_index {
     struct buffer names; // Each ends with a NUL.
     const char **sorted;
     size_t count;
+    bool is_sparse; // Then it depends on the work tree too.
 };
 
 // Keeps the paths that start with `prefix`. A missing index is an empty one. Returns 0, or else
@@ -27,3 +28,6 @@ bool git_index_has(const struct git_index *tracked, const char *path, bool is_di
 
 // Whether anything in the directory is, which is not so for a submodule.
 bool git_index_has_below(const struct git_index *tracked, const char *path);
+
+// The names that start with `prefix`. It borrows them from `whole`, and is not to be freed.
+struct git_index git_index_part(const struct git_index *whole, const char *prefix);

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/system.h"
-#include "select/git/command.h"
 #include "select/git/environment.h"
 #include "select/text.h"
 
@@ -98,6 +97,10 @@ int repository_open(struct repository *repository, int top) {
     if (!error) {
         error = repository_read(&head, repository, &repository->git_dir, "HEAD", PATH_MAX);
     }
+    if (!error && strncmp(head.data, "ref:", 4) != 0 &&
+        strspn(head.data, "0123456789abcdefABCDEF") < 40) {
+        error = -ENOENT;
+    }
     if (!error) {
         error = find_common_dir(repository);
     }
@@ -117,10 +120,6 @@ void repository_free(struct repository *repository) {
     buffer_free(&repository->git_dir);
     buffer_free(&repository->common_dir);
     buffer_free(&repository->index);
-}
-
-int repository_place_for_git(const struct repository *repository) {
-    return repository->index.size ? GIT_AS_USER : repository->top;
 }
 
 int repository_is_same_directory(int directory, int at, const char *path) {
@@ -187,17 +186,20 @@ static int last_names(struct buffer *prefix, int directory, unsigned count) {
     return error;
 }
 
-static int open_or_take(struct repository *repository, int top, struct repository *named) {
+static int open_or_copy(struct repository *repository, int top, const struct repository *named) {
     int is_named = named ? repository_is_same_directory(top, named->top, ".") : 0;
-    if (is_named > 0) {
-        *repository = *named;
-        *named = (struct repository){.top = named->top};
-        repository->top = top;
+    if (is_named <= 0) {
+        return is_named ? is_named : repository_open(repository, top);
     }
-    return is_named ? is_named : repository_open(repository, top);
+    *repository = (struct repository){.top = top};
+    return buffer_append_text(&repository->git_dir, named->git_dir.data) &&
+                   buffer_append_text(&repository->common_dir, named->common_dir.data) &&
+                   buffer_append_text(&repository->index, named->index.data)
+               ? 1
+               : -ENOMEM;
 }
 
-int repository_find(struct repository *repository, int directory, struct repository *named,
+int repository_find(struct repository *repository, int directory, const struct repository *named,
                     struct buffer *prefix) {
     *repository = (struct repository){.top = -1};
     int top = fcntl(directory, F_DUPFD_CLOEXEC, 0);
@@ -206,7 +208,7 @@ int repository_find(struct repository *repository, int directory, struct reposit
     }
     unsigned levels = 0;
     int found = 0;
-    while ((found = open_or_take(repository, top, named)) == 0 && (found = climb(&top)) > 0) {
+    while ((found = open_or_copy(repository, top, named)) == 0 && (found = climb(&top)) > 0) {
         levels++;
     }
     int error = found > 0 && levels > 0 ? last_names(prefix, directory, levels) : 0;

@@ -22,12 +22,9 @@ void repository_free(struct repository *repository);
 // repository_open() does. With 1, the caller closes `repository->top`, and `prefix` leads from
 // there to `directory`, with a "/" after each name.
 //
-// `named` is NULL, or a repository that is taken over if the search comes to its top.
-int repository_find(struct repository *repository, int directory, struct repository *named,
+// `named` is NULL, or a repository that is copied if the search comes to its top.
+int repository_find(struct repository *repository, int directory, const struct repository *named,
                     struct buffer *prefix);
-
-// Where to run git for it: see git_command_start().
-int repository_place_for_git(const struct repository *repository);
 
 // Returns 1 if `path`, from the directory `at`, is the open `directory`, 0 if not, or a negative
 // errno value.
