@@ -6,6 +6,7 @@ import json
 import os
 import sqlite3
 import struct
+import subprocess
 import tarfile
 import zipfile
 import zlib
@@ -318,6 +319,22 @@ def test_a_member_that_can_be_read_in_two_ways_gets_a_warning(routed, cause):
     files, complaints = read(routed, "x")
     assert files[0][1] == b"data"
     assert "warning: the archive contradicts itself" in complaints and cause in complaints
+
+
+def test_an_unlisted_member_is_found_among_long_local_headers(routed):
+    for name in "abcd":
+        Path(name).write_bytes(b"1")
+    subprocess.run(["bsdtar", "--format=zip", "-cf", "x", *"abcd"], check=True)
+    four = Path("x").read_bytes()
+    start, end = four.index(b"PK\1\2"), four.rindex(b"PK\5\6")
+    size = (end - start) // 4
+    assert len(read(routed, "x")[0]) == 4
+    for hidden in range(4):
+        entries = four[start : start + size * hidden] + four[start + size * (hidden + 1) : end]
+        last = b"PK\5\6" + struct.pack("<HHHHIIH", 0, 0, 3, 3, len(entries), start, 0)
+        Path("x").write_bytes(four[:start] + entries + last)
+        files, complaints = read(routed, "x", status=2)
+        assert len(files) == 3 and "its directory does not list" in complaints
 
 
 def test_a_contradiction_that_would_lose_a_file_is_an_error(routed):

@@ -14,6 +14,7 @@ enum {
     END64_SIZE = 56,
     MIN_DESCRIPTOR_SIZE = 12,
     MAX_DESCRIPTOR_SIZE = 24,
+    MAX_USUAL_GAP = 64,
     TAIL_SIZE = END64_SIZE + LOCATOR_SIZE + END_SIZE + UINT16_MAX,
     READ_SIZE = 256 << 10, // More than any entry, with its three fields of up to 64 KiB.
 };
@@ -148,13 +149,16 @@ void zip_directory_free(struct zip_directory *directory) {
 }
 
 // Looks for a local header between the last member and `next`. Few zips leave room for one there,
-// and only they pay for this. A header with no name is padding.
+// and only they pay for this. A header with no name is padding. Some writers give every member the
+// same few bytes of extra fields, so a small gap of the size that held only those is not read
+// again.
 static int search_gap(struct zip_directory *directory, uint64_t next) {
     struct archive_input *input = directory->buffered.from;
     uint8_t bytes[MAX_DESCRIPTOR_SIZE + ZIP_LOCAL_HEADER_SIZE];
     uint64_t at = directory->shift;
-    if (!directory->is_in_order || directory->has_unlisted ||
-        next <= directory->last_end + ZIP_LOCAL_HEADER_SIZE) {
+    uint64_t gap = next > directory->last_end ? next - directory->last_end : 0;
+    if (!directory->is_in_order || directory->has_unlisted || gap <= ZIP_LOCAL_HEADER_SIZE ||
+        gap == directory->usual_gap) {
         return 0;
     }
     if (directory->count > 0) {
@@ -167,6 +171,10 @@ static int search_gap(struct zip_directory *directory, uint64_t next) {
              bytes_load(bytes + 28, 2) + directory->last_stored_size;
     }
     size_t size = at < next ? MIN(next - at, sizeof(bytes)) : 0;
+    if (size < ZIP_LOCAL_HEADER_SIZE) {
+        directory->usual_gap = gap <= MAX_USUAL_GAP ? gap : 0;
+        return 0;
+    }
     int error = archive_input_read_all(input, bytes, size, at);
     for (size_t i = 0; !error && i + ZIP_LOCAL_HEADER_SIZE <= size; i += 4) {
         directory->has_unlisted |=

@@ -26,6 +26,7 @@ struct zip_directory {
     // For finding a member that the directory leaves out.
     uint64_t last_offset, last_stored_size;
     uint64_t last_end; // Where the last member ends, at the earliest.
+    uint64_t usual_gap;
     bool is_in_order, has_unlisted;
 };
 
