@@ -120,13 +120,36 @@ static int open_long_path(int at, char *path, size_t size, bool follow) {
         if (fd != at) {
             close(fd);
         }
-        if (!cut || next < 0) {
+        char *rest = cut ? cut + 1 + strspn(cut + 1, "/") : NULL;
+        if (!rest || !*rest || next < 0) {
             return next;
         }
         fd = next;
-        size -= (size_t)(cut + 1 - path);
-        path = cut + 1;
+        size -= (size_t)(rest - path);
+        path = rest;
     }
+}
+
+int directory_find(struct directory **child, struct directory *parent, const char *path,
+                   size_t size) {
+    struct directory *directory = calloc(1, sizeof(*directory) + size + 1);
+    if (!directory) {
+        return -ENOMEM;
+    }
+    atomic_init(&directory->references, 1);
+    directory->fd = -1;
+    directory->follow = true;
+    directory->parent = directory_retain(parent);
+    memcpy(directory->name, path, size);
+    int fd = directory_borrow(directory);
+    if (fd < 0) {
+        directory_release(directory);
+        return fd;
+    }
+    directory->traits = file_system_traits_of(fd);
+    directory_give_back(directory, fd);
+    *child = directory;
+    return 0;
 }
 
 int directory_borrow(const struct directory *directory) {

@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "fs/traits.h"
 
@@ -32,6 +33,10 @@ int directory_open(struct directory **child, struct directory *parent, const cha
 // Before Linux 5.6 it cannot tell, and opens it.
 int directory_open_on_mount(struct directory **child, struct directory *parent, const char *name,
                             atomic_int *budget);
+
+// Finds the directory at a relative path of any size, through links. It keeps no descriptor.
+int directory_find(struct directory **child, struct directory *parent, const char *path,
+                   size_t size);
 
 // Returns a descriptor of the directory, or a negative errno value.
 int directory_borrow(const struct directory *directory);

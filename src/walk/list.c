@@ -72,26 +72,19 @@ static void start(struct list_source *list, struct file_job *files) {
 
 // Moves `*directory` and `*name` down until the kernel would accept the rest as one path.
 static int shorten(struct directory **directory, char **name) {
-    for (size_t size = strlen(*name); size >= PATH_MAX;) {
-        char *cut = memrchr(*name, '/', PATH_MAX);
-        if (!cut) {
-            return -ENAMETOOLONG;
-        }
-        atomic_int no_budget = 0;
-        struct directory *child = NULL;
-        *cut = '\0';
-        int fd = directory_open(&child, *directory, *name, true, &no_budget, 0);
-        *cut = '/';
-        if (fd < 0) {
-            return fd;
-        }
-        directory_give_back(child, fd);
-        directory_release(*directory);
-        *directory = child;
-        cut += strspn(cut, "/");
-        size -= cut - *name;
-        *name = cut;
+    size_t size = strlen(*name);
+    if (size < PATH_MAX) {
+        return 0;
     }
+    char *cut = strchr(*name + size - PATH_MAX, '/');
+    struct directory *child = NULL;
+    int error = cut ? directory_find(&child, *directory, *name, cut - *name) : -ENAMETOOLONG;
+    if (error) {
+        return error;
+    }
+    directory_release(*directory);
+    *directory = child;
+    *name = cut + strspn(cut, "/");
     return 0;
 }
 

@@ -122,6 +122,11 @@ def test_a_long_list_that_jumps_between_directories_needs_few_descriptors(each_w
         assert cat(run, root, "\n".join(chosen)).stdout == "".join(chosen).encode()
 
 
+def test_a_long_path_may_repeat_its_slashes_and_dots(each_way, tree):
+    for filler in ["/" * 9000, "/." * 300_000, "//." * 3001, "/e/.." * 2000 + "/" * 4096]:
+        assert cat(each_way, tree, f"d{filler}/b c\n").stdout == b"2"
+
+
 def test_a_listed_path_may_be_longer_than_path_max(each_way, tmp_path):
     path = "/".join(["d" * 250] * 40)
     subprocess.run(["mkdir", "-p", path], cwd=tmp_path, check=True)
