@@ -198,6 +198,7 @@ int file_job_finish(struct file_job *files, struct job **job) {
         return result;
     }
     files->job.files = files->count - files->unwanted_count;
+    files->job.is_check = files->job.files == 0;
     *job = &files->job;
     return 1;
 }

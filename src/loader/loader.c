@@ -114,7 +114,8 @@ static void run_job(struct loader_worker *worker, struct job *job) {
 
     uint64_t progress = sink_progress(worker->sink);
     work_meter_begin(&worker->meter);
-    stopwatch_enter(worker->watch, planned.files ? STAGE_OTHER : STAGE_DECODE, 0);
+    stopwatch_enter(worker->watch, planned.files || planned.is_check ? STAGE_OTHER : STAGE_DECODE,
+                    0);
     source_run_job(job, worker->sink, &worker->engine);
     stopwatch_enter(worker->watch, STAGE_OTHER, 0);
     sink_end(worker->sink);

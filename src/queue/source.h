@@ -23,6 +23,7 @@ struct job {
 
     unsigned files; // How many entries it has, if it reads plain files. Otherwise 0.
     bool is_sized;  // Its files may be slow to open, so it was cut to the size that suits them.
+    bool is_check;  // It has no files, and only looks up names that the filters left out.
 
     struct source *source; // Starts NULL. Set by source_next(), to keep the source open.
 };

@@ -38,6 +38,7 @@ static struct sock_filter filter[] = {
     ALLOW(getuid),
     ALLOW(munmap),
     ALLOW(prlimit64),
+    ALLOW(restart_syscall),
     ALLOW(rseq),
     ALLOW(rt_sigaction),
     ALLOW(rt_sigprocmask),
