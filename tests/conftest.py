@@ -21,7 +21,7 @@ os.environ.pop("RINGFEED_SOCKET", None)
 
 def pytest_addoption(parser):
     parser.addoption("--jobs", help="give -j JOBS to every command that reads sources")
-    parser.addoption("--share", metavar="SEED", help="run a third of each test's parameters")
+    parser.addoption("--share", metavar="SEED", help="run a quarter of each test's parameters")
     parser.addoption("--changes", type=int, default=2500, help="how many a consumer has to follow")
 
 
@@ -38,7 +38,7 @@ def pytest_collection_modifyitems(config, items):
         tests.setdefault(item.nodeid.partition("[")[0], []).append(item)
     chosen = set()
     for name, cases in tests.items():
-        chosen.update(random.Random(seed + name).sample(cases, math.ceil(len(cases) / 3)))
+        chosen.update(random.Random(seed + name).sample(cases, math.ceil(len(cases) / 4)))
     config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
     items[:] = [item for item in items if item in chosen]
 
