@@ -232,13 +232,15 @@ def test_an_encrypted_directory_follows_its_key(tmp_path):
 
 
 def test_a_large_file_that_is_opened_and_not_written_stays_in_memory(tmp_path):
-    write(tmp_path / "large", bytes(5 << 20))
+    write(tmp_path / "large", bytes(30 << 20))
     eventually(lambda: time.time() - (tmp_path / "large").stat().st_ctime > 2.1)
     with Daemon("--watch", tmp_path) as daemon:
         cursor = daemon.totals(tmp_path)["cursor"]
-        (tmp_path / "large").open("r+b").close()
-        assert daemon("ls", "--since", cursor, tmp_path).stdout == b""
-        assert daemon.status()["trees"][0]["resident_files"] == 1
+        for pause in range(0, 60, 4):  # Some requests come while the daemon reads it by itself.
+            (tmp_path / "large").open("r+b").close()
+            time.sleep(pause / 1000)
+            assert daemon("ls", "--since", cursor, tmp_path).stdout == b""
+            assert daemon.status()["trees"][0]["resident_files"] == 1
 
 
 @needs_mounts

@@ -205,16 +205,17 @@ static void add_load(struct file_loads *loads, struct visit *visit, struct file_
 }
 
 // Postpones the file if a request is waiting for its directory, which may want only the rest. That
-// happens once, or steady requests would keep it out for ever.
+// happens once, or steady requests would keep it out for ever. One that may prove unchanged is
+// read to its end, or it would leave memory and be sent again for nothing.
 static bool read_large(const struct visit *visit, const struct file_check *check, int fd,
                        uint8_t *room) {
     struct resident_file *file = check->fresh;
     uint64_t size = file->status.size;
     file->has_given_way =
         check->old && check->old->has_given_way && has_status(check->old, &file->status);
+    bool may_give_way = !file->has_given_way && !may_be_same(check->old, &file->status);
     for (uint64_t done = 0; done < size; done += FILE_CHECK_LARGE_FILE) {
-        if (visit->node->is_wanted && visit->node->tree->is_loaded && done > 0 &&
-            !file->has_given_way) {
+        if (visit->node->is_wanted && visit->node->tree->is_loaded && done > 0 && may_give_way) {
             file->has_given_way = true;
             file->state = FILE_POSTPONED;
             return false;
