@@ -21,6 +21,7 @@
 #include "archive/tar/tar.h"
 #include "archive/zip/zip.h"
 #include "base/path.h"
+#include "base/stopwatch.h"
 #include "select/archive_name.h"
 #include "select/selector.h"
 
@@ -230,6 +231,16 @@ static bool is_lzma_by_name(const struct archive_candidate *candidate, enum form
            candidate->head_size > 13 && head[0] != 0 && head[13] == 0;
 }
 
+static enum unpacked_form form_of(const struct archive_source *archive) {
+    if (archive->format == FORMAT_TAR) {
+        return UNPACKED_TAR;
+    }
+    if (archive->format == FORMAT_COMPRESSED) {
+        return archive->indexed ? UNPACKED_PACK : UNPACKED_STREAM;
+    }
+    return archive->indexed ? UNPACKED_MEMBERS : UNPACKED_STREAM;
+}
+
 int archive_open(struct source **source, const struct archive_candidate *candidate,
                  const struct options *options, struct selector *selector) {
     enum archive_name promise = archive_name_chosen(options, candidate->name);
@@ -262,6 +273,7 @@ int archive_open(struct source **source, const struct archive_candidate *candida
         free_archive(archive);
         return result;
     }
+    stopwatch_note_form(form_of(archive));
     archive->source.next = archive->indexed ? next_indexed_job : next_only_job;
     archive->source.close = close_archive;
     *source = &archive->source;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/activity.h"
+#include "base/stopwatch.h"
 #include "base/system.h"
 
 struct pipeline_slot {
@@ -22,6 +23,7 @@ struct pipeline {
     pthread_t *threads;
     unsigned thread_count;
     uint64_t collected;
+    const struct stopwatch *makers_watch;
 
     pthread_mutex_t lock; // Guards what follows, and each `done`.
     pthread_cond_t work_waits, work_done;
@@ -33,6 +35,8 @@ struct pipeline {
 static void *work(void *argument) {
     struct pipeline *pipeline = argument;
     void *state = NULL;
+    struct stopwatch *watch = stopwatch_join(pipeline->makers_watch, pipeline->stages.role);
+    stopwatch_enter(watch, STAGE_IDLE, 0);
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->closing) {
         if (pipeline->started == pipeline->submitted) {
@@ -43,6 +47,7 @@ static void *work(void *argument) {
         pthread_mutex_unlock(&pipeline->lock);
         buffer_truncate(&slot->task.out, 0);
         slot->error = pipeline->stages.transform(pipeline->stages.context, &state, &slot->task);
+        stopwatch_enter(watch, STAGE_IDLE, 0);
         pthread_mutex_lock(&pipeline->lock);
         slot->done = true;
         if (slot == pipeline->awaited) {
@@ -53,6 +58,7 @@ static void *work(void *argument) {
     if (pipeline->stages.free_state) {
         pipeline->stages.free_state(state);
     }
+    stopwatch_stop(watch);
     return NULL;
 }
 
@@ -67,6 +73,7 @@ int pipeline_new(struct pipeline **out, const struct pipeline_stages *stages, un
         .slots = calloc(slot_count, sizeof(struct pipeline_slot)),
         .slot_count = slot_count,
         .threads = calloc(threads, sizeof(pthread_t)),
+        .makers_watch = stopwatch_of_thread(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .work_waits = PTHREAD_COND_INITIALIZER,
         .work_done = PTHREAD_COND_INITIALIZER,
@@ -110,6 +117,8 @@ struct buffer *pipeline_input(struct pipeline *pipeline) {
 
 static struct pipeline_slot *await_task(struct pipeline *pipeline, uint64_t number) {
     struct pipeline_slot *slot = &pipeline->slots[number % pipeline->slot_count];
+    struct stopwatch *watch = stopwatch_of_thread();
+    enum stage stage = stopwatch_enter(watch, STAGE_IDLE, 0);
     pthread_mutex_lock(&pipeline->lock);
     for (pipeline->awaited = slot; !slot->done;) {
         int64_t began = activity_begin_rest();
@@ -117,6 +126,7 @@ static struct pipeline_slot *await_task(struct pipeline *pipeline, uint64_t numb
         activity_end_rest(began);
     }
     pthread_mutex_unlock(&pipeline->lock);
+    stopwatch_enter(watch, stage, 0);
     return slot;
 }
 

@@ -20,6 +20,7 @@ struct pipeline_stages {
     int (*collect)(void *context, const struct pipeline_task *task);
     void (*free_state)(void *state); // Optional.
     void *context;
+    const char *role; // Of its threads in a profile. `transform` enters its own stage.
 };
 
 int pipeline_new(struct pipeline **out, const struct pipeline_stages *stages, unsigned threads);

@@ -64,10 +64,6 @@ int64_t stage_time_percentile(const struct stage_time *time, double fraction) {
     return 0;
 }
 
-static int64_t processor_lag(int64_t now_ns) {
-    return now_ns - clock_read(CLOCK_THREAD_CPUTIME_ID);
-}
-
 struct stopwatch *stopwatches_add(struct stopwatches *all, const char *role) {
     struct stopwatch *watch = all ? calloc(1, sizeof *watch) : NULL;
     if (!watch) {
@@ -77,7 +73,7 @@ struct stopwatch *stopwatches_add(struct stopwatches *all, const char *role) {
     watch->role = role;
     watch->stage = STAGE_OTHER;
     watch->started_ns = watch->entered_ns = clock_now();
-    watch->lag_ns = processor_lag(watch->started_ns);
+    watch->lag_ns = watch->started_ns - clock_read(CLOCK_THREAD_CPUTIME_ID);
     // The list is walked only after its threads are joined, so it may be broken for a moment.
     watch->next = atomic_exchange(&all->first, watch);
     running = watch;
@@ -86,6 +82,12 @@ struct stopwatch *stopwatches_add(struct stopwatches *all, const char *role) {
 
 struct stopwatch *stopwatch_of_thread(void) {
     return running;
+}
+
+void stopwatch_note_form(enum unpacked_form form) {
+    if (running) {
+        running->all->unpacked_forms |= form;
+    }
 }
 
 void stopwatches_free(struct stopwatches *all) {
@@ -101,15 +103,19 @@ enum stage stopwatch_switch(struct stopwatch *watch, enum stage stage, unsigned 
     enum stage ended = watch->stage;
     struct stage_time *time = &watch->stages[ended];
     int64_t now = clock_now();
-    int64_t elapsed = now - watch->entered_ns;
-    stage_time_record(time, elapsed, watch->files);
-    if (elapsed >= LONG_STAGE_NS) {
-        int64_t away = processor_lag(now) - watch->lag_ns;
+    if (now - watch->entered_ns >= LONG_STAGE_NS) {
+        // The scheduler often takes the processor away in this call. That wait is the price of the
+        // stage that used up the slice, so the wall clock is read again.
+        int64_t ran = clock_read(CLOCK_THREAD_CPUTIME_ID);
+        now = clock_now();
+        int64_t elapsed = now - watch->entered_ns;
+        int64_t away = now - ran - watch->lag_ns;
         if (away > 0) {
             time->off_cpu_ns += away < elapsed ? away : elapsed;
             watch->lag_ns += away;
         }
     }
+    stage_time_record(time, now - watch->entered_ns, watch->files);
     watch->stage = stage;
     watch->files = files;
     watch->entered_ns = now;

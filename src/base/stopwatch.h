@@ -18,7 +18,36 @@ enum stage {
     STAGE_QUEUE_WAIT, // Waiting for the other side of the queue: for a free slot, or for a batch.
     STAGE_IDLE,       // Waiting for work.
     STAGE_LEX,
+
+    // Only `ingest` has these. The first are columns, of which some share a pass over the file.
+    STAGE_LANGUAGE,
+    STAGE_LINES,      // Also whether the file is text, and its longest line.
+    STAGE_AUTHORSHIP, // Whether it is generated or vendored.
+    STAGE_LINE_KINDS,
+    STAGE_TOKEN_TOTALS,
+    STAGE_IDENTIFIERS,
+    STAGE_ERRORS,
+    STAGE_TOKENS,
+    STAGE_HASH,
+    STAGE_SHA256,
+    STAGE_GIT_ID,
+    STAGE_ALPHANUMERIC,
+    STAGE_MINHASH,
+    STAGE_TABLE, // The columns that are only copied, and putting all of them into the batch.
+    STAGE_DEDUP,
+    STAGE_JSON,
+    STAGE_COMPRESS,
+    STAGE_WRITE,
+
     STAGE_OTHER,
+};
+
+// What the time in STAGE_DECODE was spent on.
+enum unpacked_form {
+    UNPACKED_TAR = 1,     // One that is not compressed.
+    UNPACKED_PACK = 2,    // By its index.
+    UNPACKED_MEMBERS = 4, // A zip or an SQLite Archive.
+    UNPACKED_STREAM = 8,  // Any other archive, which one thread decodes from start to end.
 };
 
 #define STAGE_COUNT (STAGE_OTHER + 1)
@@ -51,11 +80,17 @@ struct stopwatch {
 // The stopwatches of one run, newest first. A zeroed struct is an empty set.
 struct stopwatches {
     struct stopwatch *_Atomic first;
+    _Atomic unsigned unpacked_forms;
 };
 
 // Starts a stopwatch for the calling thread, in STAGE_OTHER. `role` must outlive it. Returns NULL
 // if `all` is NULL or memory runs out.
 struct stopwatch *stopwatches_add(struct stopwatches *all, const char *role);
+
+// The same, for a thread that helps the one whose stopwatch is `other`, which may be NULL.
+static inline struct stopwatch *stopwatch_join(const struct stopwatch *other, const char *role) {
+    return other ? stopwatches_add(other->all, role) : NULL;
+}
 
 void stopwatches_free(struct stopwatches *all);
 
@@ -69,19 +104,15 @@ static inline enum stage stopwatch_enter(struct stopwatch *watch, enum stage sta
     return watch ? stopwatch_switch(watch, stage, files) : STAGE_OTHER;
 }
 
-// Corrects the count of files for the current stage, where it is known only afterwards.
-static inline void stopwatch_set_files(struct stopwatch *watch, unsigned files) {
-    if (watch) {
-        watch->files = files;
-    }
-}
-
 // For a stage that comes in pieces, each entered with 0 files: shares the time that it took since
 // the last lap, if any, among `files` files. Accepts NULL.
 void stopwatch_lap(struct stopwatch *watch, enum stage stage, unsigned files);
 
 // The calling thread's running stopwatch, or NULL: for code too far down to be handed one.
 struct stopwatch *stopwatch_of_thread(void);
+
+// Adds to the `unpacked_forms` of the calling thread's run, if that is being profiled.
+void stopwatch_note_form(enum unpacked_form form);
 
 // Ends the last stage. Call it on the thread that started the stopwatch. Accepts NULL.
 void stopwatch_stop(struct stopwatch *watch);

@@ -95,3 +95,8 @@ bool system_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t dead
     struct timespec until = clock_split(deadline);
     return pthread_cond_timedwait(condition, mutex, &until) == 0;
 }
+
+uint64_t system_whole_pages(uint64_t size) {
+    uint64_t mask = (uint64_t)getpagesize() - 1;
+    return (size + mask) & ~mask;
+}

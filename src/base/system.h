@@ -39,3 +39,6 @@ void system_init_condition(pthread_cond_t *condition);
 
 // pthread_cond_wait() up to a deadline of clock.h. Returns false if that came first.
 bool system_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline);
+
+// `size`, rounded up to a multiple of the page size.
+uint64_t system_whole_pages(uint64_t size);

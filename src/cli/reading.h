@@ -33,6 +33,8 @@ struct reading {
 // clang-format off
 #define READING_FILTER_FLAGS \
     {"language", 0, "LIST", "keep only these languages, such as go,rust,markdown"}, \
+    READING_CONTENT_FILTER_FLAGS
+#define READING_CONTENT_FILTER_FLAGS \
     {"text-only", 0, NULL, "drop files that hold a NUL or are not UTF-8"}, \
     {"skip-larger", 0, "SIZE", "drop larger files, unread"}, \
     {"no-generated", 0, NULL, "drop files that a program wrote"}, \

@@ -34,6 +34,7 @@ struct describer {
     size_t rows;
     struct cached_row cached;
     struct buffer complaint;
+    struct stopwatch *watch; // That of the thread that started the table, or NULL.
     bool failed;
 };
 
@@ -104,6 +105,7 @@ void describer_use_cache(struct describer *describer, struct column_cache *cache
 void describer_start(struct describer *describer) {
     column_table_start(&describer->table, describer->plan->computed);
     describer->rows = 0;
+    describer->watch = stopwatch_of_thread();
     buffer_truncate(&describer->complaint, 0);
 }
 
@@ -111,6 +113,7 @@ void describer_start(struct describer *describer) {
 static language_id find_language(const struct describer *describer,
                                  const struct file_origin *origin, const struct rf_entry *file) {
     const struct column_plan *plan = describer->plan;
+    stopwatch_enter(describer->watch, STAGE_LANGUAGE, 1);
     language_id language = language_identify(describer->languages, &plan->languages, file->path,
                                              file->data, file->size);
     bool is_picked = plan->has_extensions || strcmp(file->path, origin->source) == 0;
@@ -168,6 +171,7 @@ static const char *below_source(const struct file_origin *origin, const struct r
 
 static void find_authorship(struct describer *describer, const struct file_origin *origin,
                             const struct rf_entry *file, struct file_traits *traits) {
+    stopwatch_enter(describer->watch, STAGE_AUTHORSHIP, 1);
     const char *below = below_source(origin, file);
     struct git_attributes said = {0};
     if (!origin->in_archive) {
@@ -200,9 +204,11 @@ static enum drop_reason apply_filters(struct describer *describer, const struct 
         return DROP_LANGUAGE;
     }
     cached_row_find(&describer->cached, key, 2 * traits->language + needs->dart_tokens);
-    traits->is_text =
-        needs->measures && cached_row_measure_text(&describer->cached, describer->kernels,
-                                                   file->data, file->size, &traits->measures);
+    if (needs->measures) {
+        stopwatch_enter(describer->watch, STAGE_LINES, 1);
+        traits->is_text = cached_row_measure_text(&describer->cached, describer->kernels,
+                                                  file->data, file->size, &traits->measures);
+    }
     if (plan->text_only && !traits->is_text) {
         return DROP_BINARY;
     }
@@ -237,23 +243,21 @@ static void put_lexed(struct describer *describer, const struct rf_entry *file,
         dart = 0;
     }
     if (own) {
-        describer->failed |= !column_lexer_put(describer->lexer, &describer->table, own, &lexed);
+        describer->failed |=
+            !column_lexer_put(describer->lexer, &describer->table, own, &lexed, describer->watch);
     }
     if (dart) {
         lexed.language = RF_LANGUAGE_DART;
-        describer->failed |= !column_lexer_put(describer->lexer, &describer->table, dart, &lexed);
+        describer->failed |=
+            !column_lexer_put(describer->lexer, &describer->table, dart, &lexed, describer->watch);
     }
 }
 
-static void put_text(struct describer *describer, const struct rf_entry *file,
-                     const struct text_measures *measures) {
+static void put_sketch(struct describer *describer, const struct rf_entry *file) {
     struct column_table *table = &describer->table;
-    column_table_put_bytes(table, COLUMN_TEXT, NULL, 0);
-    column_table_put_integer(table, COLUMN_LINES, (int64_t)measures->lines);
-    column_table_put_integer(table, COLUMN_LONGEST_LINE, (int64_t)measures->longest_line);
     uint16_t sketch[RF_MINHASH_VALUES];
-    if (table->columns & COLUMN_BIT(MINHASH) &&
-        describer->kernels->sketch(describer->sketcher, file->data, file->size, sketch)) {
+    stopwatch_enter(describer->watch, STAGE_MINHASH, 1);
+    if (describer->kernels->sketch(describer->sketcher, file->data, file->size, sketch)) {
         column_table_put_numbers(table, FIELD_MINHASH_VALUE, sketch, RF_MINHASH_VALUES);
         column_table_put_list(table, COLUMN_MINHASH);
     }
@@ -263,6 +267,7 @@ static void put_text(struct describer *describer, const struct rf_entry *file,
 static void put_columns(struct describer *describer, const struct file_origin *origin,
                         const struct rf_entry *file, const struct file_traits *traits) {
     struct column_table *table = &describer->table;
+    stopwatch_enter(describer->watch, STAGE_TABLE, 0);
     column_table_put_name(table, COLUMN_PATH, file->path, file->path_size);
     column_table_put_bytes(table, COLUMN_PATH_BYTES, file->path, file->path_size);
     column_table_put_name(table, COLUMN_SOURCE, origin->source, strlen(origin->source));
@@ -277,14 +282,21 @@ static void put_columns(struct describer *describer, const struct file_origin *o
     if (language) {
         column_table_put_bytes(table, COLUMN_LANGUAGE, language, strlen(language));
     }
+    if (traits->is_text) {
+        column_table_put_bytes(table, COLUMN_TEXT, NULL, 0);
+        column_table_put_integer(table, COLUMN_LINES, (int64_t)traits->measures.lines);
+        column_table_put_integer(table, COLUMN_LONGEST_LINE,
+                                 (int64_t)traits->measures.longest_line);
+    }
     if (table->columns & COLUMN_BIT(ALPHANUMERIC_BYTES)) {
+        stopwatch_enter(describer->watch, STAGE_ALPHANUMERIC, 1);
         column_table_put_integer(
             table, COLUMN_ALPHANUMERIC_BYTES,
             (int64_t)describer->kernels->count_alphanumeric(file->data, file->size));
     }
-    digests_put(table, describer->kernels, file->data, file->size);
-    if (traits->is_text) {
-        put_text(describer, file, &traits->measures);
+    digests_put(table, describer->kernels, file->data, file->size, describer->watch);
+    if (traits->is_text && table->columns & COLUMN_BIT(MINHASH)) {
+        put_sketch(describer, file);
     }
 }
 
@@ -318,6 +330,7 @@ void describer_add(struct describer *describer, const struct file_origin *origin
                strncmp(entry->message, SIZE_REFUSAL, strlen(SIZE_REFUSAL)) == 0) {
         filter_refused(describer, entry);
     }
+    stopwatch_enter(describer->watch, STAGE_TABLE, 0);
     column_table_end_row(&describer->table, describer->rows++);
     bool has_values = entry->kind == RF_FILE && !describer->failed;
     cached_row_keep(&describer->cached, &describer->table,

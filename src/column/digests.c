@@ -26,16 +26,19 @@ static void put_git_id(struct column_table *table, const uint8_t *data, size_t s
 }
 
 void digests_put(struct column_table *table, const struct kernel_set *kernels, const uint8_t *data,
-                 size_t size) {
+                 size_t size, struct stopwatch *watch) {
     if (table->columns & COLUMN_BIT(HASH)) {
+        stopwatch_enter(watch, STAGE_HASH, 1);
         uint8_t digest[KERNEL_HASH_SIZE];
         kernels->hash(data, size, digest);
         column_table_put_bytes(table, COLUMN_HASH, digest, sizeof(digest));
     }
     if (table->columns & COLUMN_BIT(SHA256)) {
+        stopwatch_enter(watch, STAGE_SHA256, 1);
         put_sha256(table, data, size);
     }
     if (table->columns & COLUMN_BIT(GIT_ID)) {
+        stopwatch_enter(watch, STAGE_GIT_ID, 1);
         put_git_id(table, data, size);
     }
 }

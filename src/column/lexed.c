@@ -97,7 +97,8 @@ static void put_errors(struct column_table *table, const struct lexed_run *run,
     }
 }
 
-static bool lex_run(struct column_lexer *lexer) {
+static bool lex_run(struct column_lexer *lexer, struct stopwatch *watch) {
+    stopwatch_enter(watch, STAGE_LEX, 0);
     struct lexed_run *run = &lexer->run;
     run->count =
         (size_t)rf_lexer_next(lexer->lexer, run->start, run->length, run->kind, KERNEL_TOKENS);
@@ -112,31 +113,48 @@ static void put_line_kinds(struct column_table *table, struct line_counter *line
                              (int64_t)total - lines->code - lines->comment);
 }
 
+// These stages took turns, a run of tokens at a time.
+static void end_laps(struct stopwatch *watch) {
+    static const enum stage stages[] = {STAGE_LEX,         STAGE_LINE_KINDS, STAGE_TOKEN_TOTALS,
+                                        STAGE_IDENTIFIERS, STAGE_ERRORS,     STAGE_TOKENS};
+    stopwatch_enter(watch, STAGE_TABLE, 0);
+    for (size_t i = 0; watch && i < sizeof(stages) / sizeof(*stages); i++) {
+        stopwatch_lap(watch, stages[i], 1);
+    }
+}
+
 bool column_lexer_put(struct column_lexer *lexer, struct column_table *table, column_set columns,
-                      const struct lexed_file *file) {
+                      const struct lexed_file *file, struct stopwatch *watch) {
+    stopwatch_enter(watch, STAGE_LEX, 0);
     const struct kind_table *kinds = kinds_of(lexer, file->language);
     struct token_totals totals = {0};
     struct text_position position = TEXT_POSITION_START;
     line_counter_start(&lexer->lines, file->text, file->size, kinds->line_marks);
     rf_lexer_reset_as(lexer->lexer, file->language, file->text, file->size);
-    while (lex_run(lexer)) {
+    while (lex_run(lexer, watch)) {
         if (columns & COLUMNS_OF_LINE_KINDS) {
+            stopwatch_enter(watch, STAGE_LINE_KINDS, 0);
             lexer->kernels->count_lines(&lexer->lines, &lexer->run);
         }
         if (columns & COLUMNS_OF_TOKEN_TOTALS) {
+            stopwatch_enter(watch, STAGE_TOKEN_TOTALS, 0);
             add_totals(&totals, &lexer->run, kinds->classes);
         }
         if (columns & COLUMN_BIT(IDENTIFIERS)) {
+            stopwatch_enter(watch, STAGE_IDENTIFIERS, 0);
             add_identifiers(lexer, file->text, kinds->classes);
         }
         if (columns & COLUMN_BIT(ERRORS)) {
+            stopwatch_enter(watch, STAGE_ERRORS, 0);
             put_errors(table, &lexer->run, file, &position);
         }
         if (columns & COLUMN_BIT(TOKENS)) {
+            stopwatch_enter(watch, STAGE_TOKENS, 0);
             put_tokens(table, &lexer->run);
         }
     }
     if (columns & COLUMNS_OF_LINE_KINDS) {
+        stopwatch_enter(watch, STAGE_LINE_KINDS, 0);
         put_line_kinds(table, &lexer->lines, file->lines);
     }
     if (columns & COLUMNS_OF_TOKEN_TOTALS) {
@@ -150,5 +168,11 @@ bool column_lexer_put(struct column_lexer *lexer, struct column_table *table, co
     if (columns & COLUMN_BIT(TOKENS)) {
         column_table_put_list(table, COLUMN_TOKENS);
     }
-    return !(columns & COLUMN_BIT(IDENTIFIERS)) || identifiers_put(&lexer->identifiers, table);
+    bool has_memory = true;
+    if (columns & COLUMN_BIT(IDENTIFIERS)) {
+        stopwatch_enter(watch, STAGE_IDENTIFIERS, 0);
+        has_memory = identifiers_put(&lexer->identifiers, table);
+    }
+    end_laps(watch);
+    return has_memory;
 }

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "base/stopwatch.h"
 #include "column/kernels/kernels.h"
 #include "column/table.h"
 #include "ringfeed/lexer.h"
@@ -33,4 +34,4 @@ void column_lexer_free(struct column_lexer *lexer);
 // Adds the file's row to `columns`, which are some of the table's COLUMNS_LEXED. Returns false if
 // memory ran out.
 bool column_lexer_put(struct column_lexer *lexer, struct column_table *table, column_set columns,
-                      const struct lexed_file *file);
+                      const struct lexed_file *file, struct stopwatch *watch);

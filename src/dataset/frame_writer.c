@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/pipeline.h"
+#include "base/stopwatch.h"
 
 enum {
     FRAME_BYTES = 1 << 20,
@@ -59,6 +60,7 @@ static void use_pieces(const struct buffer *pieces, struct buffer *frame) {
 
 static int compress_frame(void *context, void **state, struct pipeline_task *task) {
     const struct frame_settings *settings = &((struct frame_writer *)context)->settings;
+    stopwatch_enter(stopwatch_of_thread(), STAGE_COMPRESS, 0);
     struct frame_compression *own = *state ? *state : (*state = calloc(1, sizeof(*own)));
     bool has_room = own && buffer_reserve(&own->frame, FRAME_BYTES);
     use_pieces(&task->in, has_room ? &own->frame : NULL);
@@ -91,7 +93,8 @@ int frame_writer_new(struct frame_writer **made, const struct frame_settings *se
         return -ENOMEM;
     }
     writer->settings = *settings;
-    struct pipeline_stages stages = {compress_frame, write_frame, free_compression, writer};
+    struct pipeline_stages stages = {compress_frame, write_frame, free_compression, writer,
+                                     "compressor"};
     int error = pipeline_new(&writer->pipeline, &stages, settings->threads);
     if (error) {
         free(writer);

@@ -119,7 +119,7 @@ static bool work_once(struct pool_thread *thread) {
     struct pool_place filled = {0};
     int status = rf_feed_next(pool->config.feed, &batch, -1);
     if (status > 0) {
-        stopwatch_set_files(watch, rf_batch_count(batch));
+        stopwatch_lap(watch, STAGE_QUEUE_WAIT, rf_batch_count(batch));
         stopwatch_enter(watch, STAGE_OTHER, 0);
         thread->number = rf_batch_number(batch);
         filled.result =
@@ -145,7 +145,8 @@ static bool work_once(struct pool_thread *thread) {
 static void *work_until_stopped(void *argument) {
     struct pool_thread *thread = argument;
     struct batch_pool *pool = thread->pool;
-    thread->worker.watch = stopwatches_add(pool->config.stopwatches, "lexer");
+    const struct stopwatch *callers = pool->threads[0].worker.watch;
+    thread->worker.watch = stopwatch_join(callers, callers ? callers->role : NULL);
     while (work_once(thread)) {
     }
     stopwatch_stop(thread->worker.watch);
@@ -225,14 +226,15 @@ const char *batch_pool_lexer_name(const struct batch_pool *pool) {
 int batch_pool_run(struct batch_pool *pool, int (*collect)(void *context, void *result)) {
     struct pool_thread *caller = &pool->threads[0];
     pool->collect = collect;
-    caller->worker.watch = stopwatches_add(pool->config.stopwatches, "lexer");
+    caller->worker.watch = stopwatch_of_thread();
     for (uint64_t batches = 1; work_once(caller); batches++) {
         if (batches == BATCHES_ALONE) {
             start_threads(pool);
         }
     }
-    stopwatch_stop(caller->worker.watch);
+    stopwatch_enter(caller->worker.watch, STAGE_IDLE, 0);
     join_threads(pool);
+    stopwatch_enter(caller->worker.watch, STAGE_OTHER, 0);
     return pool->error;
 }
 

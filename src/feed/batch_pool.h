@@ -26,11 +26,10 @@ struct pool_worker {
 };
 
 struct batch_pool_config {
-    rf_feed *feed;                   // Not started. It outlives the pool, and gives it every batch.
-    const char *lexer;               // As for rf_lexer_new().
-    unsigned threads;                // Beside the caller's. If fewer start, it is only slower.
-    unsigned max_ahead;              // At most this many batches are begun and not yet collected.
-    struct stopwatches *stopwatches; // NULL unless profiling.
+    rf_feed *feed;      // Not started. It outlives the pool, and gives it every batch.
+    const char *lexer;  // As for rf_lexer_new().
+    unsigned threads;   // Beside the caller's. If fewer start, it is only slower.
+    unsigned max_ahead; // At most this many batches are begun and not yet collected.
     void *context;
 
     // Runs on any thread. Returns the batch's result, which must not point into the batch, and sets
@@ -53,7 +52,8 @@ const char *batch_pool_lexer_name(const struct batch_pool *pool);
 // Does the whole feed. The calling thread works too, and alone for the first two batches, since a
 // small job is over sooner than a thread would start. `collect` gets each result; it is
 // called on any of the threads, one at a time. An error that it returns ends the run, and no later
-// result is collected. Returns 0, -ENOMEM, that error, or the feed's.
+// result is collected. Returns 0, -ENOMEM, that error, or the feed's. If the caller has a stopwatch
+// running, each thread gets one with the same role.
 int batch_pool_run(struct batch_pool *pool, int (*collect)(void *context, void *result));
 
 // For work(), when a result grows too large to keep. Waits until all earlier

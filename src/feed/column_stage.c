@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/stopwatch.h"
 #include "base/system.h"
 #include "feed/origin_guess.h"
 #include "queue/batch.h"
@@ -148,13 +149,16 @@ static int drop_duplicates(struct column_stage *stage, rf_batch *batch) {
 
 // Each earlier batch is with a thread that is on its way here, so the wait is short. A batch that
 // has failed takes its turn too, and then none after it is delivered.
-static int take_turn(struct column_stage *stage, rf_batch *batch, int error) {
+static int take_turn(struct column_stage *stage, rf_batch *batch, int error,
+                     struct stopwatch *watch) {
+    stopwatch_enter(watch, STAGE_QUEUE_WAIT, 0);
     pthread_mutex_lock(&stage->mutex);
     while (stage->next_number != batch->number) {
         pthread_cond_wait(&stage->advanced, &stage->mutex);
     }
     error = stage->error ? stage->error : error;
     pthread_mutex_unlock(&stage->mutex);
+    stopwatch_enter(watch, STAGE_DEDUP, batch->count);
     error = error ? error : drop_duplicates(stage, batch);
     pthread_mutex_lock(&stage->mutex);
     stage->error = error;
@@ -165,13 +169,16 @@ static int take_turn(struct column_stage *stage, rf_batch *batch, int error) {
 }
 
 int column_stage_run(struct column_stage *stage, rf_batch *batch) {
+    struct stopwatch *watch = stopwatch_of_thread();
+    enum stage before = stopwatch_enter(watch, STAGE_TABLE, 0);
     int error = open_view(stage, batch);
     if (!error && stage->config->plan.output.covers && !stage->config->options.git_revision) {
         drop_output(stage->config, batch);
     }
     if (stage->config->plan.dedup != DEDUP_NONE) {
-        error = take_turn(stage, batch, error);
+        error = take_turn(stage, batch, error, watch);
     }
+    stopwatch_enter(watch, before, 0);
     if (!error) {
         return 1;
     }

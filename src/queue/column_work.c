@@ -40,7 +40,8 @@ static void free_describer(void *describer) {
 }
 
 static bool start(struct column_work *work) {
-    struct pipeline_stages stages = {describe_handed, submit_handed, free_describer, work};
+    struct pipeline_stages stages = {describe_handed, submit_handed, free_describer, work,
+                                     "describer"};
     unsigned threads = work->helpers < MAX_HELPERS ? work->helpers : MAX_HELPERS;
     return work->pipeline || pipeline_new(&work->pipeline, &stages, threads) == 0;
 }

@@ -1,4 +1,5 @@
 #include "queue/draft.h"
+#include "base/stopwatch.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -37,6 +38,8 @@ static bool has_failed(const struct draft *draft) {
 size_t draft_describe(struct draft *draft, struct describer *describer, bool delivers_content) {
     struct ring_record *records = (struct ring_record *)draft->records.data;
     draft->origin.source = draft->source.data;
+    struct stopwatch *watch = stopwatch_of_thread();
+    enum stage stage = stopwatch_enter(watch, STAGE_TABLE, 0);
     describer_start(describer);
     for (uint32_t i = 0; i < draft_count(draft) && !has_failed(draft); i++) {
         struct ring_record *record = &records[i];
@@ -64,7 +67,10 @@ size_t draft_describe(struct draft *draft, struct describer *describer, bool del
         }
     }
     draft->used = delivers_content ? draft->used : 0;
-    return has_failed(draft) ? 0 : describer_finish(describer);
+    size_t size = has_failed(draft) ? 0 : describer_finish(describer);
+    stopwatch_lap(watch, STAGE_TABLE, draft_count(draft));
+    stopwatch_enter(watch, stage, 0);
+    return size;
 }
 
 static size_t columns_offset(const struct draft *draft) {
@@ -104,7 +110,10 @@ bool draft_write(const struct draft *draft, struct queue *queue, const struct de
     memcpy(texts, draft->texts.data, draft->texts.size);
     if (describer) {
         ((struct ring_record *)table)->columns = (uint32_t)columns_offset(draft);
+        struct stopwatch *watch = stopwatch_of_thread();
+        enum stage stage = stopwatch_enter(watch, STAGE_TABLE, 0);
         describer_encode(describer, texts + columns_offset(draft));
+        stopwatch_enter(watch, stage, 0);
         table[size - 1] = '\0';
     }
     return true;

@@ -28,7 +28,7 @@ static void on_busy_cores_a_share_is_processor_time(void **state) {
     assert_float_equal(profile.stages[STAGE_OPEN].share, 0.25, 1e-6);
     assert_float_equal(profile_best_speedup(profile.stages[STAGE_LEX].share), 4, 1e-6);
     assert_float_equal(profile.cached, 1, 1e-6);
-    assert_non_null(strstr(profile.advice, "Lexing"));
+    assert_non_null(strstr(profile_advice(&profile), "Lexing"));
 }
 
 static void unused_cores_are_blamed_on_the_work_and_not_on_the_waiting(void **state) {
@@ -44,7 +44,7 @@ static void unused_cores_are_blamed_on_the_work_and_not_on_the_waiting(void **st
     assert_float_equal(profile.stages[STAGE_READ].share, (25 + 120) / 200.0, 1e-6);
     assert_float_equal(profile.stages[STAGE_QUEUE_WAIT].share, 0, 1e-6);
     assert_float_equal(profile.cached, 0, 1e-6);
-    assert_non_null(strstr(profile.advice, "disk"));
+    assert_non_null(strstr(profile_advice(&profile), "disk"));
 }
 
 static void the_advice_names_the_largest_stage(void **state) {
@@ -55,9 +55,67 @@ static void the_advice_names_the_largest_stage(void **state) {
         struct stopwatch thread = {.stages[STAGE_LEX].wall_ns = 10};
         thread.stages[stage].wall_ns += 90;
         struct profile profile = run_of(&thread);
+        profile.threads.unpacked_forms = stage == STAGE_DECODE ? UNPACKED_PACK : 0;
         profile_analyse(&profile);
-        assert_true(!words[stage] || strstr(profile.advice, words[stage]));
+        assert_true(!words[stage] || strstr(profile_advice(&profile), words[stage]));
     }
+}
+
+static const char *advice_for(enum profile_source source, unsigned forms, enum stage largest,
+                              bool is_cold) {
+    struct stopwatch thread = {0};
+    thread.stages[largest].wall_ns = 100;
+    struct profile profile = run_of(&thread);
+    profile.source = source;
+    profile.threads.unpacked_forms = forms;
+    profile.is_ingest = largest > STAGE_LEX;
+    profile.disk_bytes = is_cold ? profile.stored_bytes : 0;
+    profile_analyse(&profile);
+    return profile_advice(&profile);
+}
+
+static void the_advice_fits_each_kind_of_source_whatever_costs_most(void **state) {
+    (void)state;
+    static const struct {
+        enum profile_source source;
+        unsigned forms;
+        const char *if_reading, *if_decoding;
+        const char *never[3];
+    } kinds[] = {
+        {SOURCE_TREES, 0, "--watch", "--watch", {"git", "Decoding", "pipe"}},
+        {SOURCE_TREES, UNPACKED_STREAM, "pack", "one core", {"--watch", "--since", "git"}},
+        {SOURCE_LINKED_TREES, 0, "pack", "pack", {"--watch", "--since", "Decoding"}},
+        {SOURCE_LIST, 0, "pack", "pack", {"--watch", "--since", "--files-from"}},
+        {SOURCE_REVISION, 0, "pack --git", "pack --git", {"--watch", "--since", "--files-from"}},
+        {SOURCE_PIPE, UNPACKED_STREAM, "pipe", "by name", {"--watch", "--since", "--exclude"}},
+        {SOURCE_FILES, 0, "pack", "pack", {"--watch", "--since", "--exclude"}},
+        {SOURCE_FILES, UNPACKED_TAR, "archive", "members", {"--watch", "--exclude", "plain tar"}},
+        {SOURCE_FILES, UNPACKED_PACK, "archive", "plain tar", {"--watch", "--exclude", "pack"}},
+        {SOURCE_FILES, UNPACKED_MEMBERS, "archive", "faster", {"--watch", "--exclude", "git"}},
+        {SOURCE_FILES, UNPACKED_STREAM, "archive", "one core", {"--watch", "--exclude", "git"}},
+    };
+    for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++) {
+        enum profile_source source = kinds[i].source;
+        unsigned forms = kinds[i].forms;
+        assert_non_null(strstr(advice_for(source, forms, STAGE_READ, false), kinds[i].if_reading));
+        assert_non_null(
+            strstr(advice_for(source, forms, STAGE_DECODE, false), kinds[i].if_decoding));
+        for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+            for (size_t word = 0; word < 3; word++) {
+                assert_null(strstr(advice_for(source, forms, stage, false), kinds[i].never[word]));
+                assert_null(strstr(advice_for(source, forms, stage, true), kinds[i].never[word]));
+            }
+        }
+    }
+}
+
+static void the_advice_covers_the_stages_of_ingest(void **state) {
+    (void)state;
+    assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_SHA256, false), "--columns"));
+    assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_MINHASH, false), "--dedup near"));
+    assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_DEDUP, false), "duplicates"));
+    assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_COMPRESS, false), "--level"));
+    assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_WRITE, false), "Writing"));
 }
 
 int main(void) {
@@ -65,6 +123,8 @@ int main(void) {
         cmocka_unit_test(on_busy_cores_a_share_is_processor_time),
         cmocka_unit_test(unused_cores_are_blamed_on_the_work_and_not_on_the_waiting),
         cmocka_unit_test(the_advice_names_the_largest_stage),
+        cmocka_unit_test(the_advice_fits_each_kind_of_source_whatever_costs_most),
+        cmocka_unit_test(the_advice_covers_the_stages_of_ingest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

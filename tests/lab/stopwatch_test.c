@@ -13,7 +13,7 @@ static void a_run_without_stopwatches_records_nothing(void **state) {
     struct stopwatch *watch = stopwatches_add(NULL, "worker");
     assert_null(watch);
     assert_int_equal(stopwatch_enter(watch, STAGE_READ, 1), STAGE_OTHER);
-    stopwatch_set_files(watch, 2);
+    stopwatch_lap(watch, STAGE_OPEN, 2);
     stopwatch_stop(watch);
 }
 
@@ -23,7 +23,7 @@ static void stages_add_up_to_the_life_of_the_thread(void **state) {
     struct stopwatch *watch = stopwatches_add(&all, "worker");
     assert_int_equal(stopwatch_enter(watch, STAGE_OPEN, 8), STAGE_OTHER);
     assert_int_equal(stopwatch_enter(watch, STAGE_LIST, 0), STAGE_OPEN);
-    stopwatch_set_files(watch, 5);
+    stopwatch_lap(watch, STAGE_LIST, 5);
     stopwatch_stop(watch);
 
     int64_t sum = 0;

@@ -119,3 +119,100 @@ def test_it_never_reads_through_a_daemon(ringfeed, tree):
 
 def test_an_unknown_lexer_is_refused(ringfeed, tree):
     assert b"'fast'" in ringfeed("profile", "--lexer", "fast", tree, status=2).stderr
+
+
+COLUMN_STAGES = {
+    "language": "language",
+    "longest_line": "lines",
+    "vendored": "authorship",
+    "code_lines": "line_kinds",
+    "token_count": "token_totals",
+    "identifiers": "identifiers",
+    "errors": "errors",
+    "tokens": "tokens",
+    "hash": "hash",
+    "sha256": "sha256",
+    "git_id": "git_id",
+    "alphanumeric_bytes": "alphanumeric",
+    "minhash": "minhash",
+}
+
+
+@pytest.mark.parametrize(("column", "stage"), COLUMN_STAGES.items())
+def test_a_column_is_timed_for_each_file_and_no_other_column_is(ringfeed, tree, column, stage):
+    stages = profile(ringfeed, "--ext=dart", "--columns", column, tree)["stages"]
+    assert stages[stage]["files"] == FILES and stages[stage]["p50_ns"] > 0
+    others = set(COLUMN_STAGES.values()) - {stage, "language", "lines"}
+    assert [name for name in (*others, "dedup", "compress") if stages[name]["seconds"]] == []
+
+
+@pytest.mark.parametrize("is_archive", [False, True])
+def test_it_does_the_whole_work_of_ingest(ringfeed, tree, tmp_path, is_archive):
+    source = tree
+    for number in range(3):  # So many bytes that a stream gets helpers.
+        (tree / f"large{number}.dart").write_text("var y = 2;\n" * 100_000)
+    if is_archive:
+        source = tmp_path / "a.tar.gz"
+        subprocess.run(["tar", "-czf", source, "-C", tree, "."], check=True)
+    flags = ["-j2", "--dedup=near", "--columns=default,text", source, "-o"]
+    report = profile(ringfeed, *flags, tmp_path / "profiled.jsonl.zst")
+    ringfeed("ingest", *flags, tmp_path / "plain.jsonl.zst")
+    rows = subprocess.check_output(["zstd", "-dc", tmp_path / "profiled.jsonl.zst"])
+    assert rows == subprocess.check_output(["zstd", "-dc", tmp_path / "plain.jsonl.zst"])
+    assert report["kept"] == rows.count(b"\n") < report["files"] == FILES + 4
+    assert report["bytes"] == sum(path.stat().st_size for path in tree.rglob("*.*"))
+    stages = report["stages"]
+    for name in ("hash", "minhash", "table", "dedup", "json"):
+        assert FILES + 3 <= stages[name]["files"] <= FILES + 4, name
+    assert stages["compress"]["seconds"] > 0 and stages["write"]["seconds"] > 0
+    assert sum(stage["share"] for stage in stages.values()) == pytest.approx(1, abs=0.002)
+    for thread in report["threads"]:
+        assert sum(thread["seconds"].values()) == pytest.approx(report["seconds"])
+        assert min(thread["seconds"].values()) >= 0
+
+
+def test_without_a_file_to_write_ingest_prints_only_the_profile(ringfeed, tree):
+    lines = ringfeed("profile", "--ingest", tree).stdout.decode().splitlines()
+    assert lines[0].startswith(f"{FILES + 1} files") and f"{FILES + 1} kept" in lines[0]
+    assert {"hash", "line_kinds", "json"} <= {line.split(" ")[0] for line in lines}
+    assert max(map(len, lines[:-2])) <= 120
+
+
+@pytest.mark.parametrize("flag", ["--all", "--lexer=c", "--output=-", "--dropped=/dev/stdout"])
+def test_a_flag_that_ingest_cannot_obey_here_is_refused(ringfeed, tree, flag):
+    assert ringfeed("profile", "--ingest", flag, tree, status=2).stdout == b""
+
+
+# How to make each kind of source in the tree, its arguments, and advice that it must never get. Which
+# stage costs most depends on the machine: profile_analysis_test.c tries each.
+NOT_A_TREE = ("--watch", "--since")
+SOURCES = {
+    "tree": ("true", ".", ("git", "pipe", "Decoding")),
+    "links": ("true", "-L .", NOT_A_TREE),
+    "list": ("find . -name '*.dart' >../list", "-T ../list", (*NOT_A_TREE, "--files-from")),
+    "file": ("true", "0/0.dart", (*NOT_A_TREE, "--exclude", "add cores")),
+    "revision": (
+        "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm a",
+        "--git HEAD .",
+        (*NOT_A_TREE, "--files-from", "Decoding", "Loading"),
+    ),
+    "tar": ("tar -cf ../a.tar .", "../a.tar", (*NOT_A_TREE, "Decoding", "--exclude")),
+    "tar.gz": ("tar -czf ../a.tgz .", "../a.tgz", (*NOT_A_TREE, "plain tar", "--exclude")),
+    "zip": ("zip -qr ../a.zip .", "../a.zip", (*NOT_A_TREE, "one core for", "--exclude")),
+    "pack": ('"$0" pack -o ../a.tar.zst .', "../a.tar.zst", (*NOT_A_TREE, "pack", "--exclude")),
+    "member": ("tar -cf ../a.tar .", "../a.tar/0", (*NOT_A_TREE, "Decoding", "--exclude")),
+    "archives": ("tar -czf a.tgz 0", "--archives .", NOT_A_TREE),
+    "pipe": ("tar -cf ../input .", "-", (*NOT_A_TREE, "--exclude", "Loading")),
+}
+
+
+@pytest.mark.parametrize("kind", SOURCES)
+def test_the_advice_applies_to_the_source(ringfeed, tree, kind):
+    script, arguments, never = SOURCES[kind]
+    subprocess.run(["sh", "-c", script, ringfeed.path], cwd=tree, check=True)
+    stream = (tree.parent / "input").read_bytes() if kind == "pipe" else b""
+    # The two jobs spend their time in different stages.
+    for job in ([], ["--columns=sha256"]):
+        report = profile(ringfeed, *job, *arguments.split(), cwd=tree, input=stream)
+        assert report["files"] > 0
+        assert [word for word in never if word in report["advice"]] == [], report["advice"]

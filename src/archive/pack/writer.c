@@ -201,7 +201,8 @@ int pack_writer_new(struct writer **writer, int fd, const struct writer_settings
     }
     *pack =
         (struct pack_writer){.writer = {add, finish, free_writer}, .fd = fd, .settings = *settings};
-    struct pipeline_stages stages = {compress_frame, write_frame, zstd_frame_free_state, pack};
+    struct pipeline_stages stages = {compress_frame, write_frame, zstd_frame_free_state, pack,
+                                     "compressor"};
     int error =
         pipeline_new(&pack->pipeline, &stages,
                      writer_thread_count(settings->threads, PIECE_FRAMES * settings->frame_size));

@@ -142,7 +142,7 @@ int sqlar_writer_new(struct writer **writer, int fd, const struct writer_setting
         return -ENOMEM;
     }
     *sqlar = (struct sqlar_writer){.writer = {add, finish, free_writer}, .level = settings->level};
-    struct pipeline_stages stages = {deflate_rows, insert_rows, NULL, sqlar};
+    struct pipeline_stages stages = {deflate_rows, insert_rows, NULL, sqlar, "compressor"};
     int error = archive_input_init_file(&sqlar->file, fd);
     error = error ? error : create_table(sqlar);
     error = error ? error

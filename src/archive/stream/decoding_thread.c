@@ -13,9 +13,7 @@ struct decoding_thread {
     struct pipeline *pipeline;
     const struct buffer *collected;
 
-    // The reader's, which the thread joins.
-    struct activities *activities;
-    struct stopwatches *stopwatches;
+    struct activities *activities; // The reader's, which the thread joins.
     struct activity activity;
 };
 
@@ -23,7 +21,6 @@ static int decode_chunk(void *context, void **state, struct pipeline_task *task)
     struct decoding_thread *thread = context;
     if (!*state) {
         *state = thread;
-        stopwatches_add(thread->stopwatches, "decoder");
         if (thread->activities) {
             activity_join(&thread->activity, thread->activities);
         }
@@ -36,7 +33,6 @@ static int decode_chunk(void *context, void **state, struct pipeline_task *task)
     task->out.size =
         DECODED_HEADROOM +
         decoder_read(thread->decoder, (uint8_t *)room + DECODED_HEADROOM, DECODED_CHUNK_SIZE);
-    stopwatch_enter(stopwatch_of_thread(), STAGE_IDLE, 0);
     return 0;
 }
 
@@ -48,7 +44,6 @@ static int collect_chunk(void *context, const struct pipeline_task *task) {
 static void leave(void *state) {
     (void)state;
     activity_leave();
-    stopwatch_stop(stopwatch_of_thread());
 }
 
 struct decoding_thread *decoding_thread_start(struct decoder *decoder) {
@@ -56,11 +51,9 @@ struct decoding_thread *decoding_thread_start(struct decoder *decoder) {
     if (!thread) {
         return NULL;
     }
-    const struct stopwatch *watch = stopwatch_of_thread();
     thread->decoder = decoder;
     thread->activities = activities_of_thread();
-    thread->stopwatches = watch ? watch->all : NULL;
-    struct pipeline_stages stages = {decode_chunk, collect_chunk, leave, thread};
+    struct pipeline_stages stages = {decode_chunk, collect_chunk, leave, thread, "decoder"};
     if (pipeline_new(&thread->pipeline, &stages, 1) != 0) {
         free(thread);
         return NULL;
@@ -76,14 +69,12 @@ void decoding_thread_stop(struct decoding_thread *thread) {
 }
 
 uint8_t *decoding_thread_read(struct decoding_thread *thread, size_t *size) {
-    enum stage stage = stopwatch_enter(stopwatch_of_thread(), STAGE_IDLE, 0);
     int error = 0;
     // A submission collects the oldest chunk once the pipeline is full: after the first time, at
     // once.
     for (thread->collected = NULL; !thread->collected && !error;) {
         error = pipeline_submit(thread->pipeline);
     }
-    stopwatch_enter(stopwatch_of_thread(), stage, 0);
     *size = error ? 0 : thread->collected->size - DECODED_HEADROOM;
     return error ? NULL : (uint8_t *)thread->collected->data + DECODED_HEADROOM;
 }

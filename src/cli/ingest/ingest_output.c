@@ -134,10 +134,10 @@ static bool check_overlaps(const struct ingest_output *output,
 }
 
 bool ingest_output_open(struct ingest_output *output, const struct invocation *invocation,
-                        unsigned threads) {
+                        const char *usual_path, unsigned threads) {
     const char *path = invocation_value(invocation, "output");
     struct line_output_settings settings[INGEST_FILE_COUNT] = {
-        [INGEST_DATA] = {.path = path ? path : "-", .threads = threads},
+        [INGEST_DATA] = {.path = path ? path : usual_path, .threads = threads},
         [INGEST_DROPPED] = {.path = invocation_value(invocation, "dropped"), .threads = 1},
     };
     const char *dropped = settings[INGEST_DROPPED].path;

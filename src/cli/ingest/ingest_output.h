@@ -21,9 +21,10 @@ struct ingest_output {
 
 // Those that return a bool have said why, if that is false.
 
-// Obeys --output, --dropped, --split and --level. Close it even if this fails.
+// Obeys --output, in place of which it takes `usual_path`, and --dropped, --split and --level.
+// Close it even if this fails.
 bool ingest_output_open(struct ingest_output *output, const struct invocation *invocation,
-                        unsigned threads);
+                        const char *usual_path, unsigned threads);
 
 // For feed_leave_out().
 bool ingest_output_covers(const void *output, int cwd, const char *path);

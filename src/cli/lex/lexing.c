@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/json.h"
 #include "base/system.h"
@@ -46,7 +45,6 @@ static void *lex_batch(void *context, struct pool_worker *worker, const rf_batch
         .tools = {worker->lexer, lexing->detail, lexing->escape_paths, output, spill},
         .worker = worker,
     };
-    uint64_t page_mask = (uint64_t)getpagesize() - 1;
     struct buffer complaints = {0}; // They follow the batch's lexical errors.
     for (size_t i = 0; i < rf_batch_count(batch); i++) {
         struct rf_entry entry = *rf_batch_entry(batch, i);
@@ -57,7 +55,7 @@ static void *lex_batch(void *context, struct pool_worker *worker, const rf_batch
         if (entry.kind == RF_FILE) {
             stopwatch_enter(worker->watch, STAGE_LEX, 1);
             lex_file(&own.tools, &entry, language);
-            lexed->page_bytes += (entry.size + page_mask) & ~page_mask;
+            lexed->page_bytes += system_whole_pages(entry.size);
         } else if (entry.kind == RF_REMOVED) {
             output_add_complaint(&output->diagnostics, "%s: removed", entry.path);
         }
@@ -163,7 +161,6 @@ bool lexing_run(struct lexing *lexing) {
         .lexer = invocation_value(invocation, "lexer"),
         .threads = thread_count(&lexing->reading) - 1,
         .max_ahead = MAX_BATCHES_AHEAD,
-        .stopwatches = lexing->stopwatches,
         .context = lexing,
         .work = lex_batch,
         .discard = free_lexed,

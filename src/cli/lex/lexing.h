@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/stopwatch.h"
 #include "cli/lex/lex_file.h"
 #include "cli/reading.h"
 
@@ -14,8 +13,7 @@ struct lexing {
     // Set by the caller, in a zeroed struct.
     struct reading reading; // By lexing_open().
     enum lex_detail detail;
-    bool escape_paths;               // In the lists of tokens.
-    struct stopwatches *stopwatches; // NULL unless profiling.
+    bool escape_paths; // In the lists of tokens.
 
     const char *lexer; // The name of the code that lexed the language with the most bytes.
     struct language_total languages[LANGUAGE_LIMIT];

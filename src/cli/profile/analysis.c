@@ -1,9 +1,5 @@
-#include <string.h>
-
 #include "cli/profile/report.h"
 
-// Below this fraction in the page cache, the disk is taken to be what reading waits for.
-#define MOSTLY_CACHED 0.8
 // Keeps a speed-up finite.
 #define MAX_SHARE 0.999
 
@@ -17,6 +13,24 @@ const char *const profile_stage_names[STAGE_COUNT] = {
     [STAGE_QUEUE_WAIT] = "queue_wait",
     [STAGE_IDLE] = "idle",
     [STAGE_LEX] = "lex",
+    [STAGE_LANGUAGE] = "language",
+    [STAGE_LINES] = "lines",
+    [STAGE_AUTHORSHIP] = "authorship",
+    [STAGE_LINE_KINDS] = "line_kinds",
+    [STAGE_TOKEN_TOTALS] = "token_totals",
+    [STAGE_IDENTIFIERS] = "identifiers",
+    [STAGE_ERRORS] = "errors",
+    [STAGE_TOKENS] = "tokens",
+    [STAGE_HASH] = "hash",
+    [STAGE_SHA256] = "sha256",
+    [STAGE_GIT_ID] = "git_id",
+    [STAGE_ALPHANUMERIC] = "alphanumeric",
+    [STAGE_MINHASH] = "minhash",
+    [STAGE_TABLE] = "table",
+    [STAGE_DEDUP] = "dedup",
+    [STAGE_JSON] = "json",
+    [STAGE_COMPRESS] = "compress",
+    [STAGE_WRITE] = "write",
     [STAGE_OTHER] = "other",
 };
 
@@ -54,31 +68,12 @@ static void share_out(struct profile *profile) {
     }
 }
 
-static const char *advise(const struct profile *profile) {
-    const struct stage_summary *stages = profile->stages;
-    double lexing = stages[STAGE_LEX].share;
-    double decoding = stages[STAGE_DECODE].share;
-    double loading = stages[STAGE_LIST].share + stages[STAGE_OPEN].share +
-                     stages[STAGE_READ].share + stages[STAGE_CLOSE].share +
-                     stages[STAGE_STAT].share;
-    if (profile->files == 0) {
-        return "No file was read. Without --all or --ext, only *.dart files are.";
+double profile_share(const struct profile *profile, enum stage first, enum stage last) {
+    double share = 0;
+    for (enum stage stage = first; stage <= last; stage++) {
+        share += profile->stages[stage].share;
     }
-    if (lexing >= loading && lexing >= decoding) {
-        return strcmp(profile->lexer, "c") == 0
-                   ? "Lexing costs most, on the portable lexer: AVX2 or NEON would be faster."
-                   : "Lexing costs most: add cores, or lex only what changed with `lex --since`.";
-    }
-    if (decoding >= loading) {
-        return "Decoding costs most: a pack decodes on every core, and a plain tar needs none.";
-    }
-    if (profile->cached >= 0 && profile->cached < MOSTLY_CACHED) {
-        return "The disk costs most: `ringfeed pack` turns this into fewer bytes, read in order.";
-    }
-    if (stages[STAGE_LIST].share > loading / 2) {
-        return "Listing costs most: leave directories out with --exclude, or use --files-from.";
-    }
-    return "Loading costs most: `ringfeed serve --watch` pays for each file only once.";
+    return share;
 }
 
 void profile_analyse(struct profile *profile) {
@@ -95,5 +90,4 @@ void profile_analyse(struct profile *profile) {
         double missed = (double)profile->disk_bytes / (double)profile->stored_bytes;
         profile->cached = missed < 1 ? 1 - missed : 0;
     }
-    profile->advice = advise(profile);
 }

@@ -24,7 +24,9 @@ static void print_thread(struct buffer *out, const struct profile *profile,
     json_begin_object(out, "seconds");
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         double seconds = profile_seconds(profile_thread_ns(profile, thread, stage));
-        json_decimal(out, profile_stage_names[stage], seconds, 9);
+        if (profile_has_stage(profile, stage)) {
+            json_decimal(out, profile_stage_names[stage], seconds, 9);
+        }
     }
     json_end_object(out);
     json_end_object(out);
@@ -33,12 +35,18 @@ static void print_thread(struct buffer *out, const struct profile *profile,
 static void print_totals(struct buffer *out, const struct profile *profile) {
     json_unsigned(out, "files", profile->files);
     json_unsigned(out, "bytes", profile->bytes);
-    json_unsigned(out, "tokens", profile->tokens);
+    if (profile->is_ingest) {
+        json_unsigned(out, "kept", profile->kept);
+    } else {
+        json_unsigned(out, "tokens", profile->tokens);
+    }
     json_unsigned(out, "failed", profile->failed);
     json_unsigned(out, "skipped", profile->skipped);
     json_decimal(out, "seconds", profile_seconds(profile->wall_ns), 9);
     json_text(out, "engine", profile->engine);
-    json_text(out, "lexer", profile->lexer);
+    if (!profile->is_ingest) {
+        json_text(out, "lexer", profile->lexer);
+    }
     if (profile->languages) {
         lexing_put_languages(out, profile->languages);
     }
@@ -65,7 +73,9 @@ void profile_print_json(struct buffer *out, const struct profile *profile) {
 
     json_begin_object(out, "stages");
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-        print_stage(out, profile_stage_names[stage], &profile->stages[stage]);
+        if (profile_has_stage(profile, stage)) {
+            print_stage(out, profile_stage_names[stage], &profile->stages[stage]);
+        }
     }
     json_end_object(out);
 
@@ -75,6 +85,6 @@ void profile_print_json(struct buffer *out, const struct profile *profile) {
     }
     json_end_array(out);
 
-    json_text(out, "advice", profile->advice);
+    json_text(out, "advice", profile_advice(profile));
     json_end_line(out);
 }

@@ -1,5 +1,5 @@
-// `ringfeed profile`: ../profile.c makes the run, host.c measures the machine, analysis.c draws the
-// conclusions, and text.c and json.c print them.
+// `ringfeed profile`: ../profile.c makes the run, host.c measures the machine, analysis.c shares
+// the time out, advice.c says what would help, and text.c and json.c print it all.
 
 #pragma once
 
@@ -29,12 +29,24 @@ struct stage_summary {
     double share;           // Of the run. The shares of all stages add up to 1.
 };
 
+// What was named. Each kind may also have had archives in it, which `threads` knows of.
+enum profile_source {
+    SOURCE_TREES,        // Only directories.
+    SOURCE_LINKED_TREES, // The same with -L, for which a daemon may read the disk.
+    SOURCE_LIST,
+    SOURCE_REVISION,
+    SOURCE_PIPE,
+    SOURCE_FILES, // Files or archives, and perhaps directories too.
+};
+
 struct profile {
+    enum profile_source source;
+    bool is_ingest; // It then has `kept`, and neither `lexer` nor `tokens`.
     struct profile_host host;
     struct stopwatches threads;
     char engine[16], lexer[16];
     const struct language_total *languages; // LANGUAGE_LIMIT of them, or NULL without --language.
-    uint64_t files, bytes, tokens, failed, skipped;
+    uint64_t files, bytes, tokens, kept, failed, skipped;
     int64_t wall_ns;
     uint64_t stored_bytes; // What the source takes up in the page cache; 0 if that is unknown.
     uint64_t disk_bytes;
@@ -42,7 +54,6 @@ struct profile {
     // Filled in by profile_analyse().
     struct stage_summary stages[STAGE_COUNT];
     double cached; // From 0 to 1, or negative if unknown.
-    const char *advice;
 };
 
 // As JSON keys.
@@ -51,6 +62,12 @@ extern const char *const profile_stage_names[STAGE_COUNT];
 void profile_measure_host(struct profile_host *host);
 
 void profile_analyse(struct profile *profile);
+
+// One sentence on the largest cost of an analysed profile, with a remedy that fits its source.
+const char *profile_advice(const struct profile *profile);
+
+// The sum of the shares of these stages and those between them.
+double profile_share(const struct profile *profile, enum stage first, enum stage last);
 
 // How many times faster the run would be if a stage with this share of it cost nothing.
 double profile_best_speedup(double share);
@@ -61,6 +78,11 @@ int64_t profile_thread_ns(const struct profile *profile, const struct stopwatch 
 
 void profile_print_text(struct buffer *out, const struct profile *profile);
 void profile_print_json(struct buffer *out, const struct profile *profile);
+
+// Whether the profiled job has the stage at all.
+static inline bool profile_has_stage(const struct profile *profile, enum stage stage) {
+    return profile->is_ingest || stage <= STAGE_LEX || stage == STAGE_OTHER;
+}
 
 static inline double profile_seconds(int64_t ns) {
     return (double)ns / 1e9;

@@ -1,9 +1,12 @@
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "cli/profile/report.h"
 
 #define BAR_WIDTH 20
+#define PERCENT_WIDTH 6
 // An open, a read and a close.
 #define SYSCALLS_PER_FILE 3
 
@@ -28,7 +31,7 @@ static void print_stage(struct buffer *out, const struct profile *profile, enum 
     static const double percentiles[] = {0.5, 0.9, 0.99};
     const struct stage_time *time = &profile->stages[stage].time;
     double share = profile->stages[stage].share;
-    buffer_printf(out, "%-10s %8s %8s", profile_stage_names[stage], duration(time->wall_ns).text,
+    buffer_printf(out, "%-12s %8s %8s", profile_stage_names[stage], duration(time->wall_ns).text,
                   duration(profile_cpu_ns(time)).text);
     buffer_printf(out, " %8s",
                   profile->files ? duration((double)time->wall_ns / profile->files).text : "-");
@@ -44,7 +47,7 @@ static void print_stage(struct buffer *out, const struct profile *profile, enum 
 }
 
 static void print_stages(struct buffer *out, const struct profile *profile) {
-    buffer_printf(out, "\n%-10s %8s %8s %8s %8s %8s %8s %8s %5s\n", "stage", "time", "on CPU",
+    buffer_printf(out, "\n%-12s %8s %8s %8s %8s %8s %8s %8s %5s\n", "stage", "time", "on CPU",
                   "a file", "p50", "p90", "p99", "if free", "share");
     for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
         if (profile->stages[stage].time.wall_ns > 0) {
@@ -53,26 +56,48 @@ static void print_stages(struct buffer *out, const struct profile *profile) {
     }
 }
 
-static bool has_column(const struct profile *profile, enum stage stage) {
-    return profile->stages[stage].time.wall_ns > 0 || stage == STAGE_IDLE;
+// Stages that the table of threads shows as one, to fit on a screen.
+struct stage_group {
+    const char *name;
+    enum stage last;
+};
+
+static struct stage_group group_from(enum stage stage) {
+    switch (stage) {
+    case STAGE_LANGUAGE:
+        return (struct stage_group){"columns", STAGE_TABLE};
+    case STAGE_JSON:
+        return (struct stage_group){"output", STAGE_WRITE};
+    default:
+        return (struct stage_group){profile_stage_names[stage], stage};
+    }
+}
+
+// Without a thread, it prints the headings.
+static void print_thread(struct buffer *out, const struct profile *profile,
+                         const struct stopwatch *thread) {
+    buffer_printf(out, "\n%-12s", thread ? thread->role : "thread");
+    for (enum stage stage = 0; stage < STAGE_COUNT;) {
+        struct stage_group group = group_from(stage);
+        bool is_shown = stage == STAGE_IDLE;
+        double ns = 0;
+        for (; stage <= group.last; stage++) {
+            is_shown |= profile->stages[stage].time.wall_ns > 0;
+            ns += thread ? profile_thread_ns(profile, thread, stage) : 0;
+        }
+        int width = (int)MAX(strlen(group.name), PERCENT_WIDTH);
+        if (is_shown && thread) {
+            buffer_printf(out, " %*.0f%%", width - 1, 100 * ns / profile->wall_ns);
+        } else if (is_shown) {
+            buffer_printf(out, " %*s", width, group.name);
+        }
+    }
 }
 
 static void print_threads(struct buffer *out, const struct profile *profile) {
-    buffer_printf(out, "\n%-10s", "thread");
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-        if (has_column(profile, stage)) {
-            buffer_printf(out, " %6s", profile_stage_names[stage]);
-        }
-    }
+    print_thread(out, profile, NULL);
     for (const struct stopwatch *thread = profile->threads.first; thread; thread = thread->next) {
-        buffer_printf(out, "\n%-10s", thread->role);
-        for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-            if (has_column(profile, stage)) {
-                double ns = profile_thread_ns(profile, thread, stage);
-                buffer_printf(out, " %*.0f%%", stage == STAGE_QUEUE_WAIT ? 9 : 5,
-                              100 * ns / profile->wall_ns);
-            }
-        }
+        print_thread(out, profile, thread);
     }
     buffer_append_text(out, "\n");
 }
@@ -100,12 +125,19 @@ static void print_languages(struct buffer *out, const struct profile *profile) {
     buffer_append_text(out, *before == ',' ? "\n" : "");
 }
 
+static void print_totals(struct buffer *out, const struct profile *profile) {
+    buffer_printf(
+        out, "%" PRIu64 " files, %" PRIu64 " bytes, %" PRIu64 " %s in %s (engine %s, ",
+        profile->files, profile->bytes, profile->is_ingest ? profile->kept : profile->tokens,
+        profile->is_ingest ? "kept" : "tokens", duration(profile->wall_ns).text, profile->engine);
+    if (!profile->is_ingest) {
+        buffer_printf(out, "lexer %s, ", profile->lexer);
+    }
+    buffer_printf(out, "cores %u)\n", profile->host.cores);
+}
+
 void profile_print_text(struct buffer *out, const struct profile *profile) {
-    buffer_printf(out,
-                  "%" PRIu64 " files, %" PRIu64 " bytes, %" PRIu64
-                  " tokens in %s (engine %s, lexer %s, cores %u)\n",
-                  profile->files, profile->bytes, profile->tokens, duration(profile->wall_ns).text,
-                  profile->engine, profile->lexer, profile->host.cores);
+    print_totals(out, profile);
     print_languages(out, profile);
     print_stages(out, profile);
     print_threads(out, profile);
@@ -116,5 +148,5 @@ void profile_print_text(struct buffer *out, const struct profile *profile) {
     }
     buffer_printf(out, " (%.1f MB came from the disk)\n", (double)profile->disk_bytes / 1e6);
     print_host(out, &profile->host);
-    buffer_printf(out, "Advice:      %s\n", profile->advice);
+    buffer_printf(out, "Advice:      %s\n", profile_advice(profile));
 }
