@@ -13,8 +13,8 @@ library_packages=(liburing-dev libzstd-dev libarchive-dev libisal-dev libsqlite3
     zlib1g-dev liblz4-dev liblzma-dev libbz2-dev nettle-dev)
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config "${library_packages[@]}")
 test_packages=(libcmocka-dev python3 python3-pytest git strace zstd lz4 xz-utils bzip2 zip
-    libarchive-tools sqlite3 e2fsprogs)
-bench_packages=(g++ libbenchmark-dev libfuse3-dev re2c python3)
+    libarchive-tools sqlite3 e2fsprogs libfuse3-dev)
+bench_packages=(g++ libbenchmark-dev re2c python3)
 clang_lexer_packages=(g++ libclang-19-dev libclang-cpp19 llvm-19-dev)
 
 say() {
@@ -64,17 +64,25 @@ need_packages() {
     as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" </dev/null >/dev/null
 }
 
+# need_venv DIRECTORY PIN...: makes a Python environment with these packages, unless it has them.
+need_venv() {
+    local venv=$1 pins=("${@:2}")
+    [[ $(cat "$venv/pins" 2>/dev/null) != "${pins[*]}" ]] || return 0
+    need_packages python3-venv
+    say "installing with pip, into $venv: ${pins[*]}"
+    /usr/bin/python3 -m venv "$venv" && "$venv/bin/pip" install --quiet "${pins[@]}" >&2 &&
+        echo "${pins[*]}" >"$venv/pins"
+}
+
 # Puts ruff and mypy on PATH.
 need_python_linters() {
-    local pins=(ruff==0.17.8 mypy==2.5.0) venv=$tools/linters
-    if [[ $(cat "$venv/pins" 2>/dev/null) != "${pins[*]}" ]]; then
-        need_packages python3-venv
-        say "installing into $venv: ${pins[*]}"
-        /usr/bin/python3 -m venv "$venv"
-        "$venv/bin/pip" install --quiet "${pins[@]}" >&2
-        echo "${pins[*]}" >"$venv/pins"
-    fi
-    PATH=$venv/bin:$PATH
+    need_venv "$tools/linters" ruff==0.17.8 mypy==2.5.0
+    PATH=$tools/linters/bin:$PATH
+}
+
+# Makes $tools/dataset-peers/bin/python, which can run bench/dataset/dataset_job.py.
+need_dataset_peers() {
+    need_venv "$tools/dataset-peers" numpy==2.4.6 pyarrow==27.0.0 rensa==0.5.0 xxhash==4.1.0
 }
 
 # Builds the official scanner from $DART_SDK, or else from conda-forge's SDK. Fails without either.
@@ -124,10 +132,19 @@ build() {
     if [[ -t 2 ]]; then "${command[@]}" >&2; else quietly "${command[@]}"; fi
 }
 
+# Builds the command and the lab's programs in build/.
+build_lab() {
+    local options=(-DRINGFEED_LAB=ON)
+    [[ -f $root/build/build.ninja ]] || options+=(-DRINGFEED_TESTS=OFF)
+    say "building in $root/build"
+    configure release "${options[@]}"
+    build release ringfeed_command ringfeed-lab
+}
+
 # Puts tokei 14, a peer of the benchmarks, on the PATH. It needs micromamba.
 need_tokei() {
     if [[ ! -x $tools/tokei/bin/tokei ]]; then
-        say "installing into $tools/tokei: tokei 14"
+        say "installing with micromamba, into $tools/tokei: tokei 14"
         quietly micromamba create --yes --prefix "$tools/tokei" --channel conda-forge tokei=14
     fi
     PATH=$tools/tokei/bin:$PATH

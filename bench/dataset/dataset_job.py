@@ -8,6 +8,7 @@ Prints the seconds of each step.
 import collections
 import os
 import re
+import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -40,7 +41,7 @@ def distinct_texts(tree: str) -> Iterator[tuple[str, bytes, str, bytes]]:
     for directory, directories, names in os.walk(tree):
         directories.sort()
         for path in (os.path.join(directory, name) for name in sorted(names)):
-            if os.path.islink(path):
+            if not stat.S_ISREG(os.lstat(path).st_mode):
                 continue
             with open(path, "rb") as file:
                 data = file.read()

@@ -76,3 +76,6 @@ strategy load_raw, load_mapped, load_advised, load_unclosed; // syscalls.c
 strategy load_uring;                                         // uring.c
 strategy load_archive, load_sqlite, load_git;                // containers.c
 strategy load_feed;                                          // feed.c
+
+// Prints how many cores' worth of time others are taking, and the nanoseconds of an empty call.
+void probe_machine(void);

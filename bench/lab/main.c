@@ -1,5 +1,6 @@
 // ringfeed-lab STRATEGY SOURCE [SETTING=VALUE...] loads SOURCE one way, and prints its files, bytes
 // and digest. scripts/experiment runs and times it; docs/lab.md lists the settings.
+// ringfeed-lab probe measures the noise: see probe.c.
 
 #include <err.h>
 #include <inttypes.h>
@@ -95,6 +96,10 @@ static int wrap(void) {
 }
 
 int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], "probe") == 0) {
+        probe_machine();
+        return EXIT_SUCCESS;
+    }
     if (argc < 3) {
         errx(2, "usage: ringfeed-lab STRATEGY SOURCE [SETTING=VALUE...]");
     }

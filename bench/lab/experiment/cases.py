@@ -8,9 +8,12 @@ from pathlib import Path
 
 from model import Case, Evidence, Group, Kind
 
+ROOT = Path(__file__).resolve().parents[3]
 RINGFEED = os.path.abspath(os.environ.get("RINGFEED", "build/ringfeed"))
 LAB = str(Path(RINGFEED).with_name("ringfeed-lab"))
 SERIAL_TIME = str(Path(RINGFEED).with_name("libserial-time.so"))
+SLOWFS = str(Path(RINGFEED).with_name("slowfs"))
+PEERS_PYTHON = os.path.abspath(os.environ.get("RINGFEED_TOOLS", ".") + "/dataset-peers/bin/python")
 DART_SCAN = os.path.abspath(os.environ.get("RINGFEED_ORACLE", ".") + "/dart-scan")
 
 CPUS = sorted(os.sched_getaffinity(0))
@@ -23,6 +26,12 @@ NEEDLE = "\x7fabsent\x7f"
 CONTAINERS = ("tar", "tar.gz", "tar.lz4", "tar.zst", "zip", "sqlar")
 LISTING_SIZES = (10, 100, 1_000, 10_000)
 LONG_LISTING = "%M %s %TY-%Tm-%Td %TH:%TM %p\\n"
+# The extensions of the languages that have a lexer.
+LEXED = "c,h,cc,cpp,cxx,hh,hpp,hxx,java,go,rs,py,pyi,js,mjs,cjs,jsx,ts,mts,cts,tsx,dart"
+DATASET_FLAGS = ("--text-only", "--dedup=near", "--columns=default,text", "-o", "OUTPUT.jsonl.zst")
+DATASET_JOB = (RINGFEED, "ingest", *DATASET_FLAGS, "SOURCE")
+SLOW_OPEN_MS = 2
+SLOW_THREADS = 96
 
 
 def lab(name: str, words: str, source: str = "tree", cold: bool = True) -> Case:
@@ -104,7 +113,16 @@ def tree() -> list[Group]:
         lab("ringfeed --engine uring", "feed engine=uring"),
         lab("ringfeed --engine threads", "feed engine=threads"),
     ]
-    return [Group("Loading the tree", bare_strategies() + ours + peers())]
+    headline = {
+        PLAIN.name,
+        f"openat, read, close, -j{CORES}",
+        f"io_uring unlinked, depth 32, -j{CORES}",
+        "ringfeed",
+        f"find | xargs cat, -j{CORES}",
+        f"ripgrep -uuu, -j{CORES}",
+    }
+    cases = bare_strategies() + ours + peers()
+    return [Group("Loading the tree", [replace(c, headline=c.name in headline) for c in cases])]
 
 
 def formats() -> list[Group]:
@@ -127,15 +145,21 @@ def formats() -> list[Group]:
 
 
 def lexing(name: str, *command: str, source: str = "tree", cold: bool = False) -> Case:
-    command = (*command, "--json", "SOURCE")
+    command = (*command, "--language=auto", f"--ext={LEXED}", "--json", "SOURCE")
     return Case(name, "ringfeed", command, "totals", source=source, cold=cold, statuses=(0, 1))
 
 
+def lexing_dart(name: str, *command: str, source: str = "tree") -> Case:
+    case = lexing(name, source=source)
+    return replace(case, command=(*command, "--json", "SOURCE"), evidence="dart totals")
+
+
 def stages() -> list[Group]:
-    cases = [lexing("lex, tree, unprofiled", RINGFEED, "lex", cold=True)]
+    plain = lexing("lex, tree, unprofiled", RINGFEED, "lex", cold=True)
+    cases = [plain]
     for name in ("tree", *CONTAINERS, "pack"):
         case = lexing(f"profile, {name}", RINGFEED, "profile", source=name, cold=True)
-        cases.append(replace(case, profiled=True))
+        cases.append(replace(case, unprofiled=plain.command))
     return [Group("Loading and lexing", cases)]
 
 
@@ -168,12 +192,12 @@ def lex() -> list[Group]:
     ours = (RINGFEED, "lex", "--engine", "uring")
     scanner = (*pinned(1), DART_SCAN, "run", "SOURCE")
     cases = [
-        Case("dart-scan run, 1 core", "peer", scanner, "totals", cold=False),
-        lexing("lex --engine uring, 1 core", *pinned(1), *ours),
+        Case("dart-scan run, 1 core", "peer", scanner, "dart totals", cold=False),
+        lexing_dart("lex --engine uring, 1 core", *pinned(1), *ours),
     ]
     if CORES > 1:
-        cases.append(lexing("lex --engine uring, 2 cores", *pinned(2), *ours))
-    tenfold = lexing("lex --engine uring, ten times the files", *ours, source="tenfold")
+        cases.append(lexing_dart("lex --engine uring, 2 cores", *pinned(2), *ours))
+    tenfold = lexing_dart("lex --engine uring, ten times the files", *ours, source="tenfold")
     return [Group("Lexing end to end", [*cases, tenfold])]
 
 
@@ -209,11 +233,51 @@ def listing() -> list[Group]:
 def startup() -> list[Group]:
     ten = tuple(f"SOURCE/{i:05}.dart" for i in range(10))
     cat = Case("cat", "peer", ("cat", *ten), "bytes", source="flat-10", cold=False)
-    ours = lexing("ringfeed lex DIR", RINGFEED, "lex", source="flat-10")
+    ours = lexing_dart("ringfeed lex DIR", RINGFEED, "lex", source="flat-10")
     named = replace(ours, name="ringfeed lex FILE...", command=(RINGFEED, "lex", "--json", *ten))
     return [Group("Ten files", [cat, ours, named], brief=True)]
 
 
+def ingest() -> list[Group]:
+    def row(name: str, *command: str) -> Case:
+        return Case(name, "ringfeed", command, "kept", cold=False)
+
+    script = (PEERS_PYTHON, str(ROOT / "bench/dataset/dataset_job.py"), "SOURCE", "OUTPUT.parquet")
+    profiled = row("profile of ingest", RINGFEED, "profile", "--json", *DATASET_FLAGS, "SOURCE")
+    cases = [
+        replace(row("dataset_job.py, 1 core", *pinned(1), *script), kind="peer"),
+        row("ingest, 1 core", *pinned(1), *DATASET_JOB),
+        *([row(f"ingest, {CORES} cores", *DATASET_JOB)] if CORES > 1 else []),
+        replace(profiled, unprofiled=DATASET_JOB),
+    ]
+    return [Group("Making a deduplicated dataset", cases)]
+
+
+def count() -> list[Group]:
+    def row(name: str, kind: Kind, *command: str) -> Case:
+        return Case(name, kind, (*command, "SOURCE"), "counted", source="lexed", cold=False)
+
+    cases = [
+        row("tokei", "peer", "tokei", "--hidden", "--no-ignore", "--compact"),
+        row("ringfeed count", "ringfeed", RINGFEED, "count"),
+    ]
+    return [Group("Counting lines", cases)]
+
+
+def mount() -> list[Group]:
+    many = f"-j{SLOW_THREADS}"
+    cases = [
+        search("ripgrep -uuu", "rg --no-config -uuu", "-c --include-zero"),
+        search(f"ripgrep -uuu, {many}", f"rg --no-config -uuu {many}", "-c --include-zero"),
+        lab(f"openat, read, close, {many}", f"raw threads={SLOW_THREADS}"),
+        lab("ringfeed", "feed"),
+        lab(f"ringfeed, {many}", f"feed threads={SLOW_THREADS}"),
+    ]
+    slow = [replace(case, source="slow", cold=False) for case in cases]
+    return [Group(f"A mount where each open takes {SLOW_OPEN_MS} ms", slow)]
+
+
 SUITES: dict[str, Callable[[], list[Group]]] = {
-    suite.__name__: suite for suite in (tree, formats, stages, listing, startup, lex, scaling)
+    suite.__name__: suite
+    for suite in (tree, formats, stages, listing, startup, lex, scaling, ingest, count, mount)
 }

@@ -1,103 +1,88 @@
-"""Times each way of loading DIR, warm and cold, and writes a table, CSV files and a plot."""
+"""scripts/experiment. session.py runs the cases of cases.py, and results.py writes them up."""
 
 import argparse
 import os
-import platform
-import re
-import shlex
 import shutil
-import signal
+import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import plot
-import report
-from cases import CORES, LAB, SUITES
+import counters
+import header
+import needs
+import quick
+import results
+from arguments import DEFAULT_BUDGET, parse_arguments
+from cases import LAB, SUITES
 from checks import survey
-from measure import SYSCALLS, perf_counts
-from model import Failure, Group, Unavailable
-from session import Session
-from sources import Workshop
-from volumes import FILE_SYSTEMS, Volume
+from compare import compare
+from interrupt import ignore_signals, unwind_on_signals
+from measure import probe
+from model import Failure, Group, Sample, Unavailable
+from session import Effort, Session, say
+from sources import Workshop, regular_files
+from summary import DISTURBING_CORES, mean_lost_cores
+from volumes import Volume, mounts_under, unmount_all
 
-LEGEND = (
-    "Times are medians, with 95% confidence intervals (below nine rounds, the range). Speed-ups are"
-    " over the first row, round by round. I/O, decompression and lexing are processor time."
-)
-
-
-def count(text: str) -> int:
-    if not text.isdecimal():
-        raise ValueError
-    return int(text)
-
-
-def pattern(text: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except re.error as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="scripts/experiment", description=__doc__)
-    add = parser.add_argument
-    add("corpus", metavar="DIR", type=Path)
-    add("--suite", action="append", choices=SUITES, help="may be repeated (default: all)")
-    add("--only", metavar="REGEX", type=pattern, default="", help="only rows whose names match")
-    add("--fs", action="append", choices=FILE_SYSTEMS, help="may be repeated (default: ext4)")
-    add("--warm", metavar="N", type=count, default=9, help="warm rounds (default: 9)")
-    add("--cold", metavar="N", type=count, default=6, help="cold rounds (default: 6)")
-    add("--copies", metavar="N", type=count, default=1, help="measure N copies of DIR as one tree")
-    add("--out", metavar="DIR", type=Path, default="build-experiment", help="for the results")
-    add("--work", metavar="DIR", type=Path, help="keep images and archives here for the next run")
-    add("--wrap", metavar="CMD", type=shlex.split, default=[], help="around each 20 s of timing")
-    add("--wrap-setup", metavar="CMD", type=shlex.split, default=[], help="around all other work")
-    arguments = parser.parse_args()
-    if not arguments.corpus.is_dir():
-        parser.error(f"{arguments.corpus}: not a directory")
-    if arguments.copies < 1:
-        parser.error("--copies: at least 1")
-    for directory in (arguments.out, arguments.work):
-        if directory and directory.resolve().is_relative_to(arguments.corpus.resolve()):
-            parser.error(f"{directory} lies in the tree to be measured: see --out and --work")
-    return arguments
+PROBES_BEFORE = 10
 
 
 def select(arguments: argparse.Namespace) -> list[Group]:
-    groups = [
-        replace(group, cases=cases)
-        for suite in dict.fromkeys(arguments.suite or SUITES)
-        for group in SUITES[suite]()
-        if (cases := [case for case in group.cases if arguments.only.search(case.name)])
-    ]
+    groups = []
+    for suite in dict.fromkeys(["tree"] if arguments.quick else arguments.suite or SUITES):
+        for group in SUITES[suite]():
+            cases = [case for case in group.cases if case.headline or not arguments.quick]
+            if cases := [case for case in cases if arguments.only.search(case.name)]:
+                groups.append(replace(group, cases=cases))
     if not groups:
         raise Failure("--only matches no row")
     return groups
 
 
+def prepare(arguments: argparse.Namespace, groups: Sequence[Group]) -> None:
+    if script := os.environ.get("RINGFEED_PREPARE"):
+        file_systems = arguments.fs or ([] if arguments.quick else ["ext4"])
+        wants = [] if arguments.no_install else needs.missing(groups, file_systems)
+        if wants:
+            say(f"these rows also use {', '.join(wants)}; --no-install does without them")
+        if subprocess.call([script, *wants]) != 0:
+            raise Failure("the lab could not be built")
+    if not os.access(LAB, os.X_OK):
+        raise Failure(f"{LAB} is not built")
+
+
+@contextmanager
+def work_directory(kept: Path | None) -> Iterator[Path]:
+    # Not /tmp, which is often in memory and then has no disk to be cold on.
+    parent = os.environ.get("TMPDIR", "/var/tmp")
+    work = Path(kept or tempfile.mkdtemp(prefix="ringfeed-lab-", dir=parent)).resolve()
+    try:
+        yield work
+    finally:
+        ignore_signals()
+        if (work / "corpus").is_file():  # Otherwise it may not be ours.
+            unmount_all(work)
+        # A mount that could not be undone may show the user's own files.
+        if not kept and not mounts_under(work):
+            shutil.rmtree(work)
+
+
 def claim(workshop: Workshop) -> str:
-    """Ties the work directory to one corpus, and returns a description of the experiment."""
+    """Ties the work directory to one corpus, and returns a description of that."""
     contents = survey(workshop.corpus, tuple(workshop.wrapper))
-    if not contents.files:
-        raise Failure(f"{workshop.corpus} holds no files")
     stamp, identity = workshop.directory / "corpus", f"{contents} {workshop.copies}\n"
     workshop.directory.mkdir(parents=True, exist_ok=True)
-    if any(workshop.directory.iterdir()) and not (
-        stamp.is_file() and stamp.read_text() == identity
-    ):
+    is_empty = all(path == workshop.corpus for path in workshop.directory.iterdir())
+    if not is_empty and not (stamp.is_file() and stamp.read_text() == identity):
         raise Failure(f"{workshop.directory} is neither empty nor made from these files")
     stamp.write_text(identity)
-
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return (
-        f"{contents.files * workshop.copies:,} files,"
-        f" {contents.size * workshop.copies / 1e6:,.0f} MB;"
-        f" {CORES} cores of {model[1] if model else platform.machine()};"
-        f" Linux {platform.release().split('-')[0]}."
-    )
+    files, megabytes = contents.files * workshop.copies, contents.size * workshop.copies / 1e6
+    return f"{files:,} file{'s' * (files > 1)}, {megabytes:,.{0 if megabytes >= 10 else 2}f} MB"
 
 
 def default_file_system(session: Session) -> str:
@@ -109,57 +94,80 @@ def default_file_system(session: Session) -> str:
         return "native"
 
 
-def experiment(arguments: argparse.Namespace, work: Path) -> None:
-    groups = select(arguments)
-    workshop = Workshop(arguments.corpus.resolve(), arguments.copies, work, arguments.wrap_setup)
-    caption = claim(workshop)
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    session = Session(workshop, {"warm": arguments.warm, "cold": arguments.cold}, arguments.wrap)
-    if not perf_counts("task-clock"):
-        session.remark("Left out perf stat: it is not installed, or not permitted.")
-    if not perf_counts(SYSCALLS):
-        session.remark("Left out syscall counts: they need perf and root.")
-    if not shutil.which("time"):
-        session.remark("Left out peak memory: GNU time is not installed.")
+def describe_file_system(name: str, workshop: Workshop) -> str:
+    if name == "native":
+        return f"native, which is {header.file_system_of(workshop.source('tree'))}"
+    image = f"in a loop image on {header.file_system_of(workshop.directory)}"
+    return {"tmpfs": name, "overlayfs": f"overlayfs over ext4 {image}"}.get(name, f"{name} {image}")
 
+
+def probe_before(session: Session) -> list[Sample]:
+    probes = [probe(session.effort.wrapper) for _ in range(PROBES_BEFORE)]
+    if (lost := mean_lost_cores(probes)) >= DISTURBING_CORES:
+        say(f"the machine is busy: other work takes {lost:.2f} cores. Stop it for better figures")
+    return probes
+
+
+def experiment(
+    arguments: argparse.Namespace, groups: Sequence[Group], work: Path, began: float
+) -> None:
+    corpus = arguments.corpus.resolve()
+    is_sampled = arguments.quick and not quick.is_small(corpus)
+    corpus = quick.copy_sample(corpus, work / "first-files") if is_sampled else corpus
+    workshop = Workshop(corpus, arguments.copies, work, arguments.wrap_setup)
+    facts = header.begin() | {"Files": claim(workshop)}
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    cold = 0 if arguments.quick and not arguments.fs and arguments.cold is None else arguments.cold
+    effort = Effort({"warm": arguments.warm, "cold": cold}, arguments.precision, arguments.wrap)
+    session = Session(workshop, effort)
+    if is_sampled:
+        session.remark(
+            f"Left out part of the tree, which is too large or slow for --quick: this is a copy of its first {facts['Files']}."
+        )
+    for remark in counters.left_out():
+        session.remark(remark)
+    before = probe_before(session)
+
+    names = arguments.fs or ["native" if arguments.quick else default_file_system(session)]
+    names = list(dict.fromkeys(names))
+    facts["File system"] = "; ".join(describe_file_system(name, workshop) for name in names)
+    budget = arguments.budget or (quick.budget(began) if arguments.quick else DEFAULT_BUDGET)
     try:
-        for name in dict.fromkeys(arguments.fs or [default_file_system(session)]):
+        for number, name in enumerate(names):
             with session.optional(name):
-                for group in groups:
-                    session.run(group, Volume(name, workshop))
+                share = (budget - session.spent) / (len(names) - number)
+                session.run(groups, Volume(name, workshop), share)
+    except BaseException:
+        session.remarks.append("Left out the remaining rounds: the run was cut short.")
+        raise
     finally:
         # What was finished before a failure or an interrupt is still worth having.
-        if session.tables:
-            text = report.markdown(f"{caption} {LEGEND}", session.tables, session.remarks)
-            (arguments.out / "table.md").write_text(text)
-            (arguments.out / "plot.svg").write_text(plot.svg(caption, session.tables))
-            report.write_csvs(arguments.out, session.tables)
-            print(text)
-            print(f"experiment: the results are in {arguments.out}", file=sys.stderr)
-    if not session.tables and (arguments.warm or arguments.cold):
+        if tables := session.tables:
+            facts |= header.describe_noise(before, tables)
+            print(results.write(arguments.out, facts, tables, session.remarks))
+            say(f"the results are in {arguments.out}")
+    if not session.tables and (arguments.warm, arguments.cold) != (0, 0):
         raise Failure("nothing could run")
 
 
 def main() -> int:
+    began = time.monotonic()
     arguments = parse_arguments()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    unwind_on_signals()
     os.environ.pop("RINGFEED_SOCKET", None)
     try:
-        if not os.access(LAB, os.X_OK):
-            raise Failure(f"{LAB} is not built")
-        if arguments.work:
-            experiment(arguments, arguments.work.resolve())
+        if arguments.compare:
+            print(compare(arguments.compare[0], arguments.compare[1], arguments.out))
+            say(f"the comparison is in {arguments.out}")
             return 0
-        # Not /tmp, which is often in memory and then has no disk to be cold on.
-        work = tempfile.mkdtemp(prefix="ringfeed-lab-", dir=os.environ.get("TMPDIR", "/var/tmp"))
-        try:
-            experiment(arguments, Path(work))
-        finally:
-            # A mount that could not be undone may show the user's own files.
-            if work not in Path("/proc/self/mounts").read_text():
-                shutil.rmtree(work)
+        groups = select(arguments)
+        if not any(regular_files(arguments.corpus)):
+            raise Failure(f"Left out everything: {arguments.corpus} holds no files")
+        prepare(arguments, groups)
+        with work_directory(arguments.work) as work:
+            experiment(arguments, groups, work, began)
     except (Failure, OSError) as error:
-        print(f"experiment: {error}", file=sys.stderr)
+        say(str(error))
         return 2
     except KeyboardInterrupt:
         return 130

@@ -1,31 +1,23 @@
 """Runs one command and measures it."""
 
-import functools
 import json
 import os
 import shutil
+import signal
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cases import SERIAL_TIME
-from model import STAGES, Case, Failure, Unavailable
+import counters
+from cases import LAB, SERIAL_TIME
+from model import STAGES, Case, Failure, Sample, Unavailable
 
 CANNOT_RUN = 77
 SERIAL_RUNS = 5
-SYSCALLS = "raw_syscalls:sys_enter"
-# Each perf event, the metric that it gives, and the factor from perf's unit.
-EVENTS = {
-    "duration_time": ("seconds", 1e-9),
-    "task-clock": ("cpu_seconds", 1e-3),
-    "context-switches": ("context_switches", 1.0),
-    "page-faults": ("page_faults", 1.0),
-    SYSCALLS: ("syscalls", 1.0),
-}
 
 
 @dataclass(frozen=True)
@@ -54,48 +46,46 @@ class Trial:
         message = errors[-500:].decode(errors="backslashreplace").strip()
         if status == CANNOT_RUN or (status == 2 and "io_uring" in message):
             raise Unavailable(message)
+        if self.case.kind == "peer":
+            last = message.splitlines()[-1:]
+            raise Unavailable(": ".join([f"it ended with status {status}", *last]))
         raise Failure(f"{self.case.name}: exit status {status}: {message}")
 
-
-@functools.cache
-def perf_counts(event: str) -> bool:
-    command = ["perf", "stat", "-e", event, "true"]
-    return bool(shutil.which("perf")) and not subprocess.call(command, stderr=subprocess.DEVNULL)
+    def unprofiled(self) -> "Trial":
+        command = self.case.unprofiled or self.case.command
+        return replace(self, case=replace(self.case, command=command, unprofiled=()))
 
 
-def parse_perf(text: str) -> dict[str, float]:
-    counts = {}
-    for line in text.splitlines():
-        value, _, event, *_ = [*line.split(","), "", ""]
-        # An event that perf may count only in user space, marked ":u", would mislead.
-        if event in EVENTS and value[:1].isdigit():
-            metric, factor = EVENTS[event]
-            counts[metric] = float(value) * factor
-    return counts
+def probe(wrapper: Sequence[str] = ()) -> Sample:
+    """See probe.c."""
+    done = subprocess.run([*wrapper, LAB, "probe"], capture_output=True, errors="backslashreplace")
+    if done.returncode != 0:
+        raise Failure(f"the noise could not be measured: {done.stderr.strip()}")
+    lost, call = map(float, done.stdout.split())
+    return {"lost_cores": lost, "empty_syscall_ns": call}
 
 
-def profile_metrics(report: bytes) -> dict[str, float]:
+def profile_metrics(report: bytes) -> Sample:
     profile = json.loads(report)
     stages = profile["stages"]
     metrics = {
-        f"{group}_cpu_seconds": sum(stages[name]["cpu_seconds"] for name in names)
-        for group, names in STAGES.items()
+        f"{group}_cpu_seconds": sum(stages[name]["cpu_seconds"] for name in names.split())
+        for group, (_, names) in STAGES.items()
+        if names.split()[0] in stages
     }
     sums = [sum(thread["seconds"].values()) for thread in profile["threads"]]
     return metrics | {"least_thread_seconds": min(sums), "most_thread_seconds": max(sums)}
 
 
-def measure(
-    trial: Trial, events: Sequence[str] = (), prefix: Sequence[str] = ()
-) -> dict[str, float]:
+def measure(trial: Trial, events: Sequence[str] = (), prefix: Sequence[str] = ()) -> Sample:
     """Under `perf stat` if any events are given. Its counts then replace the kernel's own."""
     with (
         tempfile.NamedTemporaryFile("r") as counts,
         tempfile.TemporaryFile() as errors,
-        tempfile.TemporaryFile() if trial.case.profiled else open("/dev/zero", "wb") as output,
+        tempfile.TemporaryFile() if trial.case.unprofiled else open("/dev/zero", "wb") as output,
     ):
-        perf = ["perf", "stat", "-x,", "-o", counts.name, "-e", ",".join(events), "--"]
-        command = [*prefix, *(perf if events else []), *trial.expand(trial.case.command)]
+        perf = counters.command(events, counts.name) if events else []
+        command = [*prefix, *perf, *trial.expand(trial.case.command)]
         # The output goes to /dev/zero, since some programs do less when they see /dev/null.
         files = [
             (os.POSIX_SPAWN_DUP2, output.fileno(), 1),
@@ -105,7 +95,12 @@ def measure(
         environment = {**os.environ, "LC_ALL": "C"}
         started = time.perf_counter()
         child = os.posix_spawn(program, command, environment, file_actions=files)
-        _, status, usage = os.wait4(child, 0)
+        try:
+            _, status, usage = os.wait4(child, 0)
+        except BaseException:
+            os.kill(child, signal.SIGTERM)
+            os.waitpid(child, 0)
+            raise
         sample = {
             "seconds": time.perf_counter() - started,
             "cpu_seconds": usage.ru_utime + usage.ru_stime,
@@ -115,21 +110,22 @@ def measure(
         }
         errors.seek(0)
         trial.judge(os.waitstatus_to_exitcode(status), errors.read())
-        if trial.case.profiled:
+        if trial.case.unprofiled:
             output.seek(0)
             sample |= profile_metrics(output.read())
-        return sample | parse_perf(counts.read())
+        return sample | counters.parse(counts.read())
 
 
-def count_syscalls(trial: Trial, wrapper: Sequence[str]) -> float | None:
-    """In a run of its own, since counting slows each system call."""
-    return measure(trial, [SYSCALLS], wrapper).get("syscalls") if perf_counts(SYSCALLS) else None
+def count_apart(trial: Trial, events: Sequence[str], wrapper: Sequence[str]) -> Sample:
+    """In a run of its own, since counting slows it."""
+    counts = measure(trial.unprofiled(), events, wrapper) if events else {}
+    return {name: count for name, count in counts.items() if counters.is_counted_apart(name)}
 
 
-def peak_memory(trial: Trial, wrapper: Sequence[str]) -> float | None:
+def peak_memory(trial: Trial, wrapper: Sequence[str]) -> float:
     """By GNU time, since a child of this process would start with this process's peak."""
     if not shutil.which("time"):
-        return None
+        raise Unavailable("GNU time is not installed")
     with tempfile.NamedTemporaryFile("r") as report:
         measure(trial, prefix=[*wrapper, "time", "-q", "-f", "%M", "-o", report.name])
         return 1024 * float(report.read())

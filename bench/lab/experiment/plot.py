@@ -1,22 +1,54 @@
-"""The results as one SVG: a panel of bars for each table."""
+"""Bar charts as SVG. Each has a background of its own, light or dark as its reader prefers, so it
+can be read on any page."""
 
 import math
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
-from model import STAGES, Row, Table
-from summary import estimate, median, unit_for
+from header import printable
 
-WIDTH, LEFT, RIGHT = 900, 300, 830
-ROW_HEIGHT, BAR_HEIGHT = 20, 13
-KIND_COLOURS = {"ringfeed": "#0072b2", "strategy": "#a9b4bd", "peer": "#e69f00"}
-STAGE_COLOURS = {"io": "#56b4e9", "decompression": "#cc79a7", "lexing": "#009e73"}
-STAGE_LABELS = {"io": "I/O", "decompression": "decompression", "lexing": "lexing"}
+WIDTH, MARGIN = 800, 16
+ROW_HEIGHT, BAR_HEIGHT, LINE_HEIGHT = 22, 14, 16
+LETTER_WIDTH = 6.9  # On average, in a wide sans-serif font at 12 pixels.
+MOST_TICKS = 6
+
+# Okabe and Ito's colours, which differ also for the colour-blind, and a grey.
+BLUE, ORANGE, GREY = "#1f86cb", "#e69f00", "#939fa9"
+STAGE_COLOURS = ("#56b4e9", "#cc79a7", "#009e73", "#e69f00", "#d55e00", "#939fa9")
+STYLE = """\
+text { fill: #1f2328 } .page { fill: #fff } .faint { fill: #59636e } .warning { fill: #b3261e }
+.grid { stroke: #dde1e6 } .whisker { stroke: #1f2328; fill: none }
+@media (prefers-color-scheme: dark) {
+text { fill: #e6edf3 } .page { fill: #0d1117 } .faint { fill: #9ba5b0 } .warning { fill: #ff8a80 }
+.grid { stroke: #30363d } .whisker { stroke: #e6edf3 }
+}"""
 
 
-def text(x: float, y: float, words: str, anchor: str = "start", style: str = "") -> str:
-    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{style}>{escape(words)}</text>'
+@dataclass
+class Bar:
+    label: str
+    parts: Sequence[tuple[str, float]]  # The name in the legend, and the length.
+    note: str
+    interval: tuple[float, float] | None = None
+
+    @property
+    def reach(self) -> float:
+        return self.interval[1] if self.interval else sum(length for _, length in self.parts)
+
+
+@dataclass
+class Panel:
+    title: str
+    unit: str
+    colours: dict[str, str]  # By name in the legend.
+    bars: Sequence[Bar]
+    warnings: Sequence[str] = ()
+
+
+def text(x: float, y: float, words: str, more: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}"{more}>{escape(printable(words))}</text>'
 
 
 def box(x: float, y: float, width: float, colour: str) -> str:
@@ -24,91 +56,91 @@ def box(x: float, y: float, width: float, colour: str) -> str:
 
 
 def tick_step(longest: float) -> float:
-    power = 10.0 ** math.floor(math.log10(longest / 8))
-    return next(power * m for m in (1, 2, 5, 10) if longest / (power * m) <= 8)
+    power = 10.0 ** math.floor(math.log10(longest / MOST_TICKS))
+    return next(power * m for m in (1, 2, 5, 10, 20) if longest / (power * m) <= MOST_TICKS)
 
 
-@dataclass
-class Panel:
-    title: str
-    rows: Sequence[Row]
-    stacked: bool  # Processor time by stage, in place of wall time.
+class Page:
+    """Is filled from the top down."""
 
-    @property
-    def height(self) -> int:
-        return ROW_HEIGHT * len(self.rows) + 70
+    def __init__(self) -> None:
+        self.shapes: list[str] = []
+        self.y = MARGIN
 
-    def parts(self, row: Row) -> list[tuple[str, float]]:
-        if self.stacked:
-            return [(STAGE_COLOURS[s], median(row, f"{s}_cpu_seconds") or 0) for s in STAGES]
-        return [(KIND_COLOURS[row.case.kind], estimate(row.values("seconds")).median)]
+    def write(self, words: str, style: str) -> None:
+        for line in textwrap.wrap(words, int((WIDTH - 2 * MARGIN) / (LETTER_WIDTH - 0.4))):
+            self.y += LINE_HEIGHT
+            self.shapes.append(text(MARGIN, self.y - 4, line, style))
 
-    def reach(self, row: Row) -> float:
-        if self.stacked:
-            return sum(length for _, length in self.parts(row))
-        return estimate(row.values("seconds")).high
+    def legend(self, panel: Panel, x: float) -> None:
+        used = {name for bar in panel.bars for name, _ in bar.parts}
+        for name in filter(used.__contains__, panel.colours):
+            self.shapes += [
+                box(x, self.y, BAR_HEIGHT, panel.colours[name]),
+                text(x + 19, self.y + 11, name),
+            ]
+            x += LETTER_WIDTH * len(name) + 36
+        self.y += ROW_HEIGHT + 4
 
-    def legend(self, top: int) -> Iterator[str]:
-        if self.stacked:
-            keys = {STAGE_LABELS[stage]: colour for stage, colour in STAGE_COLOURS.items()}
-        else:
-            keys = {row.case.kind: KIND_COLOURS[row.case.kind] for row in self.rows}
-        x = WIDTH - 10
-        for label, colour in reversed(keys.items()):
-            x -= 7 * len(label) + 30
-            yield box(x, top + 7, BAR_HEIGHT, colour)
-            yield text(x + 18, top + 18, label)
+    def bar(self, bar: Bar, panel: Panel, left: float, scale: float) -> Iterator[str]:
+        yield text(left - 8, self.y + 11, bar.label, ' text-anchor="end"')
+        x = left
+        for name, length in bar.parts:
+            yield box(x, self.y, length * scale, panel.colours[name])
+            x += length * scale
+        if bar.interval:
+            low, high = (left + end * scale for end in bar.interval)
+            yield f'<path class="whisker" d="M{low:.1f} {self.y + 3}v8m0-4H{high:.1f}m0-4v8"/>'
+        yield text(left + bar.reach * scale + 6, self.y + 11, bar.note)
 
-    def draw(self, top: int) -> Iterator[str]:
-        unit, factor = unit_for(self.rows)
-        longest = max(1e-9, *map(self.reach, self.rows))
-        scale = (RIGHT - LEFT) / longest
-        first, last = top + 30, top + 30 + ROW_HEIGHT * len(self.rows)
-        yield text(10, top + 18, self.title, style=' font-weight="bold"')
-        yield from self.legend(top)
+    def panel(self, panel: Panel, left: float) -> None:
+        self.y += 10
+        self.write(panel.title, ' font-weight="bold"')
+        for warning in panel.warnings:
+            self.write(warning, ' class="warning"')
+        self.y += 6
+        self.legend(panel, MARGIN)
+        room = WIDTH - MARGIN - left - 6
+        scale = min(
+            (room - LETTER_WIDTH * len(bar.note)) / max(bar.reach, 1e-9) for bar in panel.bars
+        )
+        longest = max(1e-9, *(bar.reach for bar in panel.bars))
+        bottom = self.y + ROW_HEIGHT * len(panel.bars) - 4
         step = tick_step(longest)
         for tick in range(int(longest / step) + 1):
-            x = LEFT + tick * step * scale
-            yield f'<path d="M{x:.1f} {first - 3}V{last}" stroke="#e2e2e2"/>'
-            yield text(x, last + 14, f"{tick * step * factor:g} {unit}", "middle", ' fill="#555"')
-
-        for i, row in enumerate(self.rows):
-            y = first + i * ROW_HEIGHT
-            yield text(LEFT - 8, y + 11, row.case.name, "end")
-            total = 0.0
-            for colour, length in self.parts(row):
-                yield box(LEFT + total * scale, y, length * scale, colour)
-                total += length
-            if not self.stacked:
-                _, low, high = (LEFT + part * scale for part in estimate(row.values("seconds")))
-                whisker = f"M{low:.1f} {y + 3}v7m0-3.5H{high:.1f}m0-3.5v7"
-                yield f'<path d="{whisker}" stroke="#222" fill="none"/>'
-            yield text(LEFT + self.reach(row) * scale + 6, y + 11, f"{total * factor:.2f}")
+            x = left + tick * step * scale
+            self.shapes += [
+                f'<path class="grid" d="M{x:.1f} {self.y - 4}V{bottom}"/>',
+                text(
+                    x,
+                    bottom + 14,
+                    f"{tick * step:g} {panel.unit}",
+                    ' class="faint" text-anchor="middle"',
+                ),
+            ]
+        for bar in panel.bars:
+            self.shapes += self.bar(bar, panel, left, scale)
+            self.y += ROW_HEIGHT
+        self.y += LINE_HEIGHT + 4
 
 
-def panels(table: Table) -> Iterator[Panel]:
-    fastest_first = sorted(table.rows, key=lambda row: estimate(row.values("seconds")).median)
-    yield Panel(table.heading, fastest_first, stacked=False)
-    if profiled := [row for row in fastest_first if row.case.profiled]:
-        yield Panel(f"{table.heading}: processor time by stage", profiled, stacked=True)
-
-
-def svg(caption: str, tables: Sequence[Table]) -> str:
-    shapes = [
-        text(10, 20, caption),
-        text(10, 37, "Bars are medians, and whiskers their confidence intervals. Less is better."),
-    ]
-    top = 50
-    for table in tables:
-        for panel in panels(table):
-            shapes += panel.draw(top)
-            top += panel.height
+def svg(title: str, panels: Sequence[Panel], captions: Sequence[str]) -> str:
+    page = Page()
+    page.write(title, ' font-size="15" font-weight="bold"')
+    letters = max(len(bar.label) for panel in panels for bar in panel.bars)
+    for panel in panels:
+        page.panel(panel, min(WIDTH / 2, MARGIN + 8 + LETTER_WIDTH * letters))
+    for caption in captions:
+        page.write(caption, ' class="faint" font-size="11"')
+    height = page.y + MARGIN
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {top}" width="{WIDTH}"'
-            f' height="{top}" font-family="sans-serif" font-size="12">',
-            f'<rect width="{WIDTH}" height="{top}" fill="white"/>',
-            *shapes,
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}"'
+            f' height="{height}" font-family="sans-serif" font-size="12">',
+            f"<title>{escape(printable(title))}</title>",
+            f"<style>\n{STYLE}\n</style>",
+            f'<rect class="page" width="{WIDTH}" height="{height}" rx="6" fill="#fff"/>',
+            *page.shapes,
             "</svg>\n",
         ]
     )

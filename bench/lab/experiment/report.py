@@ -1,18 +1,43 @@
-"""The results as Markdown and as CSV."""
+"""The results as Markdown: the times, and the counters."""
 
-import csv
 from collections.abc import Sequence
-from pathlib import Path
 
+import markdown
+from counters import HARDWARE
+from header import Header
 from model import STAGES, Row, Table
-from summary import Estimate, estimate, median, speedup, unit_for
+from summary import (
+    ROUNDS_FOR_INTERVAL,
+    count_of,
+    differ,
+    is_disturbed,
+    median,
+    noise,
+    ranks,
+    seconds,
+    speedup,
+    unit_for,
+)
 
-STAGE_HEADINGS = {"io": "I/O", "decompression": "Decompression", "lexing": "Lexing"}
 MODEL_CORES = 64
+NAMED_CALLS = 9  # Columns of a table. syscalls.csv has all the names.
+
+TIMES_LEGEND = """\
+Times are medians of n rounds. Brackets hold a 95% confidence interval, and a figure without them has none.
+A speed-up is over the first row, round by round, and "~" marks one that the data does not tell from 1.
+A rank such as 2-4 gives the places, from the fastest, that the data leaves open.
+CPU and the stages beside it are processor time, as medians of the same rounds.
+Syscalls and peak memory are from one run apart, except that most cold rounds count their own syscalls.
+"""
+COUNTERS_LEGEND = """\
+Context switches and page faults are medians of n rounds. Cycles, instructions and syscalls are from one
+run apart, except that most cold rounds count their own syscalls. A profiled row has the counts of the
+same work without profiling. A daemon's client has only its own.
+"""
 
 
-def syscalls_of(row: Row) -> float | None:
-    return row.syscalls if row.syscalls is not None else median(row, "syscalls")
+def number(value: float | None, factor: float = 1, form: str = ".2f") -> str:
+    return "" if value is None else format(value * factor, form)
 
 
 def modelled_speedup(row: Row) -> float | None:
@@ -21,80 +46,120 @@ def modelled_speedup(row: Row) -> float | None:
     return None if share is None else 1 / (share + (1 - share) / MODEL_CORES)
 
 
-def cells(row: Row, table: Table) -> dict[str, str]:
+def speedup_text(row: Row, table: Table) -> str:
+    first = table.rows[0]
+    if row is first:
+        return "1" if len(table.rows) > 1 else ""
+    return "~" * (not differ(row, first, table)) + speedup(row, first).text()
+
+
+def rank_text(row: Row, table: Table) -> str:
+    if table.rounds < ROUNDS_FOR_INTERVAL or len(table.rows) == 1:
+        return ""
+    best, worst = ranks(row, table)
+    return str(best) if best == worst else f"{best}-{worst}"
+
+
+def time_cells(row: Row, table: Table) -> dict[str, str]:
     unit, scale = unit_for(table.rows)
-
-    def number(value: float | None, factor: float, form: str = ".2f") -> str:
-        return "" if value is None else format(value * factor, form)
-
-    def interval(value: Estimate, factor: float) -> str:
-        return "{:.2f} ({:.2f}-{:.2f})".format(*(factor * part for part in value))
-
+    form = ".2f" if unit == "s" else ".1f"
     return {
-        "": row.case.name.replace("|", "\\|"),
-        f"Time, {unit}": interval(estimate(row.values("seconds")), scale),
-        "Speed-up": interval(speedup(row, table.rows[0]), 1),
-        f"CPU, {unit}": number(median(row, "cpu_seconds"), scale),
+        "": row.case.name,
+        f"Time, {unit}": seconds(row).text(scale),
+        "Speed-up": speedup_text(row, table),
+        "Rank": rank_text(row, table),
+        f"CPU, {unit}": number(median(row, "cpu_seconds"), scale, form),
         **{
-            STAGE_HEADINGS[stage]: number(median(row, f"{stage}_cpu_seconds"), scale)
-            for stage in STAGES
+            label: number(median(row, f"{stage}_cpu_seconds"), scale, form)
+            for stage, (label, _) in STAGES.items()
         },
-        "Syscalls": number(syscalls_of(row), 1, ",.0f"),
+        "Syscalls": number(count_of(row, "syscalls"), 1, ",.0f"),
         "Peak MiB": number(row.peak_bytes, 2**-20, ".1f"),
         "Serial, %": number(row.serial_share, 100),
         f"Model for {MODEL_CORES} cores": number(modelled_speedup(row), 1, ".0f"),
     }
 
 
-def markdown_table(table: Table) -> str:
-    rows = [cells(row, table) for row in table.rows]
-    headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
-    widths = [max(len(heading), *(len(row[heading]) for row in rows)) for heading in headings]
-
-    def line(texts: Sequence[str]) -> str:
-        padded = (text.rjust(width) for text, width in zip(texts[1:], widths[1:], strict=True))
-        return f"| {texts[0].ljust(widths[0])} | {' | '.join(padded)} |\n"
-
-    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    body = "".join(line([row[heading] for heading in headings]) for row in rows)
-    rounds = len(table.rows[0].samples)
-    return f"## {table.heading}, n = {rounds}\n\n{line(headings)}{line(rule)}{body}"
+def warnings(table: Table) -> list[str]:
+    found = []
+    if is_disturbed(table):
+        found.append(
+            f"Disturbed: other work took {noise(table):.0%} of the cores, so a smaller difference counts as none."
+        )
+    if table.rounds < ROUNDS_FOR_INTERVAL:
+        found.append(
+            f"An interval needs {ROUNDS_FOR_INTERVAL} rounds, so the data confirms no difference here."
+        )
+    return found
 
 
-def markdown(preamble: str, tables: Sequence[Table], remarks: Sequence[str]) -> str:
-    parts = [f"{preamble}\n", *map(markdown_table, tables)]
-    if remarks:
-        parts.append("## Remarks\n\n" + "".join(f"- {remark}\n" for remark in remarks))
-    return "\n".join(parts)
+def cautions(table: Table) -> list[str]:
+    fastest = min(table.rows, key=lambda row: seconds(row).median)
+    close = [
+        row.case.name
+        for row in table.rows
+        if row is not fastest and not differ(row, fastest, table)
+    ]
+    if not close or table.rounds < ROUNDS_FOR_INTERVAL:
+        return warnings(table)
+    names = ", ".join(f'"{name}"' for name in close)
+    return [
+        *warnings(table),
+        f'The data does not support a difference between the fastest row, "{fastest.case.name}", and {names}.',
+    ]
 
 
-def write_csv(path: Path, records: Sequence[dict[str, object]]) -> None:
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list({key: None for record in records for key in record}))
-        writer.writeheader()
-        writer.writerows(records)
+def heading(table: Table) -> str:
+    return f"## {table.heading}, n = {table.rounds}\n"
 
 
-def write_csvs(directory: Path, tables: Sequence[Table]) -> None:
-    samples: list[dict[str, object]] = []
-    summary: list[dict[str, object]] = []
+def times(facts: Header, tables: Sequence[Table], remarks: Sequence[str]) -> str:
+    parts = ["# Results of scripts/experiment\n", markdown.header(facts), TIMES_LEGEND]
     for table in tables:
-        for row in table.rows:
-            key: dict[str, object] = {
-                "group": table.title,
-                "file_system": table.file_system,
-                "cache": table.cache,
-                "name": row.case.name,
-                "kind": row.case.kind,
-            }
-            samples += [{**key, "round": i, **sample} for i, sample in enumerate(row.samples)]
-            record = {**key, "syscalls": syscalls_of(row), "peak_bytes": row.peak_bytes}
-            for name, value in (
-                ("seconds", estimate(row.values("seconds"))),
-                ("speedup", speedup(row, table.rows[0])),
-            ):
-                record |= {name: value.median, f"{name}_low": value.low, f"{name}_high": value.high}
-            record["serial_share"] = row.serial_share
-            summary.append(record)
-    write_csv(directory / "samples.csv", samples)
-    write_csv(directory / "summary.csv", summary)
+        parts += [heading(table), markdown.table([time_cells(row, table) for row in table.rows])]
+        parts.append(markdown.bullets(cautions(table)))
+    if remarks:
+        parts += ["## Remarks\n", markdown.bullets(remarks)]
+    return "\n".join(filter(None, parts))
+
+
+def cells_for_each_file(row: Row) -> dict[str, str]:
+    def each(metric: str, form: str) -> str:
+        value = row.counts.get(metric) if row.case.unprofiled else count_of(row, metric)
+        return number(value, 1 / row.files, form)
+
+    return {
+        "For each file": row.case.name,
+        "Syscalls": each("syscalls", ".2f"),
+        **{name.replace("_", " ").capitalize(): each(name, ",.0f") for name in HARDWARE},
+        "Context switches": each("context_switches", ".3f"),
+        "Page faults": each("page_faults", ".3f"),
+    }
+
+
+def calls_table(rows: Sequence[Row]) -> str:
+    """Its columns are the calls that make up the largest part of any row."""
+    weights: dict[str, float] = {}
+    for row in rows:
+        for name, count in row.calls.items():
+            weights[name] = weights.get(name, 0) + count / sum(row.calls.values())
+    weights.pop("other", None)
+    names = sorted(weights, key=weights.__getitem__, reverse=True)[:NAMED_CALLS]
+
+    def cells(row: Row) -> dict[str, str]:
+        counts = {name: row.calls.get(name, 0) for name in names}
+        counts["Others"] = sum(row.calls.values()) - sum(counts.values())
+        return {"Syscalls by name": row.case.name} | {
+            name: f"{count:,.0f}" for name, count in counts.items()
+        }
+
+    return markdown.table([cells(row) for row in rows])
+
+
+def counters(facts: Header, tables: Sequence[Table]) -> str:
+    parts = ["# Counters of scripts/experiment\n", markdown.header(facts), COUNTERS_LEGEND]
+    for table in tables:
+        parts += [heading(table), markdown.table(list(map(cells_for_each_file, table.rows)))]
+        if counted := [row for row in table.rows if row.calls]:
+            parts.append(calls_table(counted))
+    return "\n".join(parts)

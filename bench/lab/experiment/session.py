@@ -1,54 +1,68 @@
 """One experiment: sets each group up on each file system, checks it, and times it."""
 
 import random
-import socket
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from checks import check, survey
-from measure import EVENTS, Trial, count_syscalls, peak_memory, perf_counts, serial_share
-from model import Case, Failure, Group, Row, Table, Unavailable
+import counters
+import rounds
+from cases import CORES
+from checks import check, survey, work_of
+from header import printable
+from measure import Trial, count_apart, peak_memory, serial_share
+from model import Case, Group, Row, Table, Unavailable
+from servers import daemon
 from sources import Workshop, require
-from timing import Piece, time_all
+from timing import Turn, cooled, time_all
 from volumes import Volume
 
-BRIEF_ROUNDS_FACTOR = 20
-DAEMON_START_SECONDS = 600
+BRIEF_RUNS = 20  # In a round of a command that takes milliseconds.
+WARM_SHARE = 0.6  # Of a file system's budget, if cold rounds follow.
 
 
-@contextmanager
-def daemon(trial: Trial) -> Iterator[None]:
-    with subprocess.Popen(trial.expand(trial.case.daemon), stderr=subprocess.DEVNULL) as child:
-        try:
-            deadline = time.monotonic() + DAEMON_START_SECONDS
-            with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as probe:
-                while probe.connect_ex(str(trial.socket)) != 0:
-                    if child.poll() is not None or time.monotonic() > deadline:
-                        raise Failure(f"{trial.case.name}: the daemon did not start")
-                    time.sleep(0.02)
-            yield
-        finally:
-            child.terminate()
+def say(text: str) -> None:
+    print(f"experiment: {printable(text)}", file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class Effort:
+    rounds: dict[str, int | None]  # For "warm" and "cold". None leaves it to the next two.
+    precision: float
+    wrapper: Sequence[str]  # Goes around each piece of timing.
+
+
+@dataclass
+class Contest(rounds.Progress):
+    """A table that is being filled."""
+
+    trials: list[Trial] = field(default_factory=list)  # One for each row.
+    is_brief: bool = False
 
 
 @dataclass
 class Session:
     workshop: Workshop
-    rounds: dict[str, int]  # For "warm" and "cold".
-    wrapper: Sequence[str]  # Goes around each piece of timing.
-    tables: list[Table] = field(default_factory=list)
+    effort: Effort
+    contests: list[Contest] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    shuffler: random.Random = field(default_factory=lambda: random.Random(0))
+
+    @property
+    def tables(self) -> list[Table]:
+        return [contest.table for contest in self.contests if contest.table.rounds]
+
+    @property
+    def spent(self) -> float:
+        return sum(contest.spent for contest in self.contests)
 
     def remark(self, text: str) -> None:
         if text not in self.remarks:
             self.remarks.append(text)
-            print(f"experiment: {text}", file=sys.stderr)
+            say(text)
 
     @contextmanager
     def optional(self, what: str) -> Iterator[None]:
@@ -63,65 +77,133 @@ class Session:
         for case in cases:
             with self.optional(case.name):
                 require(case.command[0])
-                if case.command[0] == "taskset":
-                    require(case.command[3])
+                require(case.program)
                 volume.receive(case.source)
                 ready.append(case)
         return ready
 
+    def count(self, row: Row, trial: Trial, cold_volume: Volume | None) -> None:
+        """Cold rounds count their own system calls, but for a profiled row."""
+        counts_calls = not cold_volume or trial.case.unprofiled
+        for events in (counters.call_events() if counts_calls else [], counters.hardware_events()):
+            if events:
+                with cooled(trial, cold_volume) as own:
+                    row.counts |= count_apart(own, events, self.workshop.wrapper)
+        row.calls = counters.calls_by_name(row.counts)
+
     def examine(self, trial: Trial) -> Row:
         setup = tuple(self.workshop.wrapper)
-        name = trial.case.source
-        original = self.workshop.source(name if name.startswith("flat-") else "tree")
-        if remark := check(trial, survey(original, setup), setup):
+        contents = survey(self.workshop.original(trial.case.source), setup)
+        if remark := check(trial, contents, setup):
             self.remark(remark)
-        row = Row(trial.case)
-        if self.rounds["warm"]:
-            row.syscalls = count_syscalls(trial, setup)
-            if trial.case.evidence == "totals" and not trial.case.profiled:
-                row.peak_bytes = peak_memory(trial, setup)
+        row = Row(trial.case, work_of(trial, contents)[0])
+        if self.effort.rounds["warm"] != 0:
+            self.count(row, trial, None)
+            if trial.case.reports_memory:
+                with self.optional("peak memory"):
+                    row.peak_bytes = peak_memory(trial, setup)
             if trial.case.serial:
                 with self.optional("the serial share"):
                     row.serial_share = serial_share(trial, setup)
         return row
 
-    def time(self, group: Group, volume: Volume, cache: str, rows: dict[Trial, Row]) -> None:
-        rounds = self.rounds[cache] * (BRIEF_ROUNDS_FACTOR if group.brief else 1)
-        if not rows or not rounds:
-            return
-        table = Table(group.title, volume.file_system, cache, list(rows.values()))
-        print(f"experiment: timing {table.heading}", file=sys.stderr)
-        # A new order each round, so that no case always inherits the same neighbour's leavings.
-        shuffler = random.Random(0)
-        order = [trial for _ in range(rounds) for trial in shuffler.sample(list(rows), len(rows))]
-        events = [] if group.brief else [event for event in EVENTS if perf_counts(event)]
-        piece = Piece(order, events, volume if cache == "cold" else None)
-        for trial, sample in zip(order, time_all(piece, self.wrapper), strict=True):
-            rows[trial].samples.append(sample)
-        self.tables.append(table)
-
-    def run(self, group: Group, volume: Volume) -> None:
-        print(f"experiment: checking {group.title}: {volume.file_system}", file=sys.stderr)
-        rows: dict[Trial, Row] = {}
-        with ExitStack() as stack:
-            stack.enter_context(volume.store.mounted())
-            cases = self.stock(volume.store, group.cases)
-            if volume.store is not volume:
-                stack.close()
-                stack.enter_context(volume.mounted())
-            # A socket's path must be short, and the work directory's may not be.
-            sockets = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    def set_up(self, groups: Sequence[Group], volume: Volume, stack: ExitStack) -> list[Contest]:
+        """Leaves the volume mounted, with the sources opened and the daemons running."""
+        stack.enter_context(volume.store.mounted())
+        say(f"preparing the sources: {volume.file_system}")
+        stocked = [self.stock(volume.store, group.cases) for group in groups]
+        if volume.store is not volume:
+            stack.close()
+            stack.enter_context(volume.mounted())
+        # A socket's path must be short, and the work directory's may not be.
+        sockets = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        sources: dict[str, Path] = {}
+        contests = []
+        for group, cases in zip(groups, stocked, strict=True):
+            say(f"checking {group.title}: {volume.file_system}")
+            contest = Contest(
+                Table(group.title, volume.file_system, "warm", [], CORES), is_brief=group.brief
+            )
             for number, case in enumerate(cases):
                 with self.optional(case.name):
-                    source = stack.enter_context(volume.opened(case.source))
-                    trial = Trial(case, source, sockets / str(number))
+                    if case.source not in sources:
+                        sources[case.source] = stack.enter_context(volume.opened(case.source))
+                    trial = Trial(case, sources[case.source], sockets / f"{len(contests)}.{number}")
                     if case.daemon:
-                        stack.enter_context(daemon(trial))
-                    rows[trial] = self.examine(trial)
-            self.time(group, volume, "warm", rows)
+                        stack.enter_context(daemon(trial.expand(case.daemon), trial.socket))
+                    contest.table.rows.append(self.examine(trial))
+                    contest.trials.append(trial)
+            contests.append(contest)
+        return [contest for contest in contests if contest.trials]
 
-        cold = {trial: Row(trial.case) for trial in rows if trial.case.cold}
-        if volume.can_be_cold:
-            self.time(group, volume, "cold", cold)
-        elif cold and self.rounds["cold"]:
-            self.remark(f"Left out cold runs on {volume.file_system}: they need a loop image.")
+    def time_round(self, contests: Sequence[Contest], cold_volume: Volume | None) -> None:
+        timed = [event for event in counters.TIMED if counters.can_count(event)]
+        uncounted = [event for event in timed if event != counters.SYSCALLS]
+        places, turns = [], []
+        for contest in contests:
+            # A new order each round, so that no case always inherits the same neighbour's leavings.
+            order = self.shuffler.sample(range(len(contest.trials)), len(contest.trials))
+            for index in order:
+                trial = contest.trials[index]
+                # Counting slows each system call, which only a cold run is long enough to hide.
+                events = timed if cold_volume and not trial.case.unprofiled else uncounted
+                runs = BRIEF_RUNS if contest.is_brief else 1
+                places.append((contest, index))
+                turns.append(
+                    Turn(trial, events * (runs == 1), cold_volume, runs, index == order[0])
+                )
+        # A table takes a round whole or not at all, so that an interrupt leaves its rows in step.
+        samples = {}
+        results = time_all(turns, self.effort.wrapper)
+        for (contest, index), (sample, seconds) in zip(places, results, strict=True):
+            contest.spent += seconds
+            samples[index] = sample
+            if len(samples) == len(contest.trials):
+                for number, row in enumerate(contest.table.rows):
+                    row.samples.append(samples.pop(number))
+
+    def time(self, contests: Sequence[Contest], cold_volume: Volume | None, budget: float) -> None:
+        cache = "cold" if cold_volume else "warm"
+        fixed = self.effort.rounds[cache]
+        self.contests += contests
+        for number in range(1, 1 + (rounds.MOST_ROUNDS if fixed is None else fixed)):
+            chosen = (
+                rounds.choose(contests, self.effort.precision, budget)
+                if fixed is None
+                else contests
+            )
+            if not chosen:
+                return
+            if sys.stderr.isatty() or number == 1 or number % 10 == 0:
+                spent = sum(contest.spent for contest in contests)
+                end = (
+                    f"{spent:.0f} of at most {budget:.0f} s spent"
+                    if fixed is None
+                    else f"of {fixed}"
+                )
+                say(f"timing {cache} round {number}, {end}")
+            self.time_round(chosen, cold_volume)
+
+    def run(self, groups: Sequence[Group], volume: Volume, budget: float) -> None:
+        end = self.spent + budget
+        wants_cold = self.effort.rounds["cold"] != 0
+        with ExitStack() as stack:
+            warm = self.set_up(groups, volume, stack)
+            cold = [contest for contest in map(cold_part, warm) if contest.trials and wants_cold]
+            if cold and not volume.can_be_cold:
+                self.remark(
+                    f"Left out cold runs on {volume.file_system}: they need a loop image, and so root."
+                )
+                cold = []
+            self.time(warm, None, budget * (WARM_SHARE if cold else 1))
+        for contest in cold:
+            for row, trial in zip(contest.table.rows, contest.trials, strict=True):
+                self.count(row, trial, volume)
+        self.time(cold, volume, end - self.spent)
+
+
+def cold_part(warm: Contest) -> Contest:
+    table = warm.table
+    rows = [Row(row.case, row.files) for row in table.rows if row.case.cold]
+    trials = [trial for trial in warm.trials if trial.case.cold]
+    return Contest(Table(table.title, table.file_system, "cold", rows, table.cores), trials=trials)

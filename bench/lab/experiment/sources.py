@@ -4,11 +4,11 @@ import itertools
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases import RINGFEED
+from cases import LEXED, PEERS_PYTHON, RINGFEED
 from model import Failure, Unavailable
 
 # The programs that each form needs, and a script that makes it as $2 from within the tree.
@@ -34,11 +34,35 @@ RECIPES = {
         git -c user.name=lab -c user.email=lab@localhost --work-tree=. commit -qm corpus""",
     ),
 }
+# The sources that are mounts of another.
+MOUNTED_FROM = {"tenfold": "tree", "slow": "sample"}
+SAMPLE_FILES = 4000
 
 
 def require(program: str) -> None:
     if not shutil.which(program):
-        raise Unavailable(f"{os.path.basename(program)} is not installed")
+        name = (
+            "a Python with its packages" if program == PEERS_PYTHON else os.path.basename(program)
+        )
+        raise Unavailable(f"{name} is not installed")
+
+
+def regular_files(tree: Path) -> Iterator[Path]:
+    """In the same order each time, with a directory's files together."""
+    pending = [tree]
+    while pending:
+        with os.scandir(pending.pop()) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        yield from (Path(e) for e in entries if e.is_file(follow_symlinks=False))
+        pending += [Path(e) for e in reversed(entries) if e.is_dir(follow_symlinks=False)]
+
+
+def copy_files(files: Iterable[Path], tree: Path, copy: Path) -> None:
+    copy.mkdir()
+    for file in files:
+        target = copy / file.relative_to(tree)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, target)
 
 
 @dataclass
@@ -73,6 +97,11 @@ class Workshop:
             unfinished.rename(path)
         return path
 
+    def original(self, name: str) -> Path:
+        """The directory that holds the files of that source."""
+        name = MOUNTED_FROM.get(name, name)
+        return self.source("tree" if name in RECIPES else name)
+
     def make(self, name: str, path: Path) -> None:
         if name == "tree":
             path.mkdir()
@@ -80,6 +109,19 @@ class Workshop:
                 self.run("cp", "-a", "--reflink=never", self.corpus, path / str(i))
         elif name.startswith("flat-"):
             self.make_flat(int(name.removeprefix("flat-")), path)
+        elif name in ("sample", "lexed"):
+            tree = self.source("tree")
+            files = regular_files(tree)
+            if name == "sample":
+                copy_files(itertools.islice(files, SAMPLE_FILES), tree, path)
+            else:
+                # `ringfeed count` never enters .git.
+                lexed = (
+                    f
+                    for f in files
+                    if f.suffix[1:] in LEXED.split(",") and ".git" not in f.relative_to(tree).parts
+                )
+                copy_files(lexed, tree, path)
         else:
             program, script = RECIPES[name]
             require(program)
@@ -91,8 +133,7 @@ class Workshop:
 
     def make_flat(self, count: int, path: Path) -> None:
         """One directory of files of the corpus's median size and thereabouts."""
-        files = [p for p in self.corpus.rglob("*") if p.is_file() and not p.is_symlink()]
-        files.sort(key=lambda p: (p.stat().st_size, p))
+        files = sorted(regular_files(self.corpus), key=lambda p: (p.stat().st_size, p))
         first = max(0, (len(files) - count) // 2)
         path.mkdir()
         for i, file in zip(range(count), itertools.cycle(files[first:])):

@@ -2,71 +2,99 @@
 on a shared machine, say) can go around it."""
 
 import pickle
-import signal
+import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from measure import SYSCALLS, Trial, measure
-from model import Failure, Unavailable
+from interrupt import unwind_on_signals
+from measure import Trial, measure, probe
+from model import Failure, Sample, Unavailable
 from volumes import Volume
 
 PIECE_SECONDS = 20
+PROBE_EVERY_SECONDS = 1
 # A warm run that read more than this from the disk was not warm, and is run again.
 WARM_DISK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Piece:
-    trials: Sequence[Trial]
+class Turn:
+    """What gives one row its sample for one round."""
+
+    trial: Trial
     events: Sequence[str]
     cold_volume: Volume | None
+    runs: int  # The sample is the median of so many.
+    opens_round: bool
 
 
-def time_one(trial: Trial, piece: Piece) -> dict[str, float]:
-    if volume := piece.cold_volume:
-        with volume.mounted(), volume.opened(trial.case.source) as source:
-            return measure(replace(trial, source=source), piece.events)
-    # Counting slows each system call, which only a cold run is long enough to hide.
-    events = [event for event in piece.events if event != SYSCALLS]
-    sample = measure(trial, events)
-    return measure(trial, events) if sample["disk_bytes"] > WARM_DISK_BYTES else sample
+@contextmanager
+def cooled(trial: Trial, volume: Volume | None) -> Iterator[Trial]:
+    """The trial on a fresh mount of the volume, if there is one."""
+    if not volume:
+        yield trial
+        return
+    with volume.mounted(), volume.opened(trial.case.source) as source:
+        yield replace(trial, source=source)
 
 
-def time_all(piece: Piece, wrapper: Sequence[str]) -> Iterator[dict[str, float]]:
-    while piece.trials:
+def time_once(turn: Turn) -> Sample:
+    with cooled(turn.trial, turn.cold_volume) as trial:
+        sample = measure(trial, turn.events)
+        is_right = turn.cold_volume or sample["disk_bytes"] <= WARM_DISK_BYTES
+        return sample if is_right else measure(trial, turn.events)
+
+
+def time_turn(turn: Turn) -> Sample:
+    runs = [time_once(turn) for _ in range(turn.runs)]
+    return {metric: statistics.median(run[metric] for run in runs) for metric in runs[0]}
+
+
+def time_all(turns: Sequence[Turn], wrapper: Sequence[str]) -> Iterator[tuple[Sample, float]]:
+    """Yields each turn's sample, and the seconds that the turn took in all."""
+    while turns:
         command = [*wrapper, sys.executable, "-B", __file__]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
             try:
-                output, _ = child.communicate(pickle.dumps(piece))
+                output, _ = child.communicate(pickle.dumps(turns))
             except BaseException:
                 child.terminate()  # Not a kill: it has mounts to undo.
                 child.wait()
                 raise
         if child.returncode != 0 or not output:
             raise Failure("a timed run failed")
-        samples = pickle.loads(output)
-        yield from samples
-        piece = replace(piece, trials=piece.trials[len(samples) :])
+        results = pickle.loads(output)
+        yield from results
+        turns = turns[len(results) :]
+
+
+def time_piece(turns: Sequence[Turn]) -> Iterator[tuple[Sample, float]]:
+    started = probed = time.monotonic()
+    for turn in turns:
+        began = time.monotonic()
+        noise: Sample = {}
+        if turn.opens_round or began - probed >= PROBE_EVERY_SECONDS:
+            noise, probed = probe(), began
+        try:
+            yield time_turn(turn) | noise, time.monotonic() - began
+        except Unavailable as reason:
+            raise Failure(f"{turn.trial.case.name}: {reason}") from None
+        if time.monotonic() - started > PIECE_SECONDS:
+            return
 
 
 def serve_piece() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    piece = pickle.load(sys.stdin.buffer)
-    deadline = time.monotonic() + PIECE_SECONDS
-    samples = []
+    unwind_on_signals()
     try:
-        for trial in piece.trials:
-            samples.append(time_one(trial, piece))
-            if time.monotonic() > deadline:
-                break
-    except (Failure, Unavailable) as error:
+        pickle.dump(list(time_piece(pickle.load(sys.stdin.buffer))), sys.stdout.buffer)
+    except Failure as error:
         sys.exit(f"experiment: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
-    pickle.dump(samples, sys.stdout.buffer)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """File systems of the experiment's own, so that a cold run need not drop the machine's caches."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from model import Failure, Unavailable
-from sources import Workshop, require
+from servers import slow_mount
+from sources import MOUNTED_FROM, Workshop, require
 
 FILE_SYSTEMS = ("ext4", "xfs", "tmpfs", "overlayfs", "native")
 MKFS = {
@@ -34,23 +36,41 @@ def mount(point: Path, *arguments: str | Path) -> Iterator[Path]:
     privileged("mount", *arguments, point)
     try:
         yield point
-    finally:
-        if subprocess.run(["umount", point]).returncode != 0:
-            raise Failure(f"{point} is still mounted")
+    except BaseException:
+        subprocess.run(["umount", "--lazy", point])  # An interrupted program may still be in it.
+        raise
+    if subprocess.run(["umount", point]).returncode != 0:
+        raise Failure(f"{point} is still mounted")
 
 
 @contextmanager
 def mount_image(image: Path, point: Path, options: str = "rw") -> Iterator[Path]:
-    if os.geteuid() != 0:
-        raise Unavailable("mounting needs root")
-    # Without direct I/O, the image's own pages would stay cached from one mount to the next.
-    device = privileged("losetup", "--find", "--show", "--direct-io=on", image)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(mount(point, "-o", options, device))
-        finally:
-            privileged("losetup", "--detach", device)  # Takes effect at the unmount.
+    # A loop device that mount(8) makes goes with the mount, whenever we are interrupted.
+    with mount(point, "-o", f"loop,{options}", image):
+        device = privileged("findmnt", "--noheadings", "--output=SOURCE", "--mountpoint", point)
+        # Without direct I/O, the image's own pages would stay cached from one mount to the next.
+        privileged("losetup", "--direct-io=on", device)
         yield point
+
+
+def mounts_under(directory: Path) -> list[Path]:
+    """The latest first."""
+
+    def unescape(word: bytes) -> Path:
+        return Path(os.fsdecode(re.sub(rb"\\([0-7]{3})", lambda m: bytes([int(m[1], 8)]), word)))
+
+    points = (
+        unescape(line.split(b" ")[1])
+        for line in Path("/proc/self/mounts").read_bytes().splitlines()
+    )
+    return [point for point in points if point.is_relative_to(directory)][::-1]
+
+
+def unmount_all(work: Path) -> None:
+    """For an interrupt that came in the middle of a mount or an unmount."""
+    for point in mounts_under(work / "mounts"):
+        command = ["umount", "--lazy"] if os.geteuid() == 0 else ["fusermount3", "-uz"]
+        subprocess.run([*command, point])
 
 
 @dataclass
@@ -80,7 +100,7 @@ class Volume:
             used = int(self.workshop.run("du", "-sB1", self.workshop.source("tree")).split()[0])
             unfinished = image.with_suffix(".unfinished")
             with unfinished.open("wb") as file:
-                file.truncate(5 * used + 2**29)  # Sparse, with room for every other form.
+                file.truncate(7 * used + 2**29)  # Sparse, with room for every other form.
             self.workshop.run(*MKFS[self.file_system], unfinished)
             unfinished.rename(image)
         return image
@@ -110,7 +130,7 @@ class Volume:
 
     def receive(self, name: str) -> None:
         """Copies a source in, unless it is there. The volume is mounted, and is no overlay."""
-        path = self.path("tree" if name == "tenfold" else name)
+        path = self.path(MOUNTED_FROM.get(name, name))
         if not path.exists():
             unfinished = self.point / "unfinished"
             path.parent.mkdir(exist_ok=True)
@@ -129,6 +149,9 @@ class Volume:
             elif name == "tenfold":
                 for i in range(10):
                     stack.enter_context(mount(point / str(i), "--bind", self.path("tree")))
+                yield point
+            elif name == "slow":
+                stack.enter_context(slow_mount(self.path(MOUNTED_FROM[name]), point))
                 yield point
             else:
                 yield self.path(name)

@@ -1,7 +1,0 @@
-pkg_check_modules(FUSE IMPORTED_TARGET fuse3>=3.12)
-if(FUSE_FOUND)
-  add_executable(slowfs slowfs.c)
-  target_include_directories(slowfs PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(slowfs PRIVATE PkgConfig::FUSE Threads::Threads)
-  set_target_properties(slowfs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-endif()
