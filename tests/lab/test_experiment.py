@@ -270,11 +270,14 @@ def test_a_profiled_row_counts_only_the_calls_of_its_work_and_names_them(corpus)
 def test_the_processors_counters_are_given_for_each_file(corpus):
     """With a stand-in for perf, which answers as it does for two kinds of core."""
     count = 1000 * len(SIZES)
-    lines = f"{count},,user_cycles,6,60.00,,\n{count},,user_cycles,4,40.00,,\n{count},,kernel_cycles,9,100.00,,\n{count},,user_instructions,5,50.00,,\n<not supported>,,kernel_instructions,0,100.00,,\n1000,ns,duration_time,1000,100.00,,"
-    write_script(
-        corpus.parent / "bin/perf",
-        f"""[ "$1" = stat ] && [ "$7" != raw_syscalls:sys_enter ] || exit 1\necho '{lines}' >"$5"; shift 8; exec "$@" >/dev/null""",
-    )
+    script = f"""
+        [ "$1" = stat ] && [ "$7" != raw_syscalls:sys_enter ] || exit 1
+        printf '%s\\n' >"$5" {count},,user_cycles,6,60.00,, {count},,user_cycles,4,40.00,, \\
+            {count},,kernel_cycles,9,100.00,, {count},,user_instructions,5,50.00,, \\
+            '<not supported>,,kernel_instructions,0,100.00,,' 1000,ns,duration_time,1000,100.00,,
+        shift 8
+        exec "$@" >/dev/null"""
+    write_script(corpus.parent / "bin/perf", script)
     experiment(corpus, [*PLAIN_ONLY, "--warm=1"], PATH=path_with(corpus.parent / "bin"))
     counters = (corpus.parent / "out/counters.md").read_text()
     assert re.search(

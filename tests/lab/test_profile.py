@@ -183,8 +183,8 @@ def test_a_flag_that_ingest_cannot_obey_here_is_refused(ringfeed, tree, flag):
     assert ringfeed("profile", "--ingest", flag, tree, status=2).stdout == b""
 
 
-# How to make each kind of source in the tree, its arguments, and advice that it must never get. Which
-# stage costs most depends on the machine: profile_analysis_test.c tries each.
+# How to make each kind of source in the tree, its arguments, and advice that it must never get.
+# Which stage costs most depends on the machine: profile_analysis_test.c tries each.
 NOT_A_TREE = ("--watch", "--since")
 SOURCES = {
     "tree": ("true", ".", ("git", "pipe", "Decoding")),

@@ -74,7 +74,7 @@ def test_close_rows_share_their_ranks_and_are_named():
     table = table_of({"slow": scaled(2), "one": scaled(1, 1), "other": scaled(1.01, 2)})
     assert [ranks(row, table) for row in table.rows] == [(3, 3), (1, 2), (1, 2)]
     assert report.cautions(table) == [
-        'The data does not support a difference between the fastest row, "one", and "other".'
+        'The data does not tell the fastest row, "one", from these: other.'
     ]
 
 

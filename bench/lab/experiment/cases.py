@@ -102,7 +102,7 @@ def peers() -> list[Case]:
         cases += [
             Case(f"find | xargs cat, -j{n}", "peer", cat, "bytes"),
             search(f"ripgrep -uuu, -j{n}", f"rg --no-config -uuu -j{n}", "-c --include-zero"),
-            search(f"ugrep, -j{n}", f"ugrep -r -U --hidden -J{n}", "-c"),
+            search(f"ugrep, -j{n}", f"ugrep -r -p -U --hidden -J{n}", "-c"),
         ]
     return cases
 

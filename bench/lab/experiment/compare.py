@@ -14,9 +14,9 @@ from results import BARS_CAPTION, time_bar, write_plots
 from summary import Estimate, is_above_one, is_disturbed, noise, seconds, unit_for
 
 LEGEND = """\
-Times are medians. Brackets hold a 95% confidence interval, and a figure without them has none. That of a
-ratio reaches from the least to the most that the two times' intervals allow. A row is faster or slower only
-if they lie apart, by more than the part of the machine that other work took.
+Times are medians. Brackets hold a 95% confidence interval, and a figure without them has none. That
+of a ratio reaches from the least to the most that the two times' intervals allow. A row is faster
+or slower only if they lie apart, by more than the part of the machine that other work took.
 """
 COLOURS = {"old": plot.GREY, "new": plot.BLUE}
 SAME, UNKNOWN = "no clear difference", "too few rounds"
@@ -151,7 +151,8 @@ def agreement(pairings: Sequence[Pairing]) -> str:
     ratios = [ratio_of(seconds(new), seconds(old)) for p in pairings for old, new in p.rows]
     known = [ratio for ratio in ratios if ratio.has_interval]
     same = sum(ratio.low <= 1 <= ratio.high for ratio in known)
-    return f"The runs share {len(ratios)} rows. Of the {len(known)} with intervals, {same} agree within them.\n"
+    shared = f"The runs share {len(ratios)} rows."
+    return f"{shared} Of the {len(known)} with intervals, {same} agree within them.\n"
 
 
 def compare(old_path: Path, new_path: Path, out: Path) -> str:

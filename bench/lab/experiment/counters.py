@@ -29,7 +29,8 @@ CALL_PREFIX = "syscalls:sys_enter_"
 CALLS = (
     "openat openat2 read pread64 close newfstat newfstatat statx fstatfs getdents64 lseek fcntl"
     " ioctl fadvise64 fadvise64_64 copy_file_range io_uring_enter mmap munmap mprotect madvise brk"
-    " futex write clock_gettime clock_nanosleep sched_yield getcwd poll rt_sigaction"
+    " futex write clock_gettime clock_nanosleep sched_yield"
+    " faccessat2 getxattr lgetxattr rt_sigaction rt_sigprocmask"
 )
 LEAST_COVERAGE = 95  # In percent of a run. A counter that had to take turns has missed the rest.
 
@@ -94,11 +95,13 @@ def calls_by_name(counts: Sample) -> Sample:
 def left_out() -> list[str]:
     if not shutil.which("perf"):
         return [
-            "Left out perf stat, and with it the counts of syscalls, cycles and instructions: perf is not installed."
+            "Left out perf stat, and with it the counts of syscalls, cycles and instructions:"
+            " perf is not installed."
         ]
     if not can_count("duration_time"):
         return [
-            "Left out perf stat, and with it the counts of syscalls, cycles and instructions: kernel.perf_event_paranoid does not permit it without root."
+            "Left out perf stat, and with it the counts of syscalls, cycles and instructions:"
+            " kernel.perf_event_paranoid does not permit it without root."
         ]
     remarks = []
     if not call_events():

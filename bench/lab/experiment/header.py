@@ -50,8 +50,8 @@ def processor() -> str:
     models = dict.fromkeys(re.findall(r"(?m)^\s*Model name:\s*(.+)", facts))
     hypervisors = re.findall(r"(?m)^\s*Hypervisor vendor:\s*(.+)", facts)
     return (
-        f"{' and '.join(models) or 'unknown'} ({platform.machine()}), {CORES} core{'s' * (CORES > 1)}"
-        + "".join(f", under {name}" for name in hypervisors)
+        f"{' and '.join(models) or 'unknown'} ({platform.machine()}), {CORES}"
+        f" core{'s' * (CORES > 1)}" + "".join(f", under {name}" for name in hypervisors)
     )
 
 
@@ -92,6 +92,9 @@ def describe_noise(before: Sequence[Sample], tables: Sequence[Table]) -> Header:
     disturbed = sum(map(is_disturbed, tables))
     verdict = f"disturbed in {disturbed} of {len(tables)} tables" if disturbed else "quiet"
     return {
-        "Noise": f"{'disturbed' if disturbed == len(tables) else verdict}. Other work took {mean_lost_cores(before):.2f} cores from the probe before the run, and {mean_lost_cores(during):.2f} during it.",
-        "Empty syscall": f"{statistics.median(calls):.0f} ns. Four fifths of {len(calls)} probes gave {calls[tenth]:.0f} to {calls[-1 - tenth]:.0f} ns.",
+        "Noise": f"{'disturbed' if disturbed == len(tables) else verdict}. Other work took"
+        f" {mean_lost_cores(before):.2f} cores from the probe before the run, and"
+        f" {mean_lost_cores(during):.2f} during it.",
+        "Empty syscall": f"{statistics.median(calls):.0f} ns. Four fifths of {len(calls)} probes"
+        f" gave {calls[tenth]:.0f} to {calls[-1 - tenth]:.0f} ns.",
     }

@@ -122,7 +122,8 @@ def experiment(
     session = Session(workshop, effort)
     if is_sampled:
         session.remark(
-            f"Left out part of the tree, which is too large or slow for --quick: this is a copy of its first {facts['Files']}."
+            "Left out part of the tree, which is too large or slow for --quick: this is a copy of"
+            f" its first {facts['Files']}."
         )
     for remark in counters.left_out():
         session.remark(remark)

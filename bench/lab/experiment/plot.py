@@ -135,7 +135,8 @@ def svg(title: str, panels: Sequence[Panel], captions: Sequence[str]) -> str:
     height = page.y + MARGIN
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}"'
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}"'
+            f' width="{WIDTH}"'
             f' height="{height}" font-family="sans-serif" font-size="12">',
             f"<title>{escape(printable(title))}</title>",
             f"<style>\n{STYLE}\n</style>",

@@ -23,16 +23,16 @@ MODEL_CORES = 64
 NAMED_CALLS = 9  # Columns of a table. syscalls.csv has all the names.
 
 TIMES_LEGEND = """\
-Times are medians of n rounds. Brackets hold a 95% confidence interval, and a figure without them has none.
-A speed-up is over the first row, round by round, and "~" marks one that the data does not tell from 1.
-A rank such as 2-4 gives the places, from the fastest, that the data leaves open.
-CPU and the stages beside it are processor time, as medians of the same rounds.
-Syscalls and peak memory are from one run apart, except that most cold rounds count their own syscalls.
+Times are medians of n rounds. Brackets hold a 95% confidence interval, and a figure without them
+has none. A speed-up is over the first row, round by round, and "~" marks one that the data does not
+tell from 1. A rank such as 2-4 gives the places, from the fastest, that the data leaves open. CPU
+and the stages beside it are processor time, as medians of the same rounds. Syscalls and peak memory
+are from one run apart, except that most cold rounds count their own syscalls.
 """
 COUNTERS_LEGEND = """\
-Context switches and page faults are medians of n rounds. Cycles, instructions and syscalls are from one
-run apart, except that most cold rounds count their own syscalls. A profiled row has the counts of the
-same work without profiling. A daemon's client has only its own.
+Context switches and page faults are medians of n rounds. Cycles, instructions and syscalls are from
+one run apart, except that most cold rounds count their own syscalls. A profiled row has the counts
+of the same work without profiling. A daemon's client has only its own.
 """
 
 
@@ -50,7 +50,8 @@ def speedup_text(row: Row, table: Table) -> str:
     first = table.rows[0]
     if row is first:
         return "1" if len(table.rows) > 1 else ""
-    return "~" * (not differ(row, first, table)) + speedup(row, first).text()
+    ratio = speedup(row, first)
+    return "~" * (ratio.has_interval and not differ(row, first, table)) + ratio.text()
 
 
 def rank_text(row: Row, table: Table) -> str:
@@ -84,11 +85,13 @@ def warnings(table: Table) -> list[str]:
     found = []
     if is_disturbed(table):
         found.append(
-            f"Disturbed: other work took {noise(table):.0%} of the cores, so a smaller difference counts as none."
+            f"Disturbed: other work took {noise(table):.0%} of the cores, so a smaller difference"
+            " counts as none."
         )
     if table.rounds < ROUNDS_FOR_INTERVAL:
         found.append(
-            f"An interval needs {ROUNDS_FOR_INTERVAL} rounds, so the data confirms no difference here."
+            f"An interval needs {ROUNDS_FOR_INTERVAL} rounds, so the data confirms no difference"
+            " here."
         )
     return found
 
@@ -102,11 +105,8 @@ def cautions(table: Table) -> list[str]:
     ]
     if not close or table.rounds < ROUNDS_FOR_INTERVAL:
         return warnings(table)
-    names = ", ".join(f'"{name}"' for name in close)
-    return [
-        *warnings(table),
-        f'The data does not support a difference between the fastest row, "{fastest.case.name}", and {names}.',
-    ]
+    doubt = f'The data does not tell the fastest row, "{fastest.case.name}", from these:'
+    return [*warnings(table), f"{doubt} {'; '.join(close)}."]
 
 
 def heading(table: Table) -> str:

@@ -10,7 +10,7 @@ import records
 import report
 from header import Header
 from model import STAGES, Row, Table
-from summary import Estimate, differ, median, seconds, speedup, unit_for
+from summary import Estimate, median, seconds, unit_for
 
 KIND_NAMES = {"ringfeed": "ringfeed", "strategy": "lab strategy", "peer": "another tool"}
 KIND_COLOURS = dict(zip(KIND_NAMES.values(), (plot.BLUE, plot.GREY, plot.ORANGE), strict=True))
@@ -31,8 +31,11 @@ def time_panel(table: Table, rows: Sequence[Row]) -> plot.Panel:
     first = table.rows[0]
 
     def bar(row: Row) -> plot.Bar:
-        ratio = "~" * (not differ(row, first, table)) + speedup(row, first).text().split()[0]
-        more = f" {unit}" if row is first else f" {unit}, {ratio}×"
+        more = (
+            f" {unit}"
+            if row is first
+            else f" {unit}, {report.speedup_text(row, table).split()[0]}×"
+        )
         return time_bar(row.case.name, KIND_NAMES[row.case.kind], seconds(row), factor, more)
 
     bars = [bar(row) for row in sorted(rows, key=lambda row: seconds(row).median)]
@@ -67,7 +70,8 @@ def time_plot(facts: Header, parts: Sequence[tuple[Table, Sequence[Row]]]) -> st
     if len(table.rows) > 1:
         captions.insert(
             1,
-            f'× is the speed-up over "{table.rows[0].case.name}", and ~ marks one that the data does not tell from 1.',
+            f'× is the speed-up over "{table.rows[0].case.name}", and ~ marks one that the data'
+            " does not tell from 1.",
         )
     return plot.svg(title_of(table), [time_panel(*part) for part in parts], captions)
 

@@ -12,7 +12,7 @@ from model import Table
 from summary import ROUNDS_FOR_INTERVAL, seconds
 
 # Stopping at the first narrow interval favours lucky ones, which are right only 92 times in 100. So
-# a table stops only at counts of rounds that give some confidence to spare: 10, 11, 13, 14, 16 and so on.
+# a table stops only at counts of rounds that give some confidence to spare: 10, 11, 13 and more.
 STOPPING_CONFIDENCE = 0.975
 LEAST_ROUNDS = 10
 MOST_ROUNDS = 100
@@ -49,14 +49,19 @@ def is_done(table: Table, precision: float) -> bool:
     return table.rounds >= (LEAST_ROUNDS if is_narrow(table, precision) else MOST_ROUNDS)
 
 
+def urgency(progress: Progress) -> tuple[bool, bool, float]:
+    is_headline = any(row.case.headline for row in progress.table.rows)
+    return progress.table.rounds >= ROUNDS_FOR_INTERVAL, not is_headline, progress.need
+
+
 def choose(tables: Sequence[P], precision: float, budget: float) -> list[P]:
-    """Every table gets a first round. After that, those that lack an interval come first, and the
-    cheaper before the dearer, as far as the budget reaches."""
+    """Every table gets a first round. After that, those that lack an interval come first, as far
+    as the budget reaches: the headline's, and then the cheaper before the dearer."""
     if new := [progress for progress in tables if not progress.table.rounds]:
         return new
     left = budget - sum(progress.spent for progress in tables)
     chosen = []
-    for progress in sorted(tables, key=lambda p: (p.table.rounds >= ROUNDS_FOR_INTERVAL, p.need)):
+    for progress in sorted(tables, key=urgency):
         if not is_done(progress.table, precision) and progress.need <= left:
             left -= progress.need
             chosen.append(progress)

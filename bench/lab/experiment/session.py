@@ -17,10 +17,10 @@ from measure import Trial, count_apart, peak_memory, serial_share
 from model import Case, Group, Row, Table, Unavailable
 from servers import daemon
 from sources import Workshop, require
+from summary import ROUNDS_FOR_INTERVAL
 from timing import Turn, cooled, time_all
 from volumes import Volume
 
-BRIEF_RUNS = 20  # In a round of a command that takes milliseconds.
 WARM_SHARE = 0.6  # Of a file system's budget, if cold rounds follow.
 
 
@@ -118,7 +118,7 @@ class Session:
         # A socket's path must be short, and the work directory's may not be.
         sockets = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         sources: dict[str, Path] = {}
-        contests = []
+        contests: list[Contest] = []
         for group, cases in zip(groups, stocked, strict=True):
             say(f"checking {group.title}: {volume.file_system}")
             contest = Contest(
@@ -147,11 +147,9 @@ class Session:
                 trial = contest.trials[index]
                 # Counting slows each system call, which only a cold run is long enough to hide.
                 events = timed if cold_volume and not trial.case.unprofiled else uncounted
-                runs = BRIEF_RUNS if contest.is_brief else 1
+                events = [] if contest.is_brief else events
                 places.append((contest, index))
-                turns.append(
-                    Turn(trial, events * (runs == 1), cold_volume, runs, index == order[0])
-                )
+                turns.append(Turn(trial, events, cold_volume, contest.is_brief, index == order[0]))
         # A table takes a round whole or not at all, so that an interrupt leaves its rows in step.
         samples = {}
         results = time_all(turns, self.effort.wrapper)
@@ -173,7 +171,7 @@ class Session:
                 else contests
             )
             if not chosen:
-                return
+                break
             if sys.stderr.isatty() or number == 1 or number % 10 == 0:
                 spent = sum(contest.spent for contest in contests)
                 end = (
@@ -183,6 +181,13 @@ class Session:
                 )
                 say(f"timing {cache} round {number}, {end}")
             self.time_round(chosen, cold_volume)
+        short = [c for c in contests if fixed is None and c.table.rounds < ROUNDS_FOR_INTERVAL]
+        if short:
+            self.remark(
+                f"Left out the intervals of {len(short)} of {len(contests)} {cache} tables: they"
+                f" would take another {sum(c.need for c in short):,.0f} s. Raise --budget, or"
+                " choose fewer rows."
+            )
 
     def run(self, groups: Sequence[Group], volume: Volume, budget: float) -> None:
         end = self.spent + budget
@@ -192,7 +197,8 @@ class Session:
             cold = [contest for contest in map(cold_part, warm) if contest.trials and wants_cold]
             if cold and not volume.can_be_cold:
                 self.remark(
-                    f"Left out cold runs on {volume.file_system}: they need a loop image, and so root."
+                    f"Left out cold runs on {volume.file_system}: they need a loop image, and so"
+                    " root."
                 )
                 cold = []
             self.time(warm, None, budget * (WARM_SHARE if cold else 1))

@@ -17,6 +17,8 @@ from volumes import Volume
 
 PIECE_SECONDS = 20
 PROBE_EVERY_SECONDS = 1
+# A sample of a command that takes milliseconds is the median of so many runs, or of so long.
+BRIEF_RUNS, BRIEF_SECONDS = 20, 0.2
 # A warm run that read more than this from the disk was not warm, and is run again.
 WARM_DISK_BYTES = 2**20
 
@@ -28,7 +30,7 @@ class Turn:
     trial: Trial
     events: Sequence[str]
     cold_volume: Volume | None
-    runs: int  # The sample is the median of so many.
+    is_brief: bool
     opens_round: bool
 
 
@@ -50,7 +52,10 @@ def time_once(turn: Turn) -> Sample:
 
 
 def time_turn(turn: Turn) -> Sample:
-    runs = [time_once(turn) for _ in range(turn.runs)]
+    deadline = time.monotonic() + BRIEF_SECONDS
+    runs = [time_once(turn)]
+    while turn.is_brief and len(runs) < BRIEF_RUNS and time.monotonic() < deadline:
+        runs.append(time_once(turn))
     return {metric: statistics.median(run[metric] for run in runs) for metric in runs[0]}
 
 
