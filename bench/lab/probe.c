@@ -1,11 +1,13 @@
 // How disturbed the machine is. A thread on each of our cores makes empty system calls for a
-// moment. What time it does not get went to other programs, to the host, or to a cgroup's limit.
+// moment. What time it does not get went to other programs, or to a virtual machine's host.
+// It runs at the lowest priority, or it would push aside a program that has a low one too.
 
 #include <err.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,6 +17,7 @@
 enum {
     PROBE_MS = 30, // Several of the scheduler's slices.
     CALLS_AT_ONCE = 100,
+    LOWEST_PRIORITY = 19,
 };
 
 struct core_probe {
@@ -28,6 +31,7 @@ static void *probe_core(void *argument) {
     struct core_probe *probe = argument;
     pthread_barrier_wait(probe->start);
     int64_t began = clock_now();
+    setpriority(PRIO_PROCESS, 0, LOWEST_PRIORITY); // On Linux, of this thread alone.
     int64_t ran = -clock_read(CLOCK_THREAD_CPUTIME_ID);
     int64_t calls = 0;
     do {

@@ -138,6 +138,7 @@ static int profile_lex(struct profile *profile, const struct invocation *invocat
     if (reading->ended) {
         snprintf(profile->lexer, sizeof profile->lexer, "%s", lexing.lexer);
         profile->bytes = reading->counts.bytes;
+        profile->only_dart = lexing.only_dart;
         profile->tokens = lexing.tokens;
         profile->languages = invocation_value(invocation, "language") ? lexing.languages : NULL;
         report(profile, reading, lexing.page_bytes);

@@ -65,6 +65,7 @@ static const char *advice_for(enum profile_source source, unsigned forms, enum s
                               bool is_cold) {
     struct stopwatch thread = {0};
     thread.stages[largest].wall_ns = 100;
+    thread.stages[STAGE_OPEN].files = source == SOURCE_TREES; // Beside any archives.
     struct profile profile = run_of(&thread);
     profile.source = source;
     profile.threads.unpacked_forms = forms;
@@ -114,7 +115,7 @@ static void the_advice_covers_the_stages_of_ingest(void **state) {
     assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_SHA256, false), "--columns"));
     assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_MINHASH, false), "--dedup near"));
     assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_DEDUP, false), "duplicates"));
-    assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_COMPRESS, false), "--level"));
+    assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_COMPRESS, false), "Compressing"));
     assert_non_null(strstr(advice_for(SOURCE_TREES, 0, STAGE_WRITE, false), "Writing"));
 }
 

@@ -43,7 +43,6 @@ RELEASED_COLUMNS = [
     "speedup",
     "speedup_low",
     "speedup_high",
-    "serial_share",
 ]
 PLAIN_ONLY = ["--suite=tree", "--only=fstat", "--fs=native"]
 NOBODY = 65534
@@ -65,7 +64,7 @@ def path_with(directory):
 def test_every_way_of_loading_reads_the_same_bytes(corpus):
     options = ["--suite=tree", "--suite=formats", "--suite=stages", "--fs=native"]
     done = experiment(corpus, [*options, "--warm=0", "--cold=0"])
-    excuses = ("not installed", "root", "not permitted", "io_uring", "mount", "loop", "perf")
+    excuses = ("not installed", "need root", "needs root", ": mount: ", "io_uring", "perf")
     for line in done.stderr.splitlines():
         assert "Left out" not in line or any(excuse in line for excuse in excuses)
 
@@ -160,7 +159,10 @@ def test_it_keeps_out_of_a_directory_that_is_not_its_own(corpus):
 def test_an_empty_directory_is_named_before_anything_is_installed(tmp_path):
     (tmp_path / "empty/inner").mkdir(parents=True)
     done = experiment(tmp_path / "empty", [], status=2, ringfeed="")
-    assert done.stderr == f"experiment: Left out everything: {tmp_path}/empty holds no files\n"
+    assert (
+        done.stderr
+        == f"experiment: Left out everything: {tmp_path}/empty holds no readable files\n"
+    )
 
 
 def test_rows_that_would_lex_nothing_are_left_out_and_other_languages_are_lexed(tmp_path):
@@ -208,7 +210,7 @@ def test_a_run_beside_a_busy_loop_says_that_it_was_disturbed(corpus):
     def pin():
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
-    with subprocess.Popen(["sh", "-c", "while :; do :; done"], preexec_fn=pin) as loop:
+    with subprocess.Popen(["nice", "sh", "-c", "while :; do :; done"], preexec_fn=pin) as loop:
         try:
             done = subprocess.run(**invocation(corpus, [*PLAIN_ONLY, "--warm=3"]), preexec_fn=pin)
         finally:
@@ -228,6 +230,7 @@ def test_quick_needs_no_root():
         for program in (RINGFEED, LAB):
             shutil.copy(program, home)
         corpus = make_corpus(home)
+        (corpus / "secret").touch(0)
         call = invocation(corpus, ["--quick", "--warm=1"], home / "ringfeed", PATH="/usr/bin:/bin")
         call["args"][0] = home / "scripts/experiment"
         if os.geteuid() == 0:
@@ -238,6 +241,10 @@ def test_quick_needs_no_root():
         names = {row["name"] for row in records(corpus, "summary.csv")}
         assert {"open, fstat, read, close", "ringfeed"} <= names <= labels_of(home / "out/plot.svg")
         assert len(names) <= 6
+        assert "secret: Permission denied. This is a copy of its first 78 files" in done.stdout
+
+        (home / "out/table.md").chmod(0o444)
+        assert "table.md cannot be written" in subprocess.run(**call, cwd=home).stderr
 
 
 def test_quick_takes_the_first_files_of_a_tree_that_is_slow_to_read(corpus):
@@ -248,7 +255,10 @@ def test_quick_takes_the_first_files_of_a_tree_that_is_slow_to_read(corpus):
     done = experiment(
         corpus, ["--quick", "--only=fstat", "--warm=1"], ringfeed=slow.with_name("ringfeed")
     )
-    assert f"this is a copy of its first {len(SIZES)} files" in done.stdout
+    assert (
+        f"too large or slow for --quick. This is a copy of its first {len(SIZES)} files"
+        in done.stdout
+    )
 
 
 def test_a_profiled_row_counts_only_the_calls_of_its_work_and_names_them(corpus):
@@ -325,10 +335,14 @@ def leftovers(directory):
 
 
 @pytest.mark.parametrize(
-    ("moment", "send"),
-    [("warm round 1", os.killpg), ("cold round 1", os.killpg), ("cold round 1", os.kill)],
+    ("moment", "send", "number"),
+    [
+        ("warm round 1", os.killpg, signal.SIGINT),
+        ("cold round 1", os.killpg, signal.SIGINT),
+        ("cold round 1", os.kill, signal.SIGTERM),
+    ],
 )
-def test_an_interrupt_leaves_no_mount_loop_device_or_daemon(moment, send):
+def test_an_interrupt_leaves_no_mount_loop_device_or_daemon(moment, send, number):
     # The daemon's socket is in here, and needs a short path.
     with tempfile.TemporaryDirectory() as name:
         corpus = make_corpus(Path(name))
@@ -344,7 +358,7 @@ def test_an_interrupt_leaves_no_mount_loop_device_or_daemon(moment, send):
             time.sleep(0.2)
             assert leftovers(corpus.parent)
             for _ in range(3):  # As an impatient user does.
-                send(child.pid, signal.SIGINT)
+                send(child.pid, number)
                 time.sleep(0.01)
             output, errors = child.communicate()
         assert child.returncode == 130 and "Traceback" not in errors, errors
@@ -353,6 +367,27 @@ def test_an_interrupt_leaves_no_mount_loop_device_or_daemon(moment, send):
         while leftovers(corpus.parent) and time.monotonic() < deadline:
             time.sleep(0.05)
         assert leftovers(corpus.parent) == []
+
+
+def test_a_signal_reaches_the_timed_command_behind_a_wrapper(corpus):
+    hanging = corpus.parent / "ringfeed-lab"
+    hang = 'echo $$ >"$0.new"; mv "$0.new" "$0.pid"; exec sleep 600'
+    write_script(
+        hanging, f'[ "$IS_TIMED" ] && [ "$1" = plain ] && {{ {hang}; }}\nexec "{LAB}" "$@"'
+    )
+    # Under perf, the command would be a child of the process that is ended.
+    write_script(corpus.parent / "bin/perf", "false")
+    options = [*PLAIN_ONLY, "--wrap", f"flock '{corpus.parent}/lock' env IS_TIMED=1"]
+    call = invocation(
+        corpus, options, hanging.with_name("ringfeed"), PATH=path_with(corpus.parent / "bin")
+    )
+    with subprocess.Popen(**call) as child:
+        while not hanging.with_suffix(".pid").exists():
+            assert child.poll() is None
+            time.sleep(0.02)
+        child.terminate()
+        assert child.wait() == 130
+    assert not Path("/proc", hanging.with_suffix(".pid").read_text().strip()).exists()
 
 
 def test_a_name_that_is_not_text_is_escaped_in_the_header(tmp_path):

@@ -100,6 +100,7 @@ def test_the_text_has_bars_and_one_line_of_advice(ringfeed, tree):
 def test_a_tree_without_dart_suggests_all(ringfeed, tmp_path):
     (tmp_path / "a.c").write_text("'unterminated")
     assert "--all" in profile(ringfeed, tmp_path)["advice"]
+    assert "--all" not in profile(ringfeed, "--language=go", tmp_path)["advice"]
     assert b"nan" not in ringfeed("profile", tmp_path).stdout
     assert profile(ringfeed, "--all", tmp_path)["files"] == 1
 
@@ -190,7 +191,7 @@ SOURCES = {
     "tree": ("true", ".", ("git", "pipe", "Decoding")),
     "links": ("true", "-L .", NOT_A_TREE),
     "list": ("find . -name '*.dart' >../list", "-T ../list", (*NOT_A_TREE, "--files-from")),
-    "file": ("true", "0/0.dart", (*NOT_A_TREE, "--exclude", "add cores")),
+    "file": ("true", "0/0.dart", (*NOT_A_TREE, "--exclude", "add cores", "pack")),
     "revision": (
         "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm a",
         "--git HEAD .",

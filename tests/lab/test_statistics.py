@@ -9,11 +9,22 @@ import report
 import results
 import rounds
 from lab_support import ROOT
-from model import Case, Row, Table
+from model import DISK_RATE, Case, Row, Table
 from summary import estimate, ranks, seconds
 
 FACTS = dict.fromkeys(
-    ("Version", "Commit", "Date", "Processor", "Kernel", "Files", "File system", "Command"), "x"
+    (
+        "Version",
+        "Commit",
+        "Date",
+        "Processor",
+        "Kernel",
+        "Mitigations",
+        "Files",
+        "File system",
+        "Command",
+    ),
+    "x",
 )
 WOBBLE = [1.00, 1.02, 0.98, 1.01, 0.99, 1.03, 0.97, 1.00]
 
@@ -78,11 +89,21 @@ def test_close_rows_share_their_ranks_and_are_named():
     ]
 
 
-@pytest.mark.parametrize(("lost", "speedup"), [(0.02, "1.20"), (0.5, "~1.20")])
+@pytest.mark.parametrize(("lost", "speedup"), [(0.02, "1.20"), (0.5, "1.20?")])
 def test_a_steady_difference_counts_only_beyond_what_others_took(lost, speedup):
     table = table_of({"a": scaled(1.2), "b": scaled(1)}, lost)
     assert report.speedup_text(table.rows[1], table).split()[0] == speedup
     assert any("Disturbed" in line for line in report.cautions(table)) == (lost == 0.5)
+
+
+@pytest.mark.parametrize("cache", ["warm", "cold"])
+def test_a_busy_disk_disturbs_a_cold_table(cache):
+    table = table_of({"a": WOBBLE})
+    table.cache = cache
+    for sample in table.samples:
+        sample[DISK_RATE] = 80e6
+    warning = "Disturbed: other work moved 80 MB a second on the disks."
+    assert report.warnings(table) == [warning] * (cache == "cold")
 
 
 def test_a_new_run_takes_away_old_plots_and_no_other_file(tmp_path):

@@ -6,10 +6,11 @@ import re
 import shlex
 from pathlib import Path
 
-from cases import SUITES
+from cases import ROOT, SUITES
 from volumes import FILE_SYSTEMS
 
 DEFAULT_BUDGET = 1200
+DEFAULT_OUT = Path("build-experiment")
 
 
 def count(text: str) -> int:
@@ -60,7 +61,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--warm", metavar="N", type=count, help="exactly N warm rounds, whatever the budget")
     add("--cold", metavar="N", type=count, help="exactly N cold rounds, whatever the budget")
     add("--copies", metavar="N", type=count, default=1, help="measure N copies of DIR as one tree")
-    add("--out", metavar="DIR", type=Path, default="build-experiment", help="for the results")
+    add("--out", metavar="DIR", type=Path, default=DEFAULT_OUT, help="for the results")
     add("--work", metavar="DIR", type=Path, help="keep images and archives here for the next run")
     add("--no-install", action="store_true", help="leave out the peers and tools that are missing")
     add("--wrap", metavar="CMD", type=shlex.split, default=[], help="around each 20 s of timing")
@@ -78,6 +79,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--copies: at least 1")
     if arguments.quick and (arguments.suite or arguments.work or arguments.copies > 1):
         parser.error("--quick goes with none of --suite, --work and --copies")
+    if arguments.out is DEFAULT_OUT and Path.cwd().is_relative_to(arguments.corpus.resolve()):
+        arguments.out = ROOT / DEFAULT_OUT
     for directory in (arguments.out, arguments.work):
         if directory and directory.resolve().is_relative_to(arguments.corpus.resolve()):
             parser.error(f"{directory} lies in the tree to be measured: see --out and --work")

@@ -76,7 +76,7 @@ def bare_strategies() -> list[Case]:
         threaded("io_uring linked, depth 32", "uring", cold=False),
         threaded("io_uring linked, depth 128", "uring depth=128"),
         threaded("io_uring linked, SQPOLL", "uring sqpoll=yes", max(1, CORES // 2), cold=False),
-        threaded("io_uring unlinked, depth 32", phased, cold=False),
+        threaded("io_uring unlinked, depth 32", phased),
         threaded("io_uring unlinked, depth 128", f"{phased} depth=128"),
         threaded("io_uring unlinked, depth 128", f"{phased} depth=128", 4 * CORES),
         threaded("io_uring unlinked, plain descriptors", f"{phased} direct=no", cold=False),
@@ -198,7 +198,7 @@ def lex() -> list[Group]:
     if CORES > 1:
         cases.append(lexing_dart("lex --engine uring, 2 cores", *pinned(2), *ours))
     tenfold = lexing_dart("lex --engine uring, ten times the files", *ours, source="tenfold")
-    return [Group("Lexing end to end", [*cases, tenfold])]
+    return [Group("Lexing end to end", cases), Group("Lexing ten times the files", [tenfold])]
 
 
 def listing() -> list[Group]:

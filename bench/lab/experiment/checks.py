@@ -38,7 +38,8 @@ class Contents:
 def survey(tree: Path, wrapper: tuple[str, ...]) -> Contents:
     done = subprocess.run([*wrapper, LAB, "plain", tree, "digest=yes"], capture_output=True)
     if done.returncode != 0:
-        raise Failure(done.stderr.decode(errors="backslashreplace").strip())
+        cause = os.fsdecode(done.stderr).strip().removeprefix("ringfeed-lab: ")
+        raise Failure(f"{cause}. Every file must be readable, except with --quick")
     files, size, digest = done.stdout.decode().split()
     find = [*wrapper, "find", str(tree), "-type", "f", "-printf", "%s %p\\0"]
     listing = subprocess.run(find, stdout=subprocess.PIPE, check=True).stdout

@@ -11,12 +11,13 @@ import records
 from header import Header
 from model import Failure, Row, Table
 from results import BARS_CAPTION, time_bar, write_plots
-from summary import Estimate, is_above_one, is_disturbed, noise, seconds, unit_for
+from summary import Estimate, disturbances, is_above_one, noise, seconds, unit_for
 
 LEGEND = """\
 Times are medians. Brackets hold a 95% confidence interval, and a figure without them has none. That
 of a ratio reaches from the least to the most that the two times' intervals allow. A row is faster
-or slower only if they lie apart, by more than the part of the machine that other work took.
+or slower only if they lie apart, and
+in a disturbed run by more than the part of the cores that other work took.
 """
 COLOURS = {"old": plot.GREY, "new": plot.BLUE}
 SAME, UNKNOWN = "no clear difference", "too few rounds"
@@ -36,7 +37,7 @@ def read_folder(path: Path) -> Folder:
             stored = json.loads(run.read_bytes())
             facts = {str(name): str(text) for name, text in stored["header"].items()}
             cores = max(1, int(stored["cores"]))
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, OverflowError, TypeError, AttributeError):
             raise Failure(f"{run}: not what scripts/experiment wrote") from None
     return Folder({"Folder": str(path), **facts}, records.read_tables(path, cores))
 
@@ -67,9 +68,9 @@ class Pairing:
     def warnings(self) -> list[str]:
         sides = {"old": self.old, "new": self.new}
         return [
-            f"The {side} run was disturbed: other work took {noise(table):.0%} of the cores."
+            f"The {side} run was disturbed: {cause}."
             for side, table in sides.items()
-            if is_disturbed(table)
+            for cause in disturbances(table)
         ]
 
     def verdict(self, old: Row, new: Row) -> str:
@@ -140,6 +141,10 @@ def remarks_on(old: Folder, new: Folder, pairings: Sequence[Pairing]) -> Iterato
     for side, folder in (("old", old), ("new", new)):
         if len(folder.facts) == 1:
             yield f"Left out the {side} run's header: its folder has no run.json."
+            yield (
+                f"The {side} run may have read other files. The releases that wrote no run.json"
+                " lexed only the Dart files in every table."
+            )
         for table in folder.tables:
             names = [f'"{row.case.name}"' for row in table.rows if id(row) not in shared]
             rows = "every row" if len(names) == len(table.rows) else ", ".join(names)
@@ -155,6 +160,14 @@ def agreement(pairings: Sequence[Pairing]) -> str:
     return f"{shared} Of the {len(known)} with intervals, {same} agree within them.\n"
 
 
+def caption(side: str, facts: Header, others: Header) -> str:
+    parts = [facts[name] for name in ("Folder", "Processor", "Kernel") if name in facts]
+    for name in ("Mitigations", "File system", "Files", "Commit"):
+        if name in facts and facts[name] != others.get(name):
+            parts.append(f"{name.lower()}: {facts[name]}")
+    return f"{side}: {'; '.join(parts)}."
+
+
 def compare(old_path: Path, new_path: Path, out: Path) -> str:
     """Returns the text of compare.md."""
     old, new = read_folder(old_path), read_folder(new_path)
@@ -165,12 +178,7 @@ def compare(old_path: Path, new_path: Path, out: Path) -> str:
         {"": name, "Old": old.facts.get(name, "unknown"), "New": new.facts.get(name, "unknown")}
         for name in old.facts | new.facts
     ]
-    captions = [
-        f"{side}: "
-        + "; ".join(fact[side] for fact in facts if fact[""] in ("Folder", "Processor", "Kernel"))
-        + "."
-        for side in ("Old", "New")
-    ]
+    captions = [caption("Old", old.facts, new.facts), caption("New", new.facts, old.facts)]
     for fact in facts:
         fact["New"] = "the same" if fact["New"] == fact["Old"] != "unknown" else fact["New"]
     parts = ["# Two runs of scripts/experiment\n", markdown.table(facts, text_columns=3), LEGEND]

@@ -93,16 +93,11 @@ def calls_by_name(counts: Sample) -> Sample:
 
 
 def left_out() -> list[str]:
+    lacking = "Left out perf stat, and with it the counts of syscalls, cycles and instructions"
     if not shutil.which("perf"):
-        return [
-            "Left out perf stat, and with it the counts of syscalls, cycles and instructions:"
-            " perf is not installed."
-        ]
-    if not can_count("duration_time"):
-        return [
-            "Left out perf stat, and with it the counts of syscalls, cycles and instructions:"
-            " kernel.perf_event_paranoid does not permit it without root."
-        ]
+        return [f"{lacking}: perf is not installed."]
+    if not perf(*command(["duration_time,task-clock"], "/dev/stdout"), "true"):
+        return [f"{lacking}: it does not run here. See kernel.perf_event_paranoid, or be root."]
     remarks = []
     if not call_events():
         remarks.append("Left out syscall counts: they need root, and a kernel with tracepoints.")

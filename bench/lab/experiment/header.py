@@ -14,7 +14,7 @@ from pathlib import Path
 
 from cases import CORES, RINGFEED, ROOT
 from model import Sample, Table
-from summary import is_disturbed, mean_lost_cores
+from summary import DISTURBING_CORES, is_disturbed, mean_lost_cores
 
 Header = dict[str, str]
 
@@ -90,11 +90,15 @@ def describe_noise(before: Sequence[Sample], tables: Sequence[Table]) -> Header:
     calls = sorted(probe["empty_syscall_ns"] for probe in (*before, *during))
     tenth = len(calls) // 10
     disturbed = sum(map(is_disturbed, tables))
-    verdict = f"disturbed in {disturbed} of {len(tables)} tables" if disturbed else "quiet"
+    if disturbed:
+        verdict = "disturbed" + f" in {disturbed} of {len(tables)} tables" * (len(tables) > 1)
+    else:
+        verdict = (
+            "quiet" if mean_lost_cores(before) < DISTURBING_CORES else "disturbed at the start"
+        )
     return {
-        "Noise": f"{'disturbed' if disturbed == len(tables) else verdict}. Other work took"
-        f" {mean_lost_cores(before):.2f} cores from the probe before the run, and"
-        f" {mean_lost_cores(during):.2f} during it.",
+        "Noise": f"{verdict}. Other work took {mean_lost_cores(before):.2f} cores before the run,"
+        f" and {mean_lost_cores(during):.2f} during it.",
         "Empty syscall": f"{statistics.median(calls):.0f} ns. Four fifths of {len(calls)} probes"
         f" gave {calls[tenth]:.0f} to {calls[-1 - tenth]:.0f} ns.",
     }

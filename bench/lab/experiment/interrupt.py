@@ -1,15 +1,18 @@
 """Ctrl-C, a hang-up and SIGTERM all unwind the program once, and cannot disturb that."""
 
+import os
 import signal
+import threading
 from types import FrameType
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def ignore_signals() -> None:
-    """The commands that clean up inherit this."""
+    """The commands that clean up inherit the mask. The handler is for a signal on its way."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
     for number in SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+        signal.signal(number, lambda *_: None)
 
 
 def unwind(_number: int, _frame: FrameType | None) -> None:
@@ -22,3 +25,11 @@ def unwind_on_signals() -> None:
         # nohup ignores a hang-up on purpose.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, unwind)
+
+
+def unwind_at_end_of_input() -> None:
+    def wait(main: int) -> None:
+        os.read(0, 1)
+        signal.pthread_kill(main, signal.SIGTERM)
+
+    threading.Thread(target=wait, args=[threading.get_ident()], daemon=True).start()

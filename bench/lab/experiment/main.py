@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,6 +69,8 @@ def work_directory(kept: Path | None) -> Iterator[Path]:
             unmount_all(work)
         # A mount that could not be undone may show the user's own files.
         if not kept and not mounts_under(work):
+            for directory, _, _ in os.walk(work):  # Copies keep their modes.
+                os.chmod(directory, 0o700)
             shutil.rmtree(work)
 
 
@@ -112,26 +114,22 @@ def experiment(
     arguments: argparse.Namespace, groups: Sequence[Group], work: Path, began: float
 ) -> None:
     corpus = arguments.corpus.resolve()
-    is_sampled = arguments.quick and not quick.is_small(corpus)
-    corpus = quick.copy_sample(corpus, work / "first-files") if is_sampled else corpus
+    obstacle = quick.find_obstacle(corpus) if arguments.quick else None
+    corpus = quick.copy_sample(corpus, work / "first-files") if obstacle else corpus
     workshop = Workshop(corpus, arguments.copies, work, arguments.wrap_setup)
     facts = header.begin() | {"Files": claim(workshop)}
-    arguments.out.mkdir(parents=True, exist_ok=True)
     cold = 0 if arguments.quick and not arguments.fs and arguments.cold is None else arguments.cold
     effort = Effort({"warm": arguments.warm, "cold": cold}, arguments.precision, arguments.wrap)
     session = Session(workshop, effort)
-    if is_sampled:
-        session.remark(
-            "Left out part of the tree, which is too large or slow for --quick: this is a copy of"
-            f" its first {facts['Files']}."
-        )
+    if obstacle:
+        sample = f"This is a copy of its first {facts['Files']}"
+        session.remark(f"Left out part of the tree: {obstacle}. {sample}.")
     for remark in counters.left_out():
         session.remark(remark)
     before = probe_before(session)
 
     names = arguments.fs or ["native" if arguments.quick else default_file_system(session)]
     names = list(dict.fromkeys(names))
-    facts["File system"] = "; ".join(describe_file_system(name, workshop) for name in names)
     budget = arguments.budget or (quick.budget(began) if arguments.quick else DEFAULT_BUDGET)
     try:
         for number, name in enumerate(names):
@@ -144,9 +142,13 @@ def experiment(
     finally:
         # What was finished before a failure or an interrupt is still worth having.
         if tables := session.tables:
+            used = dict.fromkeys(table.file_system for table in tables)
+            facts["File system"] = "; ".join(describe_file_system(name, workshop) for name in used)
             facts |= header.describe_noise(before, tables)
-            print(results.write(arguments.out, facts, tables, session.remarks))
-            say(f"the results are in {arguments.out}")
+            text = results.write(arguments.out, facts, tables, session.remarks)
+            with suppress(OSError):  # The terminal may have hung up.
+                print(text, flush=True)
+                say(f"the results are in {arguments.out}")
     if not session.tables and (arguments.warm, arguments.cold) != (0, 0):
         raise Failure("nothing could run")
 
@@ -163,7 +165,8 @@ def main() -> int:
             return 0
         groups = select(arguments)
         if not any(regular_files(arguments.corpus)):
-            raise Failure(f"Left out everything: {arguments.corpus} holds no files")
+            raise Failure(f"Left out everything: {arguments.corpus} holds no readable files")
+        results.check_writable(arguments.out)
         prepare(arguments, groups)
         with work_directory(arguments.work) as work:
             experiment(arguments, groups, work, began)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import counters
 from cases import LAB, SERIAL_TIME
-from model import STAGES, Case, Failure, Sample, Unavailable
+from model import PROBED, STAGES, Case, Failure, Sample, Unavailable
 
 CANNOT_RUN = 77
 SERIAL_RUNS = 5
@@ -56,13 +56,20 @@ class Trial:
         return replace(self, case=replace(self.case, command=command, unprofiled=()))
 
 
+def bytes_moved_by_disks() -> int:
+    """Since the machine started."""
+    counts = dict(line.split() for line in Path("/proc/vmstat").read_text().splitlines())
+    return 1024 * (int(counts.get("pgpgin", 0)) + int(counts.get("pgpgout", 0)))
+
+
 def probe(wrapper: Sequence[str] = ()) -> Sample:
-    """See probe.c."""
+    """See probe.c. Since we do nothing else meanwhile, what the disks move is someone else's."""
+    began, moved = time.monotonic(), bytes_moved_by_disks()
     done = subprocess.run([*wrapper, LAB, "probe"], capture_output=True, errors="backslashreplace")
     if done.returncode != 0:
         raise Failure(f"the noise could not be measured: {done.stderr.strip()}")
-    lost, call = map(float, done.stdout.split())
-    return {"lost_cores": lost, "empty_syscall_ns": call}
+    disk_rate = (bytes_moved_by_disks() - moved) / (time.monotonic() - began)
+    return dict(zip(PROBED, (*map(float, done.stdout.split()), disk_rate), strict=True))
 
 
 def profile_metrics(report: bytes) -> Sample:

@@ -35,6 +35,10 @@ STAGES = {
     "output": ("Output", "json compress write"),
 }
 
+# What a sample also holds if a probe came just before it.
+DISK_RATE = "other_disk_bytes_per_second"
+PROBED = ("lost_cores", "empty_syscall_ns", DISK_RATE)
+
 
 class Unavailable(Exception):
     """Something cannot run here. The experiment says so and goes on."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from counters import HARDWARE
-from model import Case, Failure, Kind, Row, Table
+from model import PROBED, Case, Failure, Kind, Row, Table
 from summary import count_of, differ, is_disturbed, ranks, seconds, speedup
 
 Record = dict[str, object]
@@ -17,8 +17,9 @@ KINDS: dict[str, Kind] = {"ringfeed": "ringfeed", "strategy": "strategy"}
 
 def write_csv(path: Path, records: Sequence[Record], first_columns: Sequence[str] = KEYS) -> None:
     columns = dict.fromkeys([*first_columns, *(key for record in records for key in record)])
+    order = sorted(columns, key=PROBED.__contains__)  # Older columns keep their places.
     with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(columns))
+        writer = csv.DictWriter(file, order)
         writer.writeheader()
         writer.writerows(records)
 
@@ -72,15 +73,13 @@ def read_samples(path: Path) -> Iterator[tuple[list[str], dict[str, float]]]:
             if not any(str(cell).strip() for cell in record.values()):
                 continue
             try:
-                sample = {"seconds": float(record["seconds"])}
-                sample |= (
-                    {"lost_cores": float(record["lost_cores"])} if record.get("lost_cores") else {}
-                )
+                sample = {name: float(record[name]) for name in PROBED if record.get(name)}
+                sample["seconds"] = float(record["seconds"])
                 if not (all(map(math.isfinite, sample.values())) and sample["seconds"] > 0):
                     raise ValueError
             except ValueError:
                 raise Failure(
-                    f"{path}: line {reader.line_num}: seconds or lost_cores is no measurement"
+                    f"{path}: line {reader.line_num}: a time or a noise is no measurement"
                 ) from None
             yield [record[key].strip() for key in KEYS], sample
 

@@ -10,7 +10,7 @@ from summary import (
     ROUNDS_FOR_INTERVAL,
     count_of,
     differ,
-    is_disturbed,
+    disturbances,
     median,
     noise,
     ranks,
@@ -24,7 +24,7 @@ NAMED_CALLS = 9  # Columns of a table. syscalls.csv has all the names.
 
 TIMES_LEGEND = """\
 Times are medians of n rounds. Brackets hold a 95% confidence interval, and a figure without them
-has none. A speed-up is over the first row, round by round, and "~" marks one that the data does not
+has none. A speed-up is over the first row, round by round, and "?" marks one that the data does not
 tell from 1. A rank such as 2-4 gives the places, from the fastest, that the data leaves open. CPU
 and the stages beside it are processor time, as medians of the same rounds. Syscalls and peak memory
 are from one run apart, except that most cold rounds count their own syscalls.
@@ -46,12 +46,15 @@ def modelled_speedup(row: Row) -> float | None:
     return None if share is None else 1 / (share + (1 - share) / MODEL_CORES)
 
 
+def doubt_mark(row: Row, table: Table) -> str:
+    is_doubtful = table.rounds >= ROUNDS_FOR_INTERVAL and not differ(row, table.rows[0], table)
+    return "?" if is_doubtful else ""
+
+
 def speedup_text(row: Row, table: Table) -> str:
-    first = table.rows[0]
-    if row is first:
+    if row is table.rows[0]:
         return "1" if len(table.rows) > 1 else ""
-    ratio = speedup(row, first)
-    return "~" * (ratio.has_interval and not differ(row, first, table)) + ratio.text()
+    return speedup(row, table.rows[0]).text(mark=doubt_mark(row, table))
 
 
 def rank_text(row: Row, table: Table) -> str:
@@ -82,12 +85,9 @@ def time_cells(row: Row, table: Table) -> dict[str, str]:
 
 
 def warnings(table: Table) -> list[str]:
-    found = []
-    if is_disturbed(table):
-        found.append(
-            f"Disturbed: other work took {noise(table):.0%} of the cores, so a smaller difference"
-            " counts as none."
-        )
+    found = [f"Disturbed: {cause}." for cause in disturbances(table)]
+    if noise(table):
+        found[0] += " A difference of less than that counts as none."
     if table.rounds < ROUNDS_FOR_INTERVAL:
         found.append(
             f"An interval needs {ROUNDS_FOR_INTERVAL} rounds, so the data confirms no difference"

@@ -1,6 +1,7 @@
 """Writes a result folder."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,8 +10,8 @@ import plot
 import records
 import report
 from header import Header
-from model import STAGES, Row, Table
-from summary import Estimate, median, seconds, unit_for
+from model import STAGES, Failure, Row, Table
+from summary import Estimate, median, seconds, speedup, unit_for
 
 KIND_NAMES = {"ringfeed": "ringfeed", "strategy": "lab strategy", "peer": "another tool"}
 KIND_COLOURS = dict(zip(KIND_NAMES.values(), (plot.BLUE, plot.GREY, plot.ORANGE), strict=True))
@@ -31,11 +32,8 @@ def time_panel(table: Table, rows: Sequence[Row]) -> plot.Panel:
     first = table.rows[0]
 
     def bar(row: Row) -> plot.Bar:
-        more = (
-            f" {unit}"
-            if row is first
-            else f" {unit}, {report.speedup_text(row, table).split()[0]}×"
-        )
+        ratio = f"{speedup(row, first).text().split()[0]}×{report.doubt_mark(row, table)}"
+        more = f" {unit}" if row is first else f" {unit}, {ratio}"
         return time_bar(row.case.name, KIND_NAMES[row.case.kind], seconds(row), factor, more)
 
     bars = [bar(row) for row in sorted(rows, key=lambda row: seconds(row).median)]
@@ -60,6 +58,7 @@ def machine_captions(facts: Header) -> list[str]:
     lines = (
         "{Processor}; {Kernel}. File system: {File system}.",
         "{Version}, commit {Commit}; {Date}.",
+        "Mitigations: {Mitigations}.",
     )
     return [line.format(**facts) for line in lines]
 
@@ -70,7 +69,7 @@ def time_plot(facts: Header, parts: Sequence[tuple[Table, Sequence[Row]]]) -> st
     if len(table.rows) > 1:
         captions.insert(
             1,
-            f'× is the speed-up over "{table.rows[0].case.name}", and ~ marks one that the data'
+            f'× is the speed-up over "{table.rows[0].case.name}", and ? marks one that the data'
             " does not tell from 1.",
         )
     return plot.svg(title_of(table), [time_panel(*part) for part in parts], captions)
@@ -103,6 +102,14 @@ def write_plots(directory: Path, plots: dict[str, str]) -> None:
             old.unlink()
     for heading, drawing in plots.items():
         (directory / file_name(heading)).write_text(drawing, encoding="utf-8")
+
+
+def check_writable(directory: Path) -> None:
+    """Before a run, whose results would otherwise be lost."""
+    directory.mkdir(parents=True, exist_ok=True)
+    for path in (directory, *directory.glob("*"), *directory.glob("plots/*")):
+        if not os.access(path, os.W_OK):
+            raise Failure(f"{path} cannot be written: name another folder with --out")
 
 
 def write(directory: Path, facts: Header, tables: Sequence[Table], remarks: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """One experiment: sets each group up on each file system, checks it, and times it."""
 
+import os
 import random
 import sys
 import tempfile
@@ -196,10 +197,8 @@ class Session:
             warm = self.set_up(groups, volume, stack)
             cold = [contest for contest in map(cold_part, warm) if contest.trials and wants_cold]
             if cold and not volume.can_be_cold:
-                self.remark(
-                    f"Left out cold runs on {volume.file_system}: they need a loop image, and so"
-                    " root."
-                )
+                need = "a loop image of ext4 or xfs" + ", and so root" * (os.geteuid() != 0)
+                self.remark(f"Left out cold runs on {volume.file_system}: they need {need}.")
                 cold = []
             self.time(warm, None, budget * (WARM_SHARE if cold else 1))
         for contest in cold:

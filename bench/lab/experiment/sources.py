@@ -48,10 +48,13 @@ def require(program: str) -> None:
 
 
 def regular_files(tree: Path) -> Iterator[Path]:
-    """In the same order each time, with a directory's files together."""
+    """In the same order each time, with a directory's files together. It passes over a directory
+    that cannot be read, which the plain loop reports."""
     pending = [tree]
     while pending:
-        with os.scandir(pending.pop()) as listing:
+        if not os.access(directory := pending.pop(), os.R_OK | os.X_OK):
+            continue
+        with os.scandir(directory) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
         yield from (Path(e) for e in entries if e.is_file(follow_symlinks=False))
         pending += [Path(e) for e in reversed(entries) if e.is_dir(follow_symlinks=False)]

@@ -6,12 +6,13 @@ import statistics
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from model import Row, Sample, Table
+from model import DISK_RATE, Row, Sample, Table
 
 CONFIDENCE = 0.95
 ROUNDS_FOR_INTERVAL = 6  # The range of fewer values holds the median with less confidence.
-# A busy loop takes half a core from the probe, and an idle machine a few hundredths.
+# A busy loop takes half a core or more from the probe, and an idle machine a few hundredths.
 DISTURBING_CORES = 0.15
+DISTURBING_DISK_BYTES = 2e6  # A second, in most probes.
 
 
 class Estimate(NamedTuple):
@@ -24,12 +25,12 @@ class Estimate(NamedTuple):
     def has_interval(self) -> bool:
         return self.confidence >= CONFIDENCE
 
-    def text(self, factor: float = 1) -> str:
+    def text(self, factor: float = 1, mark: str = "") -> str:
         """To three figures of the median, with the interval only if it is a true one."""
         median = self.median * factor
         places = max(0, 2 - math.floor(math.log10(median))) if median > 0 else 0
         interval = f" ({self.low * factor:.{places}f}-{self.high * factor:.{places}f})"
-        return f"{median:.{places}f}{interval * self.has_interval}"
+        return f"{median:.{places}f}{mark}{interval * self.has_interval}"
 
 
 @functools.cache
@@ -75,14 +76,23 @@ def mean_lost_cores(samples: Iterable[Sample]) -> float:
     return max(0, statistics.fmean(lost or [0]))
 
 
-def is_disturbed(table: Table) -> bool:
-    return mean_lost_cores(table.samples) >= DISTURBING_CORES
-
-
 def noise(table: Table) -> float:
-    """A load that lasts can favour one row in every round, and no interval would show that. So a
-    difference counts only beyond the part of the machine that others had."""
-    return mean_lost_cores(table.samples) / table.cores
+    """A load that lasts can favour one row in every round, and no interval would show that. So in a
+    disturbed table, a difference counts only beyond the part of the cores that others had."""
+    lost = mean_lost_cores(table.samples)
+    return lost / table.cores if lost >= DISTURBING_CORES else 0
+
+
+def disturbances(table: Table) -> list[str]:
+    found = [f"other work took {noise(table):.0%} of the cores"] if noise(table) else []
+    rates = [sample[DISK_RATE] for sample in table.samples if DISK_RATE in sample]
+    if table.cache == "cold" and (rate := statistics.median(rates or [0])) >= DISTURBING_DISK_BYTES:
+        found.append(f"other work moved {rate / 1e6:,.0f} MB a second on the disks")
+    return found
+
+
+def is_disturbed(table: Table) -> bool:
+    return bool(disturbances(table))
 
 
 def is_above_one(ratio: Estimate, margin: float) -> bool:

@@ -7,10 +7,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from interrupt import unwind_on_signals
+from interrupt import unwind_at_end_of_input, unwind_on_signals
 from measure import Trial, measure, probe
 from model import Failure, Sample, Unavailable
 from volumes import Volume
@@ -59,20 +59,34 @@ def time_turn(turn: Turn) -> Sample:
     return {metric: statistics.median(run[metric] for run in runs) for metric in runs[0]}
 
 
+def run_piece(turns: Sequence[Turn], wrapper: Sequence[str]) -> list[tuple[Sample, float]]:
+    command = [*wrapper, sys.executable, "-B", __file__]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.stdin and child.stdout
+        try:
+            with suppress(BrokenPipeError):
+                child.stdin.write(pickle.dumps(turns))
+                child.stdin.flush()
+            output = child.stdout.read()
+        except BaseException:
+            child.terminate()  # A wrapper may still be waiting for its lock.
+            raise
+        finally:
+            # A wrapper need not pass a signal on, so the piece also stops at the end of its input.
+            # Its output ends once it has undone its mounts.
+            with suppress(BrokenPipeError):
+                child.stdin.close()
+            child.stdout.read()
+    if child.returncode != 0 or not output:
+        raise Failure("a timed run failed")
+    results: list[tuple[Sample, float]] = pickle.loads(output)
+    return results
+
+
 def time_all(turns: Sequence[Turn], wrapper: Sequence[str]) -> Iterator[tuple[Sample, float]]:
     """Yields each turn's sample, and the seconds that the turn took in all."""
     while turns:
-        command = [*wrapper, sys.executable, "-B", __file__]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
-            try:
-                output, _ = child.communicate(pickle.dumps(turns))
-            except BaseException:
-                child.terminate()  # Not a kill: it has mounts to undo.
-                child.wait()
-                raise
-        if child.returncode != 0 or not output:
-            raise Failure("a timed run failed")
-        results = pickle.loads(output)
+        results = run_piece(turns, wrapper)
         yield from results
         turns = turns[len(results) :]
 
@@ -95,10 +109,12 @@ def time_piece(turns: Sequence[Turn]) -> Iterator[tuple[Sample, float]]:
 def serve_piece() -> None:
     unwind_on_signals()
     try:
-        pickle.dump(list(time_piece(pickle.load(sys.stdin.buffer))), sys.stdout.buffer)
+        turns = pickle.load(sys.stdin.buffer)
+        unwind_at_end_of_input()
+        pickle.dump(list(time_piece(turns)), sys.stdout.buffer)
     except Failure as error:
         sys.exit(f"experiment: {error}")
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, EOFError, pickle.UnpicklingError):
         sys.exit(130)
 
 

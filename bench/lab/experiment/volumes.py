@@ -20,20 +20,20 @@ MKFS = {
 }
 
 
-def privileged(*command: str | Path) -> str:
+def privileged(*command: str | Path, cwd: Path | None = None) -> str:
     require(str(command[0]))
-    done = subprocess.run(command, capture_output=True, errors="backslashreplace")
+    done = subprocess.run(command, cwd=cwd, capture_output=True, errors="backslashreplace")
     if done.returncode != 0:
         raise Unavailable(" ".join(done.stderr.split()))
     return done.stdout.strip()
 
 
 @contextmanager
-def mount(point: Path, *arguments: str | Path) -> Iterator[Path]:
+def mount(point: Path, *arguments: str | Path, cwd: Path | None = None) -> Iterator[Path]:
     if os.geteuid() != 0:
         raise Unavailable("mounting needs root")
     point.mkdir(parents=True, exist_ok=True)
-    privileged("mount", *arguments, point)
+    privileged("mount", *arguments, point, cwd=cwd)
     try:
         yield point
     except BaseException:
@@ -116,11 +116,12 @@ class Volume:
                 stack.enter_context(mount(self.point, "-t", "tmpfs", "tmpfs"))
             elif self.file_system == "overlayfs":
                 stack.enter_context(self.store.mounted())
-                lower, upper, work = (self.store.point / d for d in ("data", "upper", "work"))
-                for directory in (lower, upper, work):
-                    directory.mkdir(exist_ok=True)
-                layers = f"lowerdir={lower},upperdir={upper},workdir={work}"
-                stack.enter_context(mount(self.point, "-t", "overlay", "-o", layers, "overlay"))
+                for name in ("data", "upper", "work"):
+                    (self.store.point / name).mkdir(exist_ok=True)
+                # Named from where they lie, since a comma or a colon in a path would split it.
+                layers = "lowerdir=data,upperdir=upper,workdir=work"
+                overlay = ("-t", "overlay", "-o", layers, "overlay")
+                stack.enter_context(mount(self.point, *overlay, cwd=self.store.point))
             yield
 
     def path(self, name: str) -> Path:

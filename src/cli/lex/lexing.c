@@ -151,9 +151,10 @@ static unsigned thread_count(const struct reading *reading) {
 
 bool lexing_run(struct lexing *lexing) {
     const struct invocation *invocation = lexing->reading.invocation;
-    bool only_dart = !invocation_value(invocation, "language") &&
-                     !invocation_value(invocation, "ext") && !invocation_value(invocation, "all");
-    if (only_dart) {
+    lexing->only_dart = !invocation_value(invocation, "language") &&
+                        !invocation_value(invocation, "ext") &&
+                        !invocation_value(invocation, "all");
+    if (lexing->only_dart) {
         rf_feed_set(lexing->reading.feed, "ext", "dart");
     }
     struct batch_pool_config config = {
@@ -175,7 +176,7 @@ bool lexing_run(struct lexing *lexing) {
     reading_end(&lexing->reading, batch_pool_run(pool, report_lexed));
     batch_pool_free(pool);
     name_lexer(lexing);
-    if (only_dart) {
+    if (lexing->only_dart) {
         suggest_languages(&lexing->reading);
     }
     return true;

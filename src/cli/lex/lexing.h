@@ -15,6 +15,7 @@ struct lexing {
     enum lex_detail detail;
     bool escape_paths; // In the lists of tokens.
 
+    bool only_dart;    // No flag chose other files.
     const char *lexer; // The name of the code that lexed the language with the most bytes.
     struct language_total languages[LANGUAGE_LIMIT];
     uint64_t tokens, files_with_errors;

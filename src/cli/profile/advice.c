@@ -33,11 +33,11 @@ static const char *advise_on_loading(const struct profile *profile) {
                    : "The disk costs most: `ringfeed pack` turns "
                      "this into fewer bytes, read in order.";
     }
-    if (only_archives && profile->source == SOURCE_FILES) {
-        return "Reading the archive costs most: there is no call for each file left to save.";
-    }
     if (is_listing && profile->source <= SOURCE_LINKED_TREES) {
         return "Listing costs most: leave directories out with --exclude, or use --files-from.";
+    }
+    if (only_archives) {
+        return "Reading the archive costs most: there is no call for each file left to save.";
     }
     return can_be_watched(profile)
                ? "Loading costs most: `ringfeed serve --watch` pays for each file only once."
@@ -68,9 +68,6 @@ static const char *advise_on_lexing(const struct profile *profile) {
     if (strcmp(profile->lexer, "c") == 0) {
         return "Lexing costs most, on the portable lexer: AVX2 or NEON would be faster.";
     }
-    if (profile->files == 1) {
-        return "Lexing costs most, and one file is lexed on one core.";
-    }
     return can_be_watched(profile)
                ? "Lexing costs most: add cores, or lex only what changed, with `ringfeed serve "
                  "--watch` and `lex --since`."
@@ -94,16 +91,18 @@ static const char *advise_on_duplicates(const struct profile *profile) {
 static const char *advise_on_output(const struct profile *profile) {
     return profile->stages[STAGE_COMPRESS].share >
                    profile_share(profile, STAGE_JSON, STAGE_WRITE) / 2
-               ? "Compressing costs most: add cores, or write less. A .zst at --level 1 is the "
-                 "fastest."
+               ? "Compressing costs most: add cores, or ask for fewer bytes with --columns."
                : "Writing the rows costs most: ask for fewer bytes with --columns.";
 }
 
 const char *profile_advice(const struct profile *profile) {
     if (profile->files == 0) {
-        return profile->is_ingest
-                   ? "No file was read."
-                   : "No file was read. Without --language, --all or --ext, only *.dart files are.";
+        return profile->only_dart && profile->failed == 0
+                   ? "No file was read. Without --language, --all or --ext, only *.dart files are."
+                   : "No file was read.";
+    }
+    if (profile->files == 1) {
+        return "Only one file was read, which takes one core. Profile more, to get advice.";
     }
     const struct {
         double share;

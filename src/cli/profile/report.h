@@ -42,6 +42,7 @@ enum profile_source {
 struct profile {
     enum profile_source source;
     bool is_ingest; // It then has `kept`, and neither `lexer` nor `tokens`.
+    bool only_dart; // No flag chose other files.
     struct profile_host host;
     struct stopwatches threads;
     char engine[16], lexer[16];
