@@ -3,12 +3,15 @@
 import csv
 import random
 import subprocess
+from dataclasses import replace
 
 import pytest
 import report
 import results
 import rounds
+import session
 from lab_support import ROOT
+from measure import Trial
 from model import DISK_RATE, Case, Row, Table
 from summary import estimate, ranks, seconds
 
@@ -79,6 +82,23 @@ def test_a_budget_goes_first_to_the_tables_that_it_can_give_an_interval():
                 progress.table.rows[0].samples.append({"seconds": 1 + progress.table.rounds})
                 progress.spent += costs[name]
     assert [progress.table.rounds for progress in tables.values()] == [10, 6, 1]
+
+
+def test_the_headline_rows_of_a_table_that_is_too_dear_get_a_table_and_the_plot():
+    table = table_of({"a": [1], "b": [2], "c": [3]})
+    for row in table.rows[:2]:
+        row.case = replace(row.case, headline=True)
+    contest = session.Contest(
+        table, spent=10, trials=[Trial(row.case, ROOT, ROOT) for row in table.rows]
+    )
+    assert session.headline_parts([contest], budget=60) == []
+    [part] = session.headline_parts([contest], budget=59)
+    assert (
+        [row.case.name for row in part.table.rows]
+        == [t.case.name for t in part.trials]
+        == ["a", "b"]
+    )
+    assert results.headline_rows([table, part.table]) == [(part.table, part.table.rows)]
 
 
 def test_close_rows_share_their_ranks_and_are_named():

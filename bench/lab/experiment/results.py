@@ -80,11 +80,13 @@ def title_of(table: Table) -> str:
     return table.title if "files" in table.title else f"{table.title} ({files})"
 
 
-def headline_parts(tables: Sequence[Table]) -> list[tuple[Table, Sequence[Row]]]:
+def headline_rows(tables: Sequence[Table]) -> list[tuple[Table, Sequence[Row]]]:
     """The headline rows, warm and cold, or else the first table that there is."""
-    parts = [(table, [row for row in table.rows if row.case.headline]) for table in tables]
-    chosen = [(table, rows) for table, rows in parts if len(rows) > 1]
-    return [*chosen[:HEADLINE_PANELS]] or [(tables[0], tables[0].rows)]
+    parts: dict[tuple[str, str], tuple[Table, Sequence[Row]]] = {}
+    for table in tables:  # A table of only these rows comes later, and has more rounds.
+        if len(rows := [row for row in table.rows if row.case.headline]) > 1:
+            parts[table.file_system, table.cache] = (table, rows)
+    return [*parts.values()][:HEADLINE_PANELS] or [(tables[0], tables[0].rows)]
 
 
 def file_name(heading: str) -> str:
@@ -126,7 +128,7 @@ def write(directory: Path, facts: Header, tables: Sequence[Table], remarks: Sequ
     texts = {
         "table.md": report.times(facts, tables, remarks),
         "counters.md": report.counters(facts, tables),
-        "plot.svg": time_plot(facts, headline_parts(tables)),
+        "plot.svg": time_plot(facts, headline_rows(tables)),
         "run.json": json.dumps({"header": facts, "cores": tables[0].cores}, indent=2) + "\n",
     }
     for name, text in texts.items():

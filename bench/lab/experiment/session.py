@@ -4,9 +4,9 @@ import os
 import random
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import counters
@@ -182,6 +182,10 @@ class Session:
                 )
                 say(f"timing {cache} round {number}, {end}")
             self.time_round(chosen, cold_volume)
+            if fixed is None and number == 1:
+                parts = headline_parts(contests, budget)
+                contests = [*contests, *parts]
+                self.contests += parts
         short = [c for c in contests if fixed is None and c.table.rounds < ROUNDS_FOR_INTERVAL]
         if short:
             self.remark(
@@ -207,8 +211,28 @@ class Session:
         self.time(cold, volume, end - self.spent)
 
 
+def part_of(contest: Contest, keeps: Callable[[Case], bool], title: str, cache: str) -> Contest:
+    """Some of its rows, with no rounds yet."""
+    rows = [Row(row.case, row.files) for row in contest.table.rows if keeps(row.case)]
+    trials = [trial for trial in contest.trials if keeps(trial.case)]
+    return Contest(replace(contest.table, title=title, cache=cache, rows=rows), trials=trials)
+
+
 def cold_part(warm: Contest) -> Contest:
-    table = warm.table
-    rows = [Row(row.case, row.files) for row in table.rows if row.case.cold]
-    trials = [trial for trial in warm.trials if trial.case.cold]
-    return Contest(Table(table.title, table.file_system, "cold", rows, table.cores), trials=trials)
+    return part_of(warm, lambda case: case.cold, warm.table.title, "cold")
+
+
+def headline_parts(contests: Sequence[Contest], budget: float) -> list[Contest]:
+    """The headline rows of a table that is too dear for an interval become a table of their own."""
+    left = budget - sum(contest.spent for contest in contests)
+    return [
+        part_of(
+            contest,
+            lambda case: case.headline,
+            f"{contest.table.title}, headline rows",
+            contest.table.cache,
+        )
+        for contest in contests
+        if contest.need > left > 0
+        and 1 < sum(t.case.headline for t in contest.trials) < len(contest.trials)
+    ]
