@@ -171,6 +171,16 @@ def test_two_runs_are_compared_row_by_row(folders):
     assert "slower" in (folders / "out/compare-plots/loading-native-warm.svg").read_text()
 
 
+@pytest.mark.parametrize("kernel", ["x", "another"])
+def test_a_change_in_the_speed_of_one_machine_is_pointed_out(tmp_path, kernel):
+    for name, call, facts in (("old", 500, FACTS), ("new", 450, FACTS | {"Kernel": kernel})):
+        table = table_of({"a": WOBBLE})
+        table.samples[0]["empty_syscall_ns"] = call
+        (tmp_path / name).mkdir()
+        results.write(tmp_path / name, facts, [table], [])
+    assert ("took 10% less time in the new one" in compare(tmp_path).stdout) == (kernel == "x")
+
+
 def test_a_folder_of_the_last_release_that_a_spreadsheet_saved_can_be_compared(folders):
     (folders / "old/run.json").unlink()
     lines = (folders / "old/samples.csv").read_text().splitlines()

@@ -1,6 +1,7 @@
 """--compare: the rows that two result folders share, side by side."""
 
 import json
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ or slower only if they lie apart, and
 in a disturbed run by more than the part of the cores that other work took.
 """
 COLOURS = {"old": plot.GREY, "new": plot.BLUE}
+NOTABLE_DRIFT = 0.03
 SAME, UNKNOWN = "no clear difference", "too few rounds"
 
 
@@ -134,9 +136,35 @@ def pair_up(old: Sequence[Table], new: Sequence[Table]) -> list[Pairing]:
     return [pairing for pairing in pairings if pairing.rows]
 
 
+def drift(old: Folder, new: Folder) -> float:
+    """By what factor the probe's time changed, on a machine that is the same in all that we know."""
+    if any(
+        old.facts.get(name) != new.facts.get(name)
+        for name in ("Processor", "Kernel", "Mitigations")
+    ):
+        return 1
+    before, after = (
+        [
+            ns
+            for table in folder.tables
+            for row in table.rows
+            for ns in row.values("empty_syscall_ns")
+            if ns > 0
+        ]
+        for folder in (old, new)
+    )
+    return statistics.median(after) / statistics.median(before) if before and after else 1
+
+
 def remarks_on(old: Folder, new: Folder, pairings: Sequence[Pairing]) -> Iterator[str]:
     if len({folder.facts["Files"] for folder in (old, new) if "Files" in folder.facts}) > 1:
         yield "The runs read different files, so their times are not of the same work."
+    if abs(change := drift(old, new) - 1) >= NOTABLE_DRIFT:
+        yield (
+            "The machine looks the same in both runs, but an empty system call took"
+            f" {abs(change):.0%} {'more' if change > 0 else 'less'} time in the new one. Its own"
+            " speed changed, so rows may differ for that alone."
+        )
     shared = {id(row) for pairing in pairings for pair in pairing.rows for row in pair}
     for side, folder in (("old", old), ("new", new)):
         if len(folder.facts) == 1:

@@ -22,11 +22,12 @@ MOST_ROUNDS = 100
 class Progress:
     table: Table
     spent: float = 0  # Seconds, with the probes, and the mounts of a cold run.
+    wasted: float = 0  # The part of that in which runs only warmed the cache, as few later ones do.
 
     @property
     def round_seconds(self) -> float:
         """By the rounds so far."""
-        return self.spent / self.table.rounds
+        return (self.spent - self.wasted) / self.table.rounds
 
     @property
     def need(self) -> float:

@@ -19,7 +19,7 @@ from model import Case, Group, Row, Table, Unavailable
 from servers import daemon
 from sources import Workshop, require
 from summary import ROUNDS_FOR_INTERVAL
-from timing import Turn, cooled, time_all
+from timing import WASTED, Turn, cooled, time_all
 from volumes import Volume
 
 WARM_SHARE = 0.6  # Of a file system's budget, if cold rounds follow.
@@ -156,6 +156,7 @@ class Session:
         results = time_all(turns, self.effort.wrapper)
         for (contest, index), (sample, seconds) in zip(places, results, strict=True):
             contest.spent += seconds
+            contest.wasted += sample.pop(WASTED)
             samples[index] = sample
             if len(samples) == len(contest.trials):
                 for number, row in enumerate(contest.table.rows):

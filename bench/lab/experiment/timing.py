@@ -21,6 +21,7 @@ PROBE_EVERY_SECONDS = 1
 BRIEF_RUNS, BRIEF_SECONDS = 20, 0.2
 # A warm run that read more than this from the disk was not warm, and is run again.
 WARM_DISK_BYTES = 2**20
+WASTED = "wasted_seconds"  # In a sample: what such runs took.
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ def time_once(turn: Turn) -> Sample:
     with cooled(turn.trial, turn.cold_volume) as trial:
         sample = measure(trial, turn.events)
         is_right = turn.cold_volume or sample["disk_bytes"] <= WARM_DISK_BYTES
-        return sample if is_right else measure(trial, turn.events)
+        if is_right:
+            return sample
+        return measure(trial, turn.events) | {WASTED: sample["seconds"]}
 
 
 def time_turn(turn: Turn) -> Sample:
@@ -56,7 +59,9 @@ def time_turn(turn: Turn) -> Sample:
     runs = [time_once(turn)]
     while turn.is_brief and len(runs) < BRIEF_RUNS and time.monotonic() < deadline:
         runs.append(time_once(turn))
-    return {metric: statistics.median(run[metric] for run in runs) for metric in runs[0]}
+    wasted = sum(run.pop(WASTED, 0) for run in runs)
+    medians = {metric: statistics.median(run[metric] for run in runs) for metric in runs[0]}
+    return medians | {WASTED: wasted}
 
 
 def run_piece(turns: Sequence[Turn], wrapper: Sequence[str]) -> list[tuple[Sample, float]]:
