@@ -137,7 +137,7 @@ def pair_up(old: Sequence[Table], new: Sequence[Table]) -> list[Pairing]:
 
 
 def drift(old: Folder, new: Folder) -> float:
-    """By what factor the probe's time changed, on a machine that is the same in all that we know."""
+    """By what factor the probe's time changed, on a machine that is the same as far as we know."""
     if any(
         old.facts.get(name) != new.facts.get(name)
         for name in ("Processor", "Kernel", "Mitigations")
