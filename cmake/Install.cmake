@@ -1,6 +1,7 @@
 # What `cmake --install` and the Debian package hold.
 
 include(CMakePackageConfigHelpers)
+include(${CMAKE_CURRENT_LIST_DIR}/Licenses.cmake)
 
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 set(cmake_directory ${CMAKE_INSTALL_LIBDIR}/cmake/ringfeed)
@@ -22,8 +23,7 @@ install(FILES ${PROJECT_BINARY_DIR}/ringfeed.pc DESTINATION ${CMAKE_INSTALL_LIBD
 
 install(DIRECTORY ${packaging}/systemd DESTINATION lib)
 install(FILES ${packaging}/image/seccomp.json DESTINATION ${CMAKE_INSTALL_DATADIR}/ringfeed)
-file(READ ${PROJECT_SOURCE_DIR}/LICENSE license)
-configure_file(${packaging}/debian/copyright.in copyright @ONLY)
+ringfeed_write_copyright(${PROJECT_BINARY_DIR}/copyright)
 install(FILES ${PROJECT_BINARY_DIR}/copyright TYPE DOC)
 install(DIRECTORY docs/ TYPE DOC)
 

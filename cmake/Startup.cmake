@@ -42,7 +42,8 @@ function(ringfeed_link_statically target)
 
   set(CMAKE_REQUIRED_LIBRARIES "")
   check_linker_flag(C LINKER:--fatal-warnings,-z,pack-relative-relocs RINGFEED_PACKED_RELOCATIONS)
-  if(RINGFEED_PACKED_RELOCATIONS)
+  # Only glibc 2.36 and later can load these, and the wheel is for older systems too.
+  if(RINGFEED_PACKED_RELOCATIONS AND NOT RINGFEED_PORTABLE_WHEEL)
     target_link_options(${target} PRIVATE LINKER:-z,pack-relative-relocs)
   endif()
 endfunction()
