@@ -1,0 +1,2 @@
+// @generated from the routes of the server. Do not edit.
+export const routes = ["/tasks", "/tasks/:id"] as const;
