@@ -115,6 +115,11 @@ const struct command cat_command = {
     .name = "cat",
     .operands = "SOURCE...",
     .summary = "Print the contents of the files.",
+    .details =
+        "The files come one after another, with nothing between them. Those in an archive or a\n"
+        "compressed file that is named as a source come decompressed.\n",
+    .examples = "# Copy the Go and Dart files into a tar file.\n"
+                "$ ringfeed cat --ext go,dart --tar repos > sources.tar\n",
     .flags = (const struct flag[]){{"tar", 0, NULL, "write them as a tar stream"}, {0}},
     .reads_sources = true,
     .run = run_cat,

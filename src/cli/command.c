@@ -19,7 +19,7 @@ enum {
 static const struct flag common_flags[] = {
     {"directory", 'C', "DIR", "change to DIR first"},
     {"help", 'h', NULL, "print this help"},
-    {"version", 0, NULL, "print the release"},
+    {"version", 0, NULL, "print the version"},
     {0},
 };
 
@@ -55,33 +55,30 @@ static void add_flags(struct flag_parser *parser, const struct flag *flags) {
     }
 }
 
-static void write_flags(struct buffer *out, const char *heading, const struct flag *flags) {
-    buffer_printf(out, "\n%s:\n", heading);
-    for (const struct flag *flag = flags; flag->name; flag++) {
-        char form[64];
-        snprintf(form, sizeof(form), "%c%c%c --%s %s", flag->letter ? '-' : ' ',
-                 flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ', flag->name,
-                 flag->value ? flag->value : "");
-        buffer_printf(out, "  %-25s  %s\n", form, flag->help);
-    }
-}
-
 static int print_help(const struct command *command) {
     struct buffer out = {0};
     buffer_printf(&out, "Usage: ringfeed %s [FLAG]...%s%s\n\n%s\n", command->name,
                   command->operands && *command->operands ? " " : "",
                   command->operands ? command->operands : "", command->summary);
+    buffer_printf(&out, "\n%s", command->details);
     if (command->reads_sources) {
-        buffer_append_text(&out, "A SOURCE is a directory, a file, an archive, ARCHIVE/MEMBER, or "
-                                 "- for standard input.\n");
+        buffer_append_text(
+            &out,
+            "\nA SOURCE is a directory, a file, an archive, ARCHIVE/MEMBER, or - for standard "
+            "input.\n"
+            "A LIST has commas between its items. A SIZE is in bytes, or ends in K, M or G.\n");
     }
+    help_write_examples(&out, "Examples", command->examples);
     if (command->flags && command->flags->name) {
-        write_flags(&out, "Flags", command->flags);
+        help_write_flags(&out, "Flags", command->flags);
     }
     if (command->reads_sources) {
-        write_flags(&out, "Selecting and loading", option_flags);
+        help_write_flags(&out, "Selecting and loading", option_flags);
     }
-    write_flags(&out, "General", common_flags);
+    help_write_flags(&out, "General", common_flags);
+    for (const struct flag_values *values = command->values; values && values->flag; values++) {
+        help_write_values(&out, values);
+    }
     output_flush(&out);
     buffer_free(&out);
     return EXIT_OK;

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "cli/help.h"
 #include "ringfeed/feed.h"
 #include "select/options.h"
 
@@ -30,10 +31,13 @@ struct invocation {
 struct command {
     const char *name;
     const char *operands; // As the usage line shows them.
-    const char *summary;
+    const char *summary;  // One line, with no newline.
+    const char *details;  // Paragraphs of whole lines.
+    const char *examples; // As help_write_examples() takes them.
     const struct flag *flags;
-    bool always_tells_of_archives; // Of those that it has passed over.
-    bool reads_sources;            // It also takes option_flags.
+    const struct flag_values *values; // May be NULL.
+    bool always_tells_of_archives;    // Of those that it has passed over.
+    bool reads_sources;               // It also takes option_flags.
     int (*run)(const struct invocation *invocation);
 };
 

@@ -222,7 +222,14 @@ static int run_count(const struct invocation *invocation) {
 const struct command count_command = {
     .name = "count",
     .operands = "SOURCE...",
-    .summary = "Count the files, and the lines of code, comments and blanks, of each language.",
+    .summary = "Count the files and the lines of code, comments and blanks in each language.",
+    .details =
+        "Code, comments and blanks are told apart in C, C++, Dart, Go, Java, JavaScript,\n"
+        "Python, Rust and TypeScript. Other languages get only their files and lines counted.\n"
+        "Files in no known language are left out, and so is .git.\n",
+    .examples = "# Count a project's own code.\n"
+                "$ ringfeed count --gitignore --no-generated --no-vendored repos\n",
+    .values = (const struct flag_values[]){{"language", language_list_names}, {0}},
     .flags =
         (const struct flag[]){
             {"json", 0, NULL, "print one JSON object"},

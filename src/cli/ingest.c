@@ -60,8 +60,32 @@ static int run_ingest(const struct invocation *invocation) {
 const struct command ingest_command = {
     .name = "ingest",
     .operands = "SOURCE...",
-    .summary = "Describe, filter and deduplicate the files, and write them as JSON Lines.",
-    .flags = (const struct flag[]){INGESTION_FLAGS, READING_EVENTS_FLAG, READING_FILTER_FLAGS, {0}},
+    .summary = "Build a dataset: filter and deduplicate files, and write a line of JSON for each.",
+    .details =
+        "The keys of each line are the columns that you choose. The default ones give a file's\n"
+        "path, size, hash, language and counts of lines; add the column text to get its content\n"
+        "too. Without -o, the lines go to standard output.\n"
+        "\n"
+        "A cursor is a short text that marks a moment in a tree that the daemon watches. With\n"
+        "one, from --since or --cursor-file, only the files changed since then are written. If\n"
+        "the daemon cannot use the cursor, there is a reset, and every file comes.\n",
+    .examples =
+        "# Write each text file with its content, less duplicates, and list what was left out.\n"
+        "$ ringfeed ingest --text-only --dedup near --columns default,text \\\n"
+        "      -o data.jsonl.zst --dropped dropped.jsonl repos\n"
+        "\n"
+        "# Print the path and the lines of code of each Go or Dart file.\n"
+        "$ ringfeed ingest --language go,dart --columns path,code_lines repos\n",
+    .values = (const struct flag_values[]){{"columns", help_name_columns},
+                                           {"language", language_list_names},
+                                           {0}},
+    .flags =
+        (const struct flag[]){
+            INGESTION_FLAGS,
+            {"events", 0, NULL,
+             "end with a line for the new cursor, and start with one for any reset"},
+            READING_FILTER_FLAGS,
+            {0}},
     .reads_sources = true,
     .always_tells_of_archives = true,
     .run = run_ingest,

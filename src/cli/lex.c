@@ -135,13 +135,22 @@ static int run_lex(const struct invocation *invocation) {
 const struct command lex_command = {
     .name = "lex",
     .operands = "SOURCE...",
-    .summary = "Tokenize Dart, or the files in the languages of --language, and print the totals.",
+    .summary = "Split source code into tokens, and print the totals or the tokens themselves.",
+    .details =
+        "Without --language, it reads only Dart files. Lexical errors, such as a string with no\n"
+        "end, go to standard error and make the exit status 1.\n",
+    .examples = "# Count the tokens in every language that has a lexer.\n"
+                "$ ringfeed lex --language auto repos\n"
+                "\n"
+                "# Print each token, and whether it is a keyword, a string, a comment and so on.\n"
+                "$ ringfeed lex --language auto --tokens --classes repos\n",
+    .values = (const struct flag_values[]){{"language", help_name_lexed_languages}, {0}},
     .flags =
         (const struct flag[]){
             {"language", 0, "LIST", LEXING_LANGUAGE_HELP},
             {"tokens", 0, NULL, "print each token's offset, length and kind, and no totals"},
             {"classes", 0, NULL,
-             "with --tokens, print classes, which all languages share, for kinds"},
+             "with --tokens, print a class such as keyword in place of the kind"},
             {"errors", 0, NULL, "print every lexical error on standard output, before the totals"},
             {"json", 0, NULL, "print the totals, and each of --errors, as a JSON object"},
             {"lexer", 0, "NAME", LEXING_LEXER_HELP},

@@ -117,11 +117,20 @@ const struct command ls_command = {
     .name = "ls",
     .operands = "SOURCE...",
     .summary = "Print the paths of the regular files, one a line.",
+    .details =
+        "Use it to see which files the flags select, since the other commands select in the\n"
+        "same way. It skips links and special files.\n"
+        "\n"
+        "A cursor is a short text that marks a moment in a tree that the daemon watches. With\n"
+        "one, from --since or --cursor-file, only the files changed since then are listed. If\n"
+        "the daemon cannot use the cursor, there is a reset, and every file comes.\n",
+    .examples = "# List the files that git does not ignore, with their sizes.\n"
+                "$ ringfeed ls --gitignore --long repos\n",
     .flags =
         (const struct flag[]){
-            {"long", 'l', NULL, "also each file's mode, size and time"},
-            {"json", 0, NULL, "one JSON object a line"},
-            READING_EVENTS_FLAG,
+            {"long", 'l', NULL, "also print each file's mode, size and time"},
+            {"json", 0, NULL, "print a line of JSON for each file"},
+            {"events", 0, NULL, "with --json, end with the new cursor, and start with any reset"},
             {0},
         },
     .reads_sources = true,

@@ -29,36 +29,65 @@
 #include "cli/command.h"
 #include "cli/output.h"
 
-static const struct command *const commands[] = {
-    &ingest_command, &count_command,   &lex_command,    &ls_command,
-    &cat_command,    &pack_command,    &verify_command, &serve_command,
-    &watch_command,  &unwatch_command, &status_command, &profile_command,
+// In the order of --help, where a heading starts a group.
+static const struct {
+    const struct command *command;
+    const char *heading;
+} commands[] = {
+    {&ingest_command, "Datasets and counts"},
+    {&count_command, NULL},
+    {&serve_command, "The daemon"},
+    {&watch_command, NULL},
+    {&unwatch_command, NULL},
+    {&status_command, NULL},
+    {&lex_command, "Other commands"},
+    {&ls_command, NULL},
+    {&cat_command, NULL},
+    {&pack_command, NULL},
+    {&verify_command, NULL},
+    {&profile_command, NULL},
 };
 
 enum {
-    COMMAND_COUNT = sizeof(commands) / sizeof(const struct command *),
+    COMMAND_COUNT = sizeof(commands) / sizeof(*commands),
 };
+
+static const char common_jobs[] =
+    "# Build a dataset of the directory repos: each text file once, as a line of JSON.\n"
+    "$ ringfeed ingest --text-only --dedup near --columns default,text -o data.jsonl.zst repos\n"
+    "\n"
+    "# Count the lines of code in each language.\n"
+    "$ ringfeed count --gitignore repos\n"
+    "\n"
+    "# Keep a dataset fresh. Leave the daemon running, and use another terminal for ingest.\n"
+    "# Its first run prints every file. Each later run waits, and prints only what has changed.\n"
+    "$ ringfeed serve --socket rf.sock --watch repos\n"
+    "$ ringfeed ingest --socket rf.sock --cursor-file cursor --wait repos\n";
 
 static void write_help(struct buffer *out) {
     buffer_append_text(
-        out,
-        "Usage: ringfeed COMMAND [FLAG]... [SOURCE]...\n\n"
-        "Loads many small files fast, lexes source code, and makes datasets of it.\n\nCommands:\n");
+        out, "Usage: ringfeed COMMAND [FLAG]... [SOURCE]...\n\n"
+             "Reads trees of source code fast, and turns them into datasets, counts and tokens.\n");
+    help_write_examples(out, "Common jobs", common_jobs);
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        const char *summary = commands[i]->summary;
-        buffer_printf(out, "  %-8s  %.*s\n", commands[i]->name, (int)strcspn(summary, "\n"),
-                      summary);
+        if (commands[i].heading) {
+            buffer_printf(out, "\n%s:\n", commands[i].heading);
+        }
+        buffer_printf(out, "  %-8s  %s\n", commands[i].command->name, commands[i].command->summary);
     }
-    buffer_append_text(out, "\nRun 'ringfeed COMMAND --help' for a command's flags, and "
-                            "'ringfeed --version' for the release.\n\n"
-                            "Exit status: 0 if all is well, 1 for lexical errors, 2 if something "
-                            "could not be read or for bad usage.\n");
+    buffer_append_text(
+        out, "\n"
+             "Run 'ringfeed COMMAND --help' for a command's flags and examples, and\n"
+             "'ringfeed --version' for the version.\n"
+             "\n"
+             "The exit status is 0 if all is well, and 1 if lex found lexical errors. It is 2 for\n"
+             "bad usage, or if something could not be read or written.\n");
 }
 
 static const struct command *find_command(const char *name) {
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        if (strcmp(commands[i]->name, name) == 0) {
-            return commands[i];
+        if (strcmp(commands[i].command->name, name) == 0) {
+            return commands[i].command;
         }
     }
     return NULL;

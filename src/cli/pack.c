@@ -79,8 +79,8 @@ static const struct flag flags[] = {
     {"output", 'o', "FILE", "the file to write, or - for standard output"},
     {"format", 0, "FORMAT", "pack (the default), tar or sqlar"},
     {"level", 0, "N", "compression: 1 to 22 for a pack (default 3), 1 to 9 for sqlar (6)"},
-    {"frame-size", 0, "SIZE", "a pack's unit of decoding: 1K to 64M (default 1M)"},
-    {"mtime", 0, "TIME", "give every file this time, and mode 644 or 755"},
+    {"frame-size", 0, "SIZE", "how much of a pack is compressed together: 1K to 64M (default 1M)"},
+    {"mtime", 0, "TIME", "give every file this time, such as 2024-01-31, and mode 644 or 755"},
     {"keep-going", 0, NULL, "write the archive even if some files cannot be read"},
     {0},
 };
@@ -369,7 +369,13 @@ static int run(const struct invocation *invocation) {
 const struct command pack_command = {
     .name = "pack",
     .operands = "-o FILE SOURCE...",
-    .summary = "Write the files as one archive that loads fast",
+    .summary = "Write the files as one archive that loads fast.",
+    .details =
+        "A pack is a .tar.zst file with an index, which ringfeed decodes on all processors at\n"
+        "once. tar can unpack it too. The format sqlar is an SQLite Archive.\n",
+    .examples = "# Pack a tree, and then use the pack as a source.\n"
+                "$ ringfeed pack -o repos.tar.zst repos\n"
+                "$ ringfeed count repos.tar.zst\n",
     .flags = flags,
     .reads_sources = true,
     .run = run,

@@ -196,14 +196,23 @@ const struct command profile_command = {
     .name = "profile",
     .operands = "SOURCE...",
     .summary =
-        "Do the work of lex or ingest, and show where the time goes and what would be faster.",
+        "Time a run of lex or ingest, and show where the time goes and what would be faster.",
+    .details =
+        "It does the work of lex, unless it is given --ingest or a flag that only ingest has.\n"
+        "Then --language takes every language that ingest knows, and the dataset is thrown away\n"
+        "unless -o names a file. It cannot time a run through the daemon.\n",
+    .examples = "$ ringfeed profile --language auto repos\n"
+                "$ ringfeed profile --ingest --dedup near --columns default,text repos\n",
+    .values = (const struct flag_values[]){{"columns", help_name_columns},
+                                           {"language", help_name_lexed_languages},
+                                           {0}},
     .flags =
         (const struct flag[]){
             {"language", 0, "LIST", LEXING_LANGUAGE_HELP},
-            {"all", 0, NULL, "every file, and not only *.dart"},
+            {"all", 0, NULL, "lex every file as Dart, and not only *.dart"},
             {"json", 0, NULL, "print one JSON object"},
             {"lexer", 0, "NAME", LEXING_LEXER_HELP},
-            {"ingest", 0, NULL, "do the work of ingest, as each of the next flags does too"},
+            {"ingest", 0, NULL, "time ingest and not lex; each flag below implies this"},
             INGEST_ONLY_FLAGS,
             {0},
         },

@@ -35,14 +35,12 @@ struct reading {
     {"language", 0, "LIST", "keep only these languages, such as go,rust,markdown"}, \
     READING_CONTENT_FILTER_FLAGS
 #define READING_CONTENT_FILTER_FLAGS \
-    {"text-only", 0, NULL, "drop files that hold a NUL or are not UTF-8"}, \
-    {"skip-larger", 0, "SIZE", "drop larger files, unread"}, \
-    {"no-generated", 0, NULL, "drop files that a program wrote"}, \
-    {"no-vendored", 0, NULL, "drop copies of other projects"}, \
-    {"dedup", 0, "MODE", "drop duplicates of earlier files: exact, or near ones too"}, \
-    {"similarity", 0, "FRACTION", "what counts as near, from 0.1 to 1 (default 0.7)"}
-#define READING_EVENTS_FLAG \
-    {"events", 0, NULL, "also a first line if the cursor does not apply, and the new cursor last"}
+    {"text-only", 0, NULL, "drop binary files, which hold a NUL or are not UTF-8"}, \
+    {"skip-larger", 0, "SIZE", "drop files larger than SIZE, without reading them"}, \
+    {"no-generated", 0, NULL, "drop files that a program wrote, such as lock files and *.min.js"}, \
+    {"no-vendored", 0, NULL, "drop copies of other projects, such as vendor/ and node_modules/"}, \
+    {"dedup", 0, "MODE", "duplicates to drop: none (default), exact or near (exact ones too)"}, \
+    {"similarity", 0, "FRACTION", "how alike near duplicates are, from 0.1 to 1 (default 0.7)"}
 // clang-format on
 
 // Makes the feed; the caller may set more options on it. Returns false after saying why not.

@@ -78,7 +78,7 @@ static const struct flag flags[] = {
     {"socket", 0, "PATH", "listen here (default: $XDG_RUNTIME_DIR/ringfeed.sock)"},
     {"watch", 0, "DIR", "hold this tree in memory, and follow its changes (repeatable)"},
     DIRECTORIES_ONLY_FLAG,
-    {"memory", 0, "SIZE", "the most content and columns to hold (default: half of the memory)"},
+    {"memory", 0, "SIZE", "the most memory for files and their columns (default: half of all)"},
     {"cache-tokens", 0, NULL, "also cache the column tokens, which is larger than the content"},
     {"max-clients", 0, "N", "refuse clients beyond this many at once (default: 256)"},
     {0},
@@ -87,7 +87,17 @@ static const struct flag flags[] = {
 const struct command serve_command = {
     .name = "serve",
     .operands = "",
-    .summary = "Run the daemon, in the foreground.",
+    .summary = "Run the daemon, which holds trees in memory and follows their changes.",
+    .details =
+        "It stays in the foreground until Ctrl-C or SIGTERM, and serves only its own user.\n"
+        "Other commands use it when they are given --socket or --daemon, or when\n"
+        "RINGFEED_SOCKET is set. For a watched tree, they then read from memory, and can ask\n"
+        "for only what has changed.\n"
+        "\n"
+        "A SIZE is in bytes, or ends in K, M or G.\n",
+    .examples = "# Watch a tree, and count it from another terminal.\n"
+                "$ ringfeed serve --socket rf.sock --watch repos --memory 2G\n"
+                "$ ringfeed count --socket rf.sock repos\n",
     .flags = flags,
     .run = serve,
 };

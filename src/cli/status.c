@@ -260,7 +260,9 @@ static const struct flag flags[] = {
 const struct command status_command = {
     .name = "status",
     .operands = "",
-    .summary = "Show what the daemon holds and has done.",
+    .summary = "Show the daemon's watched trees, memory and clients.",
+    .details = "The exit status is 2 if no daemon answers, so it also serves as a health check.\n",
+    .examples = "$ ringfeed status --socket rf.sock\n",
     .flags = flags,
     .run = status,
 };

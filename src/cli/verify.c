@@ -99,7 +99,12 @@ static int run(const struct invocation *invocation) {
 const struct command verify_command = {
     .name = "verify",
     .operands = "PACK...",
-    .summary = "Check every frame, tar header and index entry of a pack",
+    .summary = "Check that a pack is whole and undamaged.",
+    .details =
+        "A PACK is a file that 'ringfeed pack' wrote. Every compressed frame, tar header and\n"
+        "index entry in it is checked. The exit status is 2 if any is wrong.\n",
+    .examples = "$ ringfeed pack -o repos.tar.zst repos\n"
+                "$ ringfeed verify repos.tar.zst\n",
     .flags = flags,
     .run = run,
 };

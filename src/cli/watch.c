@@ -40,7 +40,11 @@ static int unwatch(const struct invocation *invocation) {
 const struct command watch_command = {
     .name = "watch",
     .operands = "DIR...",
-    .summary = "Have the daemon hold these trees in memory, and return once it has read them.",
+    .summary = "Tell a running daemon to hold these trees in memory and follow their changes.",
+    .details =
+        "It returns once the daemon has read them. 'ringfeed serve' starts the daemon. After a\n"
+        "restart, that watches only the trees of its own --watch flags.\n",
+    .examples = "$ ringfeed watch --socket rf.sock repos\n",
     .flags = (const struct flag[]){SOCKET_FLAGS, DIRECTORIES_ONLY_FLAG, {0}},
     .run = watch,
 };
@@ -48,7 +52,11 @@ const struct command watch_command = {
 const struct command unwatch_command = {
     .name = "unwatch",
     .operands = "DIR...",
-    .summary = "Have the daemon let go of these trees.",
+    .summary = "Tell a running daemon to stop watching these trees.",
+    .details =
+        "Requests that are under way still finish, and later ones read the trees from disk.\n"
+        "'ringfeed status' lists the trees that are watched.\n",
+    .examples = "$ ringfeed unwatch --socket rf.sock repos\n",
     .flags = (const struct flag[]){SOCKET_FLAGS, {0}},
     .run = unwatch,
 };

@@ -9,11 +9,11 @@
 // The flags that shape the dataset, for a command's own list.
 // clang-format off
 #define INGESTION_FLAGS \
-    {"columns", 0, "LIST", "what to write of each file, such as default,text"}, \
+    {"columns", 0, "LIST", "what to write about each file, such as default,text"}, \
     {"output", 'o', "FILE", "write to a .jsonl, .jsonl.zst or .jsonl.gz file"}, \
     {"split", 0, "SIZE", "write numbered parts, each with at most this much JSON"}, \
     {"level", 0, "N", "compression: 1 to 19 for .zst (default 1), 1 to 3 for .gz (2)"}, \
-    {"dropped", 0, "FILE", "list the dropped files there, each with the reason"}
+    {"dropped", 0, "FILE", "list the dropped files in FILE, each with the reason"}
 // clang-format on
 
 struct ingest_totals {
