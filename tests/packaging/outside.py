@@ -1,5 +1,6 @@
 """What the packaging tests share: they all work outside the checkout."""
 
+import functools
 import re
 import shutil
 import subprocess
@@ -14,6 +15,11 @@ def run(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, **options)
     assert result.returncode == 0, f"{command}: {result.stdout}{result.stderr}"
     return result.stdout
+
+
+@functools.cache
+def package(*architecture):
+    return run(ROOT / "scripts/make-deb", *architecture).strip()
 
 
 def copy_checkout(destination):

@@ -9,16 +9,12 @@ import socket
 import subprocess
 
 import pytest
-from outside import ROOT, TOKENS, run, write_project
+from outside import ROOT, TOKENS, package, run, write_project
 
 CLEAN = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8", "HOME": "/nonexistent"}
-COMMANDS = ["ingest", "count", "lex", "ls", "cat", "pack", "verify", "serve", "status", "profile"]
-COMMANDS += ["watch", "unwatch"]
-
-
-@functools.cache
-def package(*architecture):
-    return run(ROOT / "scripts/make-deb", *architecture).strip()
+# From the source, so that a new command is held to these tests even if --help forgets it.
+SOURCES = "".join(path.read_text() for path in sorted(ROOT.glob("src/cli/*.c")))
+COMMANDS = re.findall(r"^const struct command (\w+)_command = ", SOURCES, re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +45,15 @@ def flags_of(installed, command):
 def test_the_command_lexes(installed, tmp_path):
     shutil.copytree(ROOT / "examples/dart", tmp_path / "dart")
     assert json.loads(installed("ringfeed", "lex", "--json", "dart"))["tokens"] == TOKENS
+
+
+def test_the_command_builds_a_dataset(installed, tmp_path):
+    for name in "one", "two":
+        shutil.copytree(ROOT / "examples/dart", tmp_path / name)
+    ingest = "ingest --ext dart --dedup near --columns token_count -o data.jsonl.zst one two"
+    installed("ringfeed", *ingest.split())
+    rows = map(json.loads, installed("zstd", "-dc", "data.jsonl.zst").splitlines())
+    assert sum(row["token_count"] for row in rows) == TOKENS
 
 
 def test_the_command_loads_no_library_that_slows_its_start(installed):
@@ -83,29 +88,82 @@ def test_the_manual_and_both_shells_know_every_flag(installed, command):
     assert "--help" in flags
     assert flags <= flags_in(installed("env", "MANWIDTH=500", "man", f"ringfeed-{command}"))
     assert flags == set(bash_completes(installed, command, "--"))
-    # Stands in for the function that zsh's completion system would call.
-    specs = installed(
-        "zsh",
-        "-fc",
-        f"_arguments() {{ print -l -- $@ }}; words=(ringfeed {command} -); CURRENT=3;"
-        "autoload _ringfeed; _ringfeed",
-    )
-    assert flags == flags_in(re.sub(r"\[.*", "", specs))
+    assert flags == flags_in(re.sub(r"\[.*", "", zsh_offers(installed, command, "-")))
+
+
+def zsh_offers(installed, *words):
+    # These stand in for the functions of zsh's completion system.
+    script = """_arguments() { print -l -- $@ }; _describe() { print -l -- ${(P)2} }
+        words=(ringfeed "$@") CURRENT=$(($# + 1))
+        autoload _ringfeed; _ringfeed
+        """
+    return installed("zsh", "-fc", script, "zsh", *words)
 
 
 def bash_completes(installed, *words):
     script = """source /usr/share/bash-completion/completions/ringfeed
         COMP_WORDS=(ringfeed "$@") COMP_CWORD=$#
+        compopt() { echo "$2"; }
         _ringfeed ringfeed "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
         echo "${COMPREPLY[@]}"
         """
     return installed("bash", "-c", script, "bash", *words).split()
 
 
-def test_bash_completes_commands_and_values(installed):
+def test_the_manual_and_both_shells_know_every_command(installed):
+    assert {"ingest", "unwatch"} <= set(COMMANDS)
     assert set(COMMANDS) <= set(bash_completes(installed, ""))
-    assert bash_completes(installed, "lex", "--engine", "") == ["auto", "uring", "threads"]
-    assert bash_completes(installed, "lex", "--lexer", "=", "n") == ["neon"]
+    assert set(COMMANDS) == set(re.findall(r"^(\w+):", zsh_offers(installed, ""), re.MULTILINE))
+    page = installed("env", "MANWIDTH=500", "man", "ringfeed")
+    assert set(COMMANDS) == set(re.findall(r"ringfeed-(\w+)\(1\)", page))
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [
+        (["lex", "--engine", ""], "auto uring threads"),
+        (["lex", "--lexer", "=", "n"], "neon"),
+        (["lex", "--language", "go,r"], "go,rust"),
+        (["pack", "--format", ""], "pack tar sqlar"),
+        (["ingest", "--dedup", ""], "none exact near"),
+        (["ingest", "--columns", "default,text,sh"], "default,text,sha256"),
+        (["count", "--language", "=", "ru"], "rust ruby"),
+        (["profile", "--columns", "def"], "default"),
+        (["ingest", "--split", ""], ""),
+        # The rest are the names of bash's own ways to complete a path.
+        (["ingest", "-o", ""], "default"),
+        (["count", "re"], "default"),
+        (["watch", ""], "dirnames"),
+        (["status", ""], ""),
+    ],
+    ids=str,
+)
+def test_bash_completes_values(installed, words, offered):
+    assert bash_completes(installed, *words) == offered.split()
+
+
+def test_zsh_completes_values(installed):
+    specs = zsh_offers(installed, "ingest", "")
+    assert re.search(r"--dedup=.*:\(none exact near\)\n", specs)
+    assert re.search(r"--columns=.*:_sequence compadd - default .* sha256 ", specs)
+    assert re.search(r"--language=.*:_sequence compadd - .* rust .* markdown ", specs)
+    assert zsh_offers(installed, "watch", "").endswith("*:DIR:_files -/\n")
+
+
+@pytest.mark.parametrize("command", ["", *COMMANDS])
+def test_the_manual_shows_each_example_as_it_is_typed(installed, command):
+    examples = re.findall(r"\$ ringfeed .*\n", installed("ringfeed", *command.split(), "--help"))
+    page = installed("man", "ringfeed", *command.split())
+    assert examples
+    assert [example for example in examples if example not in page] == []
+
+
+def test_the_manual_has_every_function_of_the_library(installed):
+    (library,) = re.findall(r".*/libringfeed\.so\.0$", installed("dpkg", "-L", "ringfeed"), re.M)
+    functions = set(re.findall(r" T (rf_\w+)", installed("nm", "--dynamic", library)))
+    declared = re.findall(r"^ +\w[\w *]*\b(rf_\w+)\(", installed("man", "libringfeed"), re.M)
+    assert "rf_watch" in functions
+    assert functions <= set(declared)
 
 
 def test_the_manual_pages_are_well_formed(installed):
@@ -120,6 +178,49 @@ def test_the_manual_pages_are_well_formed(installed):
 def test_systemd_finds_no_fault_in_a_unit(installed, tmp_path, manager, name, unit):
     verify = f"systemd-analyze {manager} verify --recursive-errors=no {name}.{unit} 2>&1"
     assert installed("sh", "-c", f"XDG_RUNTIME_DIR=$PWD {verify}") == ""
+
+
+@pytest.fixture(scope="module")
+def system_calls(overlay, tmp_path_factory):
+    """The system calls that each command makes when tests/packaging/every-command runs it."""
+    wrappers, traces, work = map(tmp_path_factory.mktemp, ["wrappers", "traces", "work"])
+    # With -D the command keeps its process id, so that the script can signal the daemon.
+    (wrappers / "ringfeed").write_text(
+        f'#!/bin/sh\nexec strace -D -f -A -o "{traces}/$1" /usr/bin/ringfeed "$@"\n'
+    )
+    (wrappers / "ringfeed").chmod(0o755)
+    script = [ROOT / "tests/packaging/every-command", ROOT / "examples/dart"]
+    environment = {**CLEAN, "PATH": f"{wrappers}:{CLEAN['PATH']}"}
+    run(*overlay, *script, env=environment, cwd=work, timeout=120)
+    return {
+        trace.name: set(re.findall(r"^\d+ +(\w+)\(", trace.read_text(), re.MULTILINE))
+        for trace in traces.iterdir()
+    }
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_seccomp_profile_allows_the_calls_of_every_command(installed, system_calls, command):
+    profile = json.loads(installed("cat", "/usr/share/ringfeed/seccomp.json"))
+    allowed = {name for rule in profile["syscalls"] for name in rule["names"]}
+    assert "execve" in system_calls.get(command, ()), f"every-command does not run {command}"
+    # The profile refuses clone3 on purpose, and glibc then calls clone.
+    assert system_calls[command] - allowed <= {"clone3"}
+
+
+@pytest.mark.parametrize("unit", ["system/ringfeed@.service", "user/ringfeed.service"])
+def test_a_unit_allows_the_calls_of_the_daemon(installed, system_calls, unit):
+    listing = re.sub(r"#.*", "", installed("systemd-analyze", "syscall-filter"))
+    groups = {name: members for name, *members in map(str.split, listing.strip().split("\n\n"))}
+
+    def expand(names):
+        return set().union(*(expand(groups[name]) if name[0] == "@" else {name} for name in names))
+
+    allowed = set()
+    text = installed("cat", f"/usr/lib/systemd/{unit}")
+    for refuses, names in re.findall(r"^SystemCallFilter=(~?)(.*)", text, re.MULTILINE):
+        allowed = allowed - expand(names.split()) if refuses else allowed | expand(names.split())
+    assert "inotify_add_watch" in system_calls["serve"]
+    assert system_calls["serve"] <= allowed
 
 
 def test_the_daemon_starts_on_the_first_request_and_says_that_it_is_ready(
