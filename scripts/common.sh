@@ -80,6 +80,12 @@ need_python_linters() {
     PATH=$tools/linters/bin:$PATH
 }
 
+# Installs Debian's Go, unless there is a Go on PATH.
+need_go() {
+    type go gofmt &>/dev/null || need_packages golang-go
+    need_packages gcc libc6-dev pkg-config # For cgo.
+}
+
 # Makes $tools/dataset-peers/bin/python, which can run bench/dataset/dataset_job.py.
 need_dataset_peers() {
     need_venv "$tools/dataset-peers" numpy==2.4.6 pyarrow==27.0.0 rensa==0.5.0 xxhash==4.1.0

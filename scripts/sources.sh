@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Sorts files by language, for the formatter and the linter. Source it after common.sh.
 
-c_files=() python_files=() shell_files=()
+c_files=() go_files=() python_files=() shell_files=()
 
-# classify [FILE...]: fills the three lists with paths from the root; by default, with every file.
+# classify [FILE...]: fills the four lists with paths from the root; by default, with every file.
 classify() {
     local file first files=()
     if (($#)); then
@@ -12,13 +12,16 @@ classify() {
             files+=("$(realpath --relative-to "${root:?}" "$file")")
         done
     else
-        mapfile -d '' files < <(git -C "$root" ls-files -z --cached --others --exclude-standard)
+        # examples/repos is input for the examples, and not our code.
+        mapfile -d '' files < <(git -C "$root" ls-files -z --cached --others --exclude-standard \
+            -- ':!examples/repos')
         ((${#files[@]})) || die "$root is not a git checkout: name the files"
     fi
     for file in "${files[@]}"; do
         [[ -f $root/$file ]] || continue
         case ${file##*/} in
         *.c | *.h | *.cc) c_files+=("$file") ;;
+        *.go) go_files+=("$file") ;;
         *.py | *.pyi) python_files+=("$file") ;;
         *.sh | *.bash) shell_files+=("$file") ;;
         *.*) ;;
