@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "cli/help.h"
+#include "cli/help/help_text.h"
 #include "ringfeed/feed.h"
 #include "select/options.h"
 

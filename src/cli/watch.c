@@ -43,7 +43,7 @@ const struct command watch_command = {
     .summary = "Tell a running daemon to hold these trees in memory and follow their changes.",
     .details =
         "It returns once the daemon has read them. 'ringfeed serve' starts the daemon. After a\n"
-        "restart, that watches only the trees of its own --watch flags.\n",
+        "restart, it watches only the trees of its own --watch flags.\n",
     .examples = "$ ringfeed watch --socket rf.sock repos\n",
     .flags = (const struct flag[]){SOCKET_FLAGS, DIRECTORIES_ONLY_FLAG, {0}},
     .run = watch,
