@@ -177,7 +177,7 @@ static int profile_ingest(struct profile *profile, const struct invocation *invo
 }
 
 static int run_profile(const struct invocation *invocation) {
-    static const char *const daemon_flags[] = {"socket", "daemon", "since", "cursor-file"};
+    static const char *const daemon_flags[] = {"socket", "daemon", "since", "cursor-file", "wait"};
     for (size_t i = 0; i < sizeof daemon_flags / sizeof *daemon_flags; i++) {
         if (invocation_value(invocation, daemon_flags[i])) {
             return invocation_refuse(invocation, "--%s needs a daemon, which cannot be profiled",

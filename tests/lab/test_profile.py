@@ -114,6 +114,7 @@ def test_a_missing_source_is_named_and_the_rest_is_profiled(ringfeed, tree):
 def test_it_never_reads_through_a_daemon(ringfeed, tree):
     socket = tree / "socket"
     assert b"daemon" in ringfeed("profile", "--socket", socket, tree, status=2).stderr
+    assert b"cannot be profiled" in ringfeed("profile", "--wait", tree, status=2).stderr
     environment = {**os.environ, "RINGFEED_SOCKET": str(socket)}
     assert profile(ringfeed, tree, env=environment)["files"] == FILES
 
