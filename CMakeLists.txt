@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(ringfeed VERSION 0.1.0 LANGUAGES C ASM
-        DESCRIPTION "Loads many small files fast, and lexes source code")
+        DESCRIPTION "Turns trees of source code into datasets, counts and tokens")
 
 option(RINGFEED_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RINGFEED_BENCH "Build the benchmarks" OFF)

@@ -3,8 +3,9 @@
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The ringfeed authors")
 set(CPACK_PACKAGE_DESCRIPTION
-    "A command, a daemon and a C library that read trees and archives of small files\n"
-    "through io_uring into shared memory, with vectorized lexers for nine languages.")
+    "A command, a daemon and a C library that turn trees and archives of source code\n"
+    "into deduplicated datasets, line counts and tokens, and keep them fresh as\n"
+    "files change.")
 list(JOIN CPACK_PACKAGE_DESCRIPTION "" CPACK_PACKAGE_DESCRIPTION)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
