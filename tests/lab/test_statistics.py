@@ -6,13 +6,15 @@ import subprocess
 from dataclasses import replace
 
 import pytest
+import readme_plot
 import report
 import results
 import rounds
 import session
+from compare import read_folder
 from lab_support import ROOT
 from measure import Trial
-from model import DISK_RATE, Case, Row, Table
+from model import DISK_RATE, Case, Failure, Row, Table
 from summary import estimate, ranks, seconds
 
 FACTS = dict.fromkeys(
@@ -134,6 +136,20 @@ def test_a_new_run_takes_away_old_plots_and_no_other_file(tmp_path):
         "loading-ext4-warm.svg",
         "mine.svg",
     ]
+
+
+def test_the_readmes_plot_takes_the_slowest_row_shown_as_its_base(tmp_path):
+    times = {"open, fstat": scaled(8), "ringfeed": scaled(1), "ripgrep": scaled(4)}
+    cold = replace(table_of(times), title="Loading the tree", cache="cold")
+    results.write(tmp_path, FACTS, [cold], [])
+    tables = read_folder(tmp_path).tables
+    bars = readme_plot.panel(tables, *readme_plot.PANELS[-1]).bars
+    assert [(bar.label, bar.note) for bar in bars] == [
+        ("ringfeed", "1.00 s, 4.00×"),
+        ("ripgrep", "4.00 s"),
+    ]
+    with pytest.raises(Failure, match='no folder has the warm table "Making a'):
+        readme_plot.panel(tables, *readme_plot.PANELS[0])
 
 
 @pytest.fixture

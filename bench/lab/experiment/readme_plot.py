@@ -10,6 +10,7 @@ import plot
 from compare import read_folder
 from model import Failure, Table
 from results import BARS_CAPTION, time_panel
+from summary import seconds
 
 # The table's title and cache, the rows to show, and the panel's title.
 PANELS = (
@@ -23,7 +24,7 @@ PANELS = (
     (
         "Loading the tree",
         "cold",
-        "open, fstat|ripgrep|ringfeed$",
+        "ripgrep|ringfeed$",
         "Read a tree that is not in the kernel's cache",
     ),
 )
@@ -33,7 +34,8 @@ def panel(tables: list[Table], title: str, cache: str, names: str, heading: str)
     for table in tables:
         if (table.title, table.cache) == (title, cache):
             rows = [row for row in table.rows if re.match(names, row.case.name)]
-            return replace(time_panel(table, rows), title=heading)
+            rows.sort(key=lambda row: seconds(row).median, reverse=True)
+            return replace(time_panel(replace(table, rows=rows), rows), title=heading)
     raise Failure(f'no folder has the {cache} table "{title}"')
 
 
@@ -47,7 +49,7 @@ def main() -> None:
     except Failure as failure:
         sys.exit(f"{parser.prog}: {failure}")
     machine = folders[0].facts.get("Processor", "An unknown processor")
-    captions = [BARS_CAPTION, f"× is the speed-up over the row that has none. {machine}."]
+    captions = [BARS_CAPTION, f"× is the speed-up over the slowest row. {machine}."]
     sys.stdout.write(plot.svg("ringfeed against its peers", panels, captions))
 
 

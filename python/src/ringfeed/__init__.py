@@ -1,4 +1,4 @@
-"""Loads many small files fast, as bytes or as Arrow tables, and lexes source code."""
+"""Reads trees of source code fast, as bytes, Arrow tables, deduplicated datasets and tokens."""
 
 from ringfeed import kinds
 from ringfeed._arrow import Batch, BatchReader, Column, batches
