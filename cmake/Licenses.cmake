@@ -33,6 +33,11 @@ function(ringfeed_write_copyright output)
     endif()
   endforeach()
 
+  # An updated package's files keep the dates of its own build, which may be older than ours. So a
+  # change of version must change the compiler's command, or the old code would stay linked in.
+  string(SHA1 versions "${sources}")
+  target_compile_definitions(ringfeed_dependencies INTERFACE RINGFEED_BUNDLED_VERSIONS=${versions})
+
   cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH root)
   file(READ ${root}/LICENSE license)
   configure_file(${root}/packaging/debian/copyright.in ${output} @ONLY)
