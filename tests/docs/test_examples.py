@@ -27,6 +27,7 @@ NOT_RUN = {"text", "json", "ini", "cmake", "dart"}
 CI_STEPS = re.compile(r"^(scripts/(test|lint|format)|\.ci/run)( +#.*)?$", re.MULTILINE)
 # Times, cursors, and the scripts' word of what they install and build.
 VARYING = re.compile(r"\d+\.\d+ s$|rf1-[-0-9a-f]+|^run: .*\n", re.MULTILINE)
+NOT_INHERITED = {"RINGFEED_SOCKET", "VIRTUAL_ENV"}
 SECONDS_EACH = 300
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -41,8 +42,16 @@ def output_of(*command):
 
 
 @functools.cache
-def python_with_ringfeed():
-    return Path(output_of(ROOT / "scripts/test-python", "--venv")) / "bin/python"
+def python_environment():
+    return output_of(ROOT / "scripts/test-python", "--venv")
+
+
+@pytest.fixture(scope="session")
+def constraints(tmp_path_factory):
+    """Holds what a page installs with pip to the versions that the package is tested with."""
+    path = tmp_path_factory.mktemp("pip") / "constraints"
+    path.write_text(output_of(f"{python_environment()}/bin/pip", "freeze", "--exclude=ringfeed"))
+    return path
 
 
 @pytest.fixture(scope="session")
@@ -57,7 +66,7 @@ def prefix(tmp_path_factory):
 class Reader:
     """Has one shell, so that a page's variables and background jobs last from block to block."""
 
-    def __init__(self, directory, prefix):
+    def __init__(self, directory, prefix, constraints):
         self.directory = directory / "work"
         self.block = directory / "block"
         self.logs = (directory / f"log-{number}" for number in itertools.count())
@@ -66,7 +75,8 @@ class Reader:
             (self.directory / name).symlink_to(ROOT / name)
         libraries = next(prefix.rglob("libringfeed.so")).parent
         environment = {
-            **{name: value for name, value in os.environ.items() if name != "RINGFEED_SOCKET"},
+            **{name: value for name, value in os.environ.items() if name not in NOT_INHERITED},
+            "PIP_CONSTRAINT": str(constraints),
             "PATH": f"{prefix}/bin:{os.environ['PATH']}",
             "PKG_CONFIG_PATH": f"{libraries}/pkgconfig",
             "LD_LIBRARY_PATH": str(libraries),
@@ -107,8 +117,10 @@ class Reader:
     def python(self, text):
         """Only standard output is shown in the manual, since Ray fills the other with its log."""
         (self.directory / "example.py").write_text(text)
+        # A page may have made an environment of its own.
+        python = f'"${{VIRTUAL_ENV:-{python_environment()}}}/bin/python"'
         # Ray asks cloud metadata addresses about the machine as it starts.
-        command = f"scripts/without-network '{python_with_ringfeed()}' example.py"
+        command = f"scripts/without-network {python} example.py"
         return self.sh(f"{command} 2>example.log || {{ cat example.log; false; }}")
 
     def follow(self, text):
@@ -134,8 +146,8 @@ class Reader:
 
 
 @pytest.fixture
-def reader(tmp_path, prefix):
-    reader = Reader(tmp_path, prefix)
+def reader(tmp_path, prefix, constraints):
+    reader = Reader(tmp_path, prefix, constraints)
     yield reader
     reader.leave()
 
