@@ -24,7 +24,7 @@ struct lexing {
 
 // What --help says of the flags that both commands have.
 #define LEXING_LANGUAGE_HELP "lex these languages, or with auto all of them (default: dart)"
-#define LEXING_LEXER_HELP "which code lexes: auto (the fastest), neon, avx512, avx2 or c"
+#define LEXING_LEXER_HELP "which code lexes: auto (default), neon, avx512, avx2 or c"
 
 // reading_open(), which also refuses a --language that has no lexer.
 bool lexing_open(struct lexing *lexing, const struct invocation *invocation);
