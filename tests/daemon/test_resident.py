@@ -227,8 +227,9 @@ def test_a_request_sees_the_change(top, change, watches):
             daemon.assert_fresh_from_memory(top)
         daemon.assert_fresh_from_memory(top)
         for path in read_tree(top):  # Whatever is there now is followed too.
-            with open(path, "ab") as file:
-                file.write(b"+")
+            if os.access(path, os.W_OK):  # Only root can write to git's objects.
+                with open(path, "ab") as file:
+                    file.write(b"+")
         daemon.assert_fresh_from_memory(top)
 
 
