@@ -26,6 +26,8 @@ from lab_support import (
     records,
     write_script,
 )
+from measure import Trial, measure
+from model import Case
 
 pytestmark = needs_lab
 
@@ -367,6 +369,16 @@ def test_an_interrupt_leaves_no_mount_loop_device_or_daemon(moment, send, number
         while leftovers(corpus.parent) and time.monotonic() < deadline:
             time.sleep(0.05)
         assert leftovers(corpus.parent) == []
+
+
+def test_an_interrupt_just_as_the_timed_command_ends_stays_an_interrupt(monkeypatch, tmp_path):
+    def wait_and_be_interrupted(child, options):
+        os.waitpid(child, options)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "wait4", wait_and_be_interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        measure(Trial(Case("true", "peer", ("true",), "bytes"), tmp_path, tmp_path))
 
 
 def test_a_signal_reaches_the_timed_command_behind_a_wrapper(corpus):

@@ -1,5 +1,6 @@
 """Runs one command and measures it."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -105,8 +106,11 @@ def measure(trial: Trial, events: Sequence[str] = (), prefix: Sequence[str] = ()
         try:
             _, status, usage = os.wait4(child, 0)
         except BaseException:
-            os.kill(child, signal.SIGTERM)
-            os.waitpid(child, 0)
+            # Ctrl-C reaches the child too, so the wait may have reaped it and freed its id.
+            with contextlib.suppress(ChildProcessError):
+                if os.waitpid(child, os.WNOHANG)[0] == 0:
+                    os.kill(child, signal.SIGTERM)
+                    os.waitpid(child, 0)
             raise
         sample = {
             "seconds": time.perf_counter() - started,
