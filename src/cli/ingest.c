@@ -76,7 +76,7 @@ const struct command ingest_command = {
         "\n"
         "# Print the path and the lines of code of each Go or Dart file.\n"
         "$ ringfeed ingest --language go,dart --columns path,code_lines repos\n",
-    .values = (const struct flag_values[]){{"columns", help_name_columns},
+    .values = (const struct flag_values[]){{"columns", column_list_names},
                                            {"language", language_list_names},
                                            {0}},
     .flags =

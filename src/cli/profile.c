@@ -203,7 +203,7 @@ const struct command profile_command = {
         "unless -o names a file. It cannot time a run through the daemon.\n",
     .examples = "$ ringfeed profile --language auto repos\n"
                 "$ ringfeed profile --ingest --dedup near --columns default,text repos\n",
-    .values = (const struct flag_values[]){{"columns", help_name_columns},
+    .values = (const struct flag_values[]){{"columns", column_list_names},
                                            {"language", help_name_lexed_languages},
                                            {0}},
     .flags =

@@ -87,3 +87,10 @@ bool column_list_add(struct column_list *list, const char *name, size_t size) {
     }
     return column < COLUMN_COUNT;
 }
+
+void column_list_names(struct buffer *out) {
+    buffer_append_text(out, "default");
+    for (enum field column = 0; column < COLUMN_COUNT; column++) {
+        buffer_printf(out, ", %s", field_table[column].name);
+    }
+}

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "ringfeed/columns.h"
 
 enum field {
@@ -92,3 +93,6 @@ enum field column_find(const char *name, size_t size);
 
 // Adds a column, or the columns that "default" stands for. Returns false for any other name.
 bool column_list_add(struct column_list *list, const char *name, size_t size);
+
+// Appends "default" and the name of every column, with commas between them.
+void column_list_names(struct buffer *out);

@@ -33,10 +33,8 @@ static bool add_column(struct column_plan *plan, const char *name, size_t size,
     if (column_list_add(&plan->asked, name, size)) {
         return true;
     }
-    buffer_printf(why, "unknown column '%.*s'; the columns are default", (int)size, name);
-    for (enum field column = 0; column < COLUMN_COUNT; column++) {
-        buffer_printf(why, ", %s", field_table[column].name);
-    }
+    buffer_printf(why, "unknown column '%.*s'; the columns are ", (int)size, name);
+    column_list_names(why);
     return false;
 }
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "column/field.h"
 #include "ringfeed/lexer.h"
 
 enum {
@@ -52,13 +51,6 @@ void help_write_examples(struct buffer *out, const char *heading, const char *ex
         size_t size = strcspn(line, "\n");
         buffer_printf(out, "%s%.*s\n", size > 0 ? "  " : "", (int)size, line);
         line += size + (line[size] == '\n');
-    }
-}
-
-void help_name_columns(struct buffer *out) {
-    buffer_append_text(out, "default");
-    for (enum field column = 0; column < COLUMN_COUNT; column++) {
-        buffer_printf(out, ", %s", field_table[column].name);
     }
 }
 

@@ -19,6 +19,5 @@ void help_write_values(struct buffer *out, const struct flag_values *values);
 // Each line of `examples` is empty, or is a comment after "# ", or a command line after "$ ".
 void help_write_examples(struct buffer *out, const char *heading, const char *examples);
 
-// For `write_names`: what --columns takes, and what the --language of `lex` takes.
-void help_name_columns(struct buffer *out);
+// For `write_names`: what the --language of `lex` takes.
 void help_name_lexed_languages(struct buffer *out);
