@@ -8,28 +8,20 @@ arm64_cache=${XDG_CACHE_HOME:-$HOME/.cache}/ringfeed/arm64
 arm64_sysroot=$arm64_cache/sysroot
 arm64_build=$root/build-arm64
 
-# arm64_apt ARGUMENT...: apt-get as an ARM64 machine with nothing installed would run it. Its state
-# lies in $arm64_apt_state, so it needs no root and leaves this machine's packages alone.
+# arm64_apt ARGUMENT...: private_apt as an ARM64 machine, with its state in $arm64_apt_state.
 arm64_apt() {
-    apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 \
-        -o Dir::State="$arm64_apt_state" -o Dir::State::status=/dev/null \
-        -o Dir::Cache="$arm64_apt_state" -o Dir::Etc::SourceParts=/dev/null \
-        -o Dir::Etc::SourceList="$arm64_apt_state/sources.list" \
-        -o APT::Sandbox::User="$(id -un)" -o Debug::NoLocking=true \
-        -o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false "$@"
+    private_apt "$arm64_apt_state" -o APT::Architecture=arm64 -o APT::Architectures=arm64 \
+        -o Debug::NoLocking=true -o Acquire::IndexTargets::deb::DEP-11::DefaultEnabled=false "$@"
 }
 
 # arm64_apt_update SUITE: fetches the ARM64 package lists of this machine's distribution, from
 # the mirrors that it uses, and of one more suite, such as "backports", unless SUITE is empty.
 arm64_apt_update() {
     arm64_apt_state=$arm64_cache/apt${1:+-$1}
-    mkdir -p "$arm64_apt_state"/{lists,archives}/partial
-    local codename
-    # shellcheck source=/dev/null
-    codename=$(source /etc/os-release && echo "$VERSION_CODENAME")
+    mkdir -p "$arm64_apt_state"
     # shellcheck disable=SC2016 # apt expands these.
     apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' |
-        awk -v codename="$codename" -v extra="${1:-}" '
+        awk -v codename="$(release_codename)" -v extra="${1:-}" '
             $2 ~ "^" codename "(-updates|-security)?$" { print "deb", $1, $2, "main" }
             $2 == codename && extra { print "deb", $1, $2 "-" extra, "main" }' |
         sort -u >"$arm64_apt_state/sources.list"

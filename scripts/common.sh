@@ -64,6 +64,21 @@ need_packages() {
     as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" </dev/null >/dev/null
 }
 
+# Prints the name of this machine's release, such as "bookworm".
+release_codename() {
+    # shellcheck source=/dev/null
+    (source /etc/os-release && echo "$VERSION_CODENAME")
+}
+
+# private_apt STATE ARGUMENT...: apt-get as a machine with nothing installed would run it, on the
+# sources in STATE/sources.list. It needs no root, and leaves this machine's packages alone.
+private_apt() {
+    mkdir -p "$1"/{lists,archives}/partial
+    apt-get -qq -o Dir::State="$1" -o Dir::State::status=/dev/null -o Dir::Cache="$1" \
+        -o Dir::Etc::SourceParts=/dev/null -o Dir::Etc::SourceList="$1/sources.list" \
+        -o APT::Sandbox::User="$(id -un)" "${@:2}"
+}
+
 # need_venv DIRECTORY PIN...: makes a Python environment with these packages, unless it has them.
 need_venv() {
     local venv=$1 pins=("${@:2}")
