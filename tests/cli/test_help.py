@@ -9,10 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
+from command_names import COMMANDS
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCES = "".join(path.read_text() for path in sorted(ROOT.glob("src/cli/*.c")))
-COMMANDS = re.findall(r"^const struct command (\w+)_command = ", SOURCES, re.MULTILINE)
 
 
 def help_of(ringfeed, *command):

@@ -9,12 +9,10 @@ import socket
 import subprocess
 
 import pytest
+from command_names import COMMANDS
 from outside import ROOT, TOKENS, package, run, write_project
 
 CLEAN = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL": "C.UTF-8", "HOME": "/nonexistent"}
-# From the source, so that a new command is held to these tests even if --help forgets it.
-SOURCES = "".join(path.read_text() for path in sorted(ROOT.glob("src/cli/*.c")))
-COMMANDS = re.findall(r"^const struct command (\w+)_command = ", SOURCES, re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
