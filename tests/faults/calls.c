@@ -23,9 +23,9 @@
 #define ALLOW(name) \
     BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_##name, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
 
-// These do not fail for want of anything.
 static struct sock_filter filter[] = {
     BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+    // These do not fail for want of anything.
     ALLOW(brk),
     ALLOW(clock_nanosleep),
     ALLOW(close),
@@ -50,6 +50,15 @@ static struct sock_filter filter[] = {
     ALLOW(kill),
     ALLOW(umask),
     ALLOW(wait4),
+// Only the child of posix_spawn() makes these. Until execve() it has a copy of the listener, so
+// if the supervisor's process ended meanwhile, it would wait for an answer for ever.
+#ifdef SYS_dup2
+    ALLOW(dup2),
+#endif
+    ALLOW(dup3),
+    ALLOW(execve),
+    ALLOW(fchdir),
+    ALLOW(setpgid),
     BPF_STMT(BPF_RET, SECCOMP_RET_USER_NOTIF),
 };
 

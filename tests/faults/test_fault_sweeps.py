@@ -143,11 +143,15 @@ def find_flaw(outcome, right, may_leak_memory):
     return None
 
 
+def skip_if_unsupervised(status):
+    if status == 77:
+        pytest.skip("seccomp cannot send system calls to a supervisor here")
+
+
 def sweep(attempt, may_leak_memory=False):
     """Threads make the number of steps vary, so it ends after three runs that were too short."""
     right = max((attempt(NEVER) for _ in range(3)), key=lambda outcome: outcome.left)
-    if right.status == 77:
-        pytest.skip("seccomp cannot send system calls to a supervisor here")
+    skip_if_unsupervised(right.status)
     assert right.status == 0 and right.output and right.left, right
     flaws, refusals, short = [], 0, 0
     for number in itertools.count(1):
@@ -186,6 +190,15 @@ def test_ring_entries_are_among_the_steps(samples, uring_refusal):
         assert report[0].startswith("failed")
         if report[0].startswith("failed entry"):
             break
+
+
+def test_the_supervisor_strands_no_child_of_a_program_that_ends(tmp_path):
+    """Such a child would hold the program's output open, which looks like a hang."""
+    for _ in range(20):
+        with faulty("call", NEVER) as (options, _):
+            status, *_ = run([LIBRARY.with_name("exit_while_spawning")], tmp_path, **options)
+        skip_if_unsupervised(status)
+        assert status == 0
 
 
 @pytest.mark.parametrize("kind", KINDS)
