@@ -44,7 +44,6 @@ struct count_table {
     struct count_row rows[LANGUAGE_ID_LIMIT];
     size_t count;
     size_t last; // The row of the last file, which is likely the next one's too.
-    bool chooses_languages;
     uint64_t without_language, binary;
 };
 
@@ -78,8 +77,6 @@ static void add_batch(struct count_table *table, const rf_batch *batch) {
     for (size_t file = 0; file < rf_batch_count(batch); file++) {
         const struct rf_entry *entry = rf_batch_entry(batch, file);
         if (entry->kind != RF_FILE) {
-            table->without_language += entry->kind == RF_DROPPED && !table->chooses_languages &&
-                                       !strcmp(entry->message, drop_reason_names[DROP_LANGUAGE]);
             continue;
         }
         size_t size = 0;
@@ -176,9 +173,18 @@ static void print_table(struct count_table *table, bool as_json) {
     }
     output_flush(&out);
     buffer_free(&out);
-    if (table->without_language > 0) {
-        output_complain("files in no known language, not counted: %" PRIu64,
-                        table->without_language);
+}
+
+static void tell_of_uncounted(const struct count_table *table, struct entry_counts counts,
+                              bool chooses_languages) {
+    uint64_t without_language = table->without_language;
+    if (!chooses_languages) { // Then that filter is set_options()'s, and not the user's.
+        without_language += counts.dropped_for[DROP_LANGUAGE];
+        counts.dropped_for[DROP_LANGUAGE] = 0;
+    }
+    reading_tell_of_drops(&counts);
+    if (without_language > 0) {
+        output_complain("files in no known language, not counted: %" PRIu64, without_language);
     }
     if (table->binary > 0) {
         output_complain("files that hold a NUL or are not UTF-8, counted with no lines: %" PRIu64,
@@ -208,13 +214,14 @@ static int run_count(const struct invocation *invocation) {
         reading_end(&reading, -ENOMEM);
         return reading_close(&reading);
     }
-    struct count_table table = {.chooses_languages = chooses_languages};
+    struct count_table table = {0};
     start_table(&table);
     for (rf_batch *batch; (batch = reading_next(&reading)); rf_batch_release(batch)) {
         add_batch(&table, batch);
     }
     if (reading.ended) {
         print_table(&table, invocation_value(invocation, "json"));
+        tell_of_uncounted(&table, reading.counts, chooses_languages);
     }
     return reading_close(&reading);
 }

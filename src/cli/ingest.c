@@ -6,16 +6,11 @@
 #include "base/clock.h"
 #include "cli/ingest/ingestion.h"
 #include "cli/output.h"
+#include "column/plan.h"
 
 enum {
     USUAL_IN_FLIGHT = 12, // More than this, and than the processors, is worth a line.
 };
-
-static void add_count(struct buffer *line, uint64_t count, const char *what) {
-    if (count > 0) {
-        buffer_printf(line, "%s %" PRIu64 " %s", line->size > 0 ? "," : "", count, what);
-    }
-}
 
 static void summarize(const struct ingestion *ingestion) {
     const struct entry_counts *counts = &ingestion->reading.counts;
@@ -27,15 +22,7 @@ static void summarize(const struct ingestion *ingestion) {
     if (in_flight > MAX(ingestion->threads + 1, USUAL_IN_FLIGHT)) {
         output_complain("up to %" PRIu64 " reads were in flight", in_flight);
     }
-    struct buffer line = {0};
-    for (size_t i = 0; i < DROP_REASON_COUNT; i++) {
-        add_count(&line, totals->dropped[i], drop_reason_names[i]);
-    }
-    add_count(&line, counts->skipped, "skipped (links and special files)");
-    if (line.size > 0) {
-        output_complain("dropped%s", line.data);
-    }
-    buffer_free(&line);
+    reading_tell_of_drops(counts);
     if (counts->failed > 0) {
         output_complain("could not read %" PRIu64 " more, named above", counts->failed);
     }

@@ -146,6 +146,7 @@ void reading_count(const struct rf_entry *entry, struct entry_counts *counts,
         break;
     case RF_DROPPED:
         counts->dropped++;
+        counts->dropped_for[entry_drop_reason(entry)]++;
         break;
     case RF_WARNING:
         output_add_complaint(complaints, "%s: warning: %s", entry->path, entry->message);
@@ -164,8 +165,33 @@ void reading_report(struct reading *reading, const struct entry_counts *counts,
     reading->counts.skipped += counts->skipped;
     reading->counts.removed += counts->removed;
     reading->counts.dropped += counts->dropped;
+    for (size_t i = 0; i <= DROP_REASON_COUNT; i++) {
+        reading->counts.dropped_for[i] += counts->dropped_for[i];
+    }
     output_diagnostics(complaints);
     show_progress(reading);
+}
+
+static void add_count(struct buffer *line, uint64_t count, const char *what) {
+    if (count > 0) {
+        buffer_printf(line, "%s %" PRIu64 " %s", line->size > 0 ? "," : "", count, what);
+    }
+}
+
+void reading_tell_of_drops(const struct entry_counts *counts) {
+    struct buffer line = {0};
+    for (size_t i = 0; i < DROP_REASON_COUNT; i++) {
+        add_count(&line, counts->dropped_for[i], drop_reason_names[i]);
+    }
+    add_count(&line, counts->skipped, "skipped (links and special files)");
+    if (line.size > 0) {
+        output_complain("dropped%s", line.data);
+    }
+    buffer_free(&line);
+}
+
+bool reading_has_only_changes(const struct reading *reading) {
+    return reading->has_cursor && !rf_feed_get(reading->feed, "cursor-reset");
 }
 
 // A command that only lists or copies files says so just when that may be why it has found nothing.

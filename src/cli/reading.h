@@ -9,10 +9,12 @@
 #include "base/buffer.h"
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "column/plan.h"
 #include "ringfeed/feed.h"
 
 struct entry_counts {
     uint64_t files, bytes, failed, skipped, removed, dropped;
+    uint64_t dropped_for[DROP_REASON_COUNT + 1]; // By entry_drop_reason().
 };
 
 struct reading {
@@ -58,6 +60,12 @@ void reading_report(struct reading *reading, const struct entry_counts *counts,
 
 // Reports the result that ended the rf_feed_next() calls, if it is an error.
 void reading_end(struct reading *reading, int result);
+
+// Says how many files were dropped for each reason, and how many were skipped, if any were.
+void reading_tell_of_drops(const struct entry_counts *counts);
+
+// Whether only changes have come: there was a cursor, and it applied.
+bool reading_has_only_changes(const struct reading *reading);
 
 // For a command with one thread: returns the next batch, counted, or NULL after reading_end().
 rf_batch *reading_next(struct reading *reading);

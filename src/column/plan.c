@@ -191,12 +191,17 @@ void entry_drop(struct rf_entry *entry, enum drop_reason reason) {
     entry->error = 0;
 }
 
-static bool is_dropped_for(const struct rf_entry *entry, enum drop_reason reason) {
-    return strcmp(entry->message, drop_reason_names[reason]) == 0;
+enum drop_reason entry_drop_reason(const struct rf_entry *entry) {
+    for (unsigned reason = 0; entry->kind == RF_DROPPED && reason < DROP_REASON_COUNT; reason++) {
+        if (strcmp(entry->message, drop_reason_names[reason]) == 0) {
+            return (enum drop_reason)reason;
+        }
+    }
+    return DROP_REASON_COUNT;
 }
 
 bool entry_may_have_been_kept(const struct rf_entry *entry) {
-    return entry->kind == RF_DROPPED && !is_dropped_for(entry, DROP_OUTPUT) &&
-           !is_dropped_for(entry, DROP_VENDORED) &&
-           (!is_dropped_for(entry, DROP_LANGUAGE) || language_needs_content(entry->path));
+    enum drop_reason reason = entry_drop_reason(entry);
+    return entry->kind == RF_DROPPED && reason != DROP_OUTPUT && reason != DROP_VENDORED &&
+           (reason != DROP_LANGUAGE || language_needs_content(entry->path));
 }

@@ -76,6 +76,10 @@ void column_plan_write(const struct column_plan *plan, struct buffer *settings);
 // Makes the entry RF_DROPPED.
 void entry_drop(struct rf_entry *entry, enum drop_reason reason);
 
+// Returns DROP_REASON_COUNT if the entry is not RF_DROPPED, or only a later daemon knows its
+// reason.
+enum drop_reason entry_drop_reason(const struct rf_entry *entry);
+
 // Whether an entry is RF_DROPPED for a reason that may not have held for an earlier version of the
 // file. A consumer that follows changes then has to forget that version.
 bool entry_may_have_been_kept(const struct rf_entry *entry);

@@ -51,6 +51,24 @@ def test_the_table_has_the_most_lines_first_and_obeys_filters(ringfeed, tree):
     ]
 
 
+@pytest.mark.parametrize(
+    ("flags", "told"),
+    [
+        ("", ["files in no known language, not counted: 1"]),
+        ("--no-vendored", ["dropped 1 vendored", "files in no known language, not counted: 1"]),
+        ("--no-vendored --language=go", ["dropped 4 language, 1 vendored"]),
+    ],
+)
+def test_it_says_what_the_filters_dropped(each_way, tree, flags, told):
+    result = each_way("count", "--exclude=latin1.go", *flags.split(), tree)
+    assert result.stderr.decode().splitlines() == [f"ringfeed: {line}" for line in told]
+
+
+def test_it_says_that_it_skipped_a_link(ringfeed, tree):
+    (tree / "link.go").symlink_to("a.go")
+    assert b"dropped 1 skipped (links and special files)\n" in ringfeed("count", tree).stderr
+
+
 def test_a_failure_is_named_and_the_rest_is_counted(ringfeed, tree):
     result = ringfeed("count", "--json", tree / "missing", tree / "e.md", status=2)
     assert json.loads(result.stdout)["total"] == row(1, 11, 3, None, None, None)

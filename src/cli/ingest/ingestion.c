@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "base/system.h"
@@ -36,14 +35,8 @@ static void add_dropped(struct buffer *out, const struct rf_entry *entry) {
 }
 
 static void count_entry(struct ingest_totals *totals, const struct rf_entry *entry) {
-    bool was_loaded = entry->kind == RF_FILE;
-    for (size_t i = 0; entry->kind == RF_DROPPED && i < DROP_REASON_COUNT; i++) {
-        if (strcmp(entry->message, drop_reason_names[i]) == 0) {
-            totals->dropped[i]++;
-            was_loaded = i >= DROP_BINARY;
-        }
-    }
-    if (was_loaded) {
+    enum drop_reason reason = entry_drop_reason(entry);
+    if (entry->kind == RF_FILE || (reason >= DROP_BINARY && reason < DROP_REASON_COUNT)) {
         totals->loaded_bytes += entry->size;
         totals->page_bytes += system_whole_pages(entry->size);
     }
@@ -83,8 +76,8 @@ static void *ingest_batch(void *context, struct pool_worker *worker, const rf_ba
     const struct rf_column *paths =
         rf_batch_column(batch, "path_bytes") ? NULL : rf_batch_column(batch, "path");
     const struct reading *reading = &ingestion->reading;
-    bool removes_dropped = reading->has_cursor && invocation_value(reading->invocation, "events") &&
-                           !rf_feed_get(reading->feed, "cursor-reset");
+    bool removes_dropped =
+        invocation_value(reading->invocation, "events") && reading_has_only_changes(reading);
     buffer_reserve(data, guess_size(batch));
     const struct rf_entry *entry = NULL;
     for (size_t i = 0; (entry = rf_batch_entry(batch, i)); i++) {
@@ -135,9 +128,6 @@ static int write_ingested(void *context, void *result) {
     ingestion->write_failed = !write_event(ingestion, reading_write_reset) ||
                               !ingest_output_write(&ingestion->output, ingested->lines);
     reading_report(&ingestion->reading, &ingested->counts, &ingested->complaints);
-    for (size_t i = 0; i < DROP_REASON_COUNT; i++) {
-        totals->dropped[i] += ingested->totals.dropped[i];
-    }
     totals->inexact_paths += ingested->totals.inexact_paths;
     totals->loaded_bytes += ingested->totals.loaded_bytes;
     totals->page_bytes += ingested->totals.page_bytes;
@@ -173,7 +163,7 @@ static const char *find_flaw(const struct ingestion *ingestion) {
     if (ingestion->totals.tainted) {
         return "some of its files failed a checksum";
     }
-    uint64_t dropped = counts->dropped - ingestion->totals.dropped[DROP_OUTPUT];
+    uint64_t dropped = counts->dropped - counts->dropped_for[DROP_OUTPUT];
     bool read_none = counts->files + dropped + counts->removed == 0;
     return read_none && counts->failed > 0 ? "no file could be read" : NULL;
 }

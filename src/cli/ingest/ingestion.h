@@ -4,7 +4,6 @@
 
 #include "cli/ingest/ingest_output.h"
 #include "cli/reading.h"
-#include "column/plan.h"
 
 // The flags that shape the dataset, for a command's own list.
 // clang-format off
@@ -17,7 +16,6 @@
 // clang-format on
 
 struct ingest_totals {
-    uint64_t dropped[DROP_REASON_COUNT];
     uint64_t inexact_paths;
     uint64_t loaded_bytes; // Of the files that were kept, or dropped for their content.
     uint64_t page_bytes;   // The same, with each file rounded up to whole pages.
