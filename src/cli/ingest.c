@@ -1,16 +1,29 @@
 // ringfeed ingest: a dataset with a line of JSON for each file.
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "cli/ingest/ingestion.h"
 #include "cli/output.h"
 #include "column/plan.h"
+#include "feed/internal.h"
 
 enum {
     USUAL_IN_FLIGHT = 12, // More than this, and than the processors, is worth a line.
 };
+
+// Such a run is easily taken for one that has brought a whole dataset up to date.
+static void tell_of_changes(const struct reading *reading) {
+    const char *output = invocation_value(reading->invocation, "output");
+    if (output && strcmp(output, "-") != 0 && !invocation_value(reading->invocation, "events")) {
+        output_complain("%s: holds only what has changed since the cursor", output);
+    }
+    if (feed_plan(reading->feed)->dedup != DEDUP_NONE) {
+        output_complain("--dedup compared only the files that have changed since the cursor");
+    }
+}
 
 static void summarize(const struct ingestion *ingestion) {
     const struct entry_counts *counts = &ingestion->reading.counts;
@@ -30,6 +43,9 @@ static void summarize(const struct ingestion *ingestion) {
         output_complain("paths that are not UTF-8, and have \\xNN for such bytes: %" PRIu64
                         "; the column path_bytes is exact",
                         totals->inexact_paths);
+    }
+    if (reading_has_only_changes(&ingestion->reading)) {
+        tell_of_changes(&ingestion->reading);
     }
 }
 

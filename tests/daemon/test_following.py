@@ -89,6 +89,21 @@ def test_events_go_into_the_output_file(daemon, top, tmp_path):
     assert names_of(events_of((tmp_path / "out.jsonl").read_bytes())) == ["reset", "e.dart"]
 
 
+def test_ingest_says_when_its_work_covers_only_the_changes(daemon, top, tmp_path):
+    def told(*flags):
+        lines = daemon("ingest", *flags, top).stderr.decode().splitlines()
+        return [line.removeprefix("ringfeed: ") for line in lines if "since the cursor" in line]
+
+    cursor, out = ("--cursor-file", tmp_path / "cursor"), tmp_path / "out.jsonl"
+    assert told(*cursor, "-o", out, "--dedup=exact") == []  # The first answer is whole.
+    assert told("--since=old", "-o", out, "--dedup=exact") == []  # So is one after a reset.
+    assert told(*cursor, "-o", out) == [f"{out}: holds only what has changed since the cursor"]
+    assert told(*cursor, "--dedup=exact") == [
+        "--dedup compared only the files that have changed since the cursor"
+    ]
+    assert told(*cursor, "-o", out, "--events") == told(*cursor, "-o", "-", "--dedup=none") == []
+
+
 def test_flags_that_cannot_work_are_refused(ringfeed, daemon, top, tmp_path):
     assert b"--events needs --json" in daemon("ls", "--events", top, status=2).stderr
     assert b"needs a daemon" in ringfeed("ls", "--wait", top, status=2).stderr
