@@ -1,7 +1,6 @@
 // ringfeed ingest: a dataset with a line of JSON for each file.
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -15,10 +14,11 @@ enum {
 };
 
 // Such a run is easily taken for one that has brought a whole dataset up to date.
-static void tell_of_changes(const struct reading *reading) {
-    const char *output = invocation_value(reading->invocation, "output");
-    if (output && strcmp(output, "-") != 0 && !invocation_value(reading->invocation, "events")) {
-        output_complain("%s: holds only what has changed since the cursor", output);
+static void tell_of_changes(const struct ingestion *ingestion) {
+    const struct reading *reading = &ingestion->reading;
+    if (!line_output_is_direct(ingestion->output.files[INGEST_DATA]) &&
+        !invocation_value(reading->invocation, "events")) {
+        output_complain("the new dataset holds only what has changed since the cursor");
     }
     if (feed_plan(reading->feed)->dedup != DEDUP_NONE) {
         output_complain("--dedup compared only the files that have changed since the cursor");
@@ -45,7 +45,7 @@ static void summarize(const struct ingestion *ingestion) {
                         totals->inexact_paths);
     }
     if (reading_has_only_changes(&ingestion->reading)) {
-        tell_of_changes(&ingestion->reading);
+        tell_of_changes(ingestion);
     }
 }
 

@@ -97,11 +97,16 @@ def test_ingest_says_when_its_work_covers_only_the_changes(daemon, top, tmp_path
     cursor, out = ("--cursor-file", tmp_path / "cursor"), tmp_path / "out.jsonl"
     assert told(*cursor, "-o", out, "--dedup=exact") == []  # The first answer is whole.
     assert told("--since=old", "-o", out, "--dedup=exact") == []  # So is one after a reset.
-    assert told(*cursor, "-o", out) == [f"{out}: holds only what has changed since the cursor"]
+    for flags in [], ["--split=1M"]:
+        assert told(*cursor, "-o", out, *flags) == [
+            "the new dataset holds only what has changed since the cursor"
+        ]
     assert told(*cursor, "--dedup=exact") == [
         "--dedup compared only the files that have changed since the cursor"
     ]
-    assert told(*cursor, "-o", out, "--events") == told(*cursor, "-o", "-", "--dedup=none") == []
+    assert told(*cursor, "-o", out, "--events") == []
+    for stream in "-", "/dev/stdout", "/dev/null":
+        assert told(*cursor, "-o", stream, "--dedup=none") == []
 
 
 def test_flags_that_cannot_work_are_refused(ringfeed, daemon, top, tmp_path):

@@ -119,8 +119,8 @@ static void name_lexer(struct lexing *lexing) {
 // A tree may well have Dart where a run failed to read, or among the files that have not changed.
 static void suggest_languages(const struct reading *reading) {
     const char *others = rf_feed_get(reading->feed, "languages-passed-over");
-    bool only_changes = reading->has_cursor && !rf_feed_get(reading->feed, "cursor-reset");
-    if (others && reading->counts.files == 0 && reading->counts.failed == 0 && !only_changes) {
+    if (others && reading->counts.files == 0 && reading->counts.failed == 0 &&
+        !reading_has_only_changes(reading)) {
         output_complain("found no Dart, and passed over source in other languages: "
                         "--language auto or --language %s lexes it",
                         others);
