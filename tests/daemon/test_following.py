@@ -220,6 +220,17 @@ def test_wait_hears_of_a_new_tree_at_the_watched_path(tmp_path, moved):
         assert answer_of(client) == ["x.new"]
 
 
+def test_wait_hears_of_a_new_tree_that_another_request_finds_first(daemon, top, tmp_path):
+    daemon("watch", other := fill(tmp_path / "other"))
+    request = (*LS, "--ext=new", top / "a")
+    with waiting(daemon, *request) as client, waiting(daemon, *request, other) as finder:
+        top.rename(tmp_path / "old")
+        assert_still_waits(client)
+        write(top / "a/x.new", b"")
+        write(other / "a0", b"")  # Only this is an event, and only for the finder.
+        assert answer_of(finder)[-1] == answer_of(client)[-1] == "x.new"
+
+
 @pytest.mark.parametrize("depth", [0, 30])
 @pytest.mark.parametrize("moved", ["data/p", "data/inner"])
 def test_wait_hears_of_a_new_tree_behind_a_chain_of_links(tmp_path, depth, moved):

@@ -1,6 +1,7 @@
-// A waiter sleeps until an event falls under one of its sources. It then looks: it refreshes them,
-// and goes through what has changed since its last look, up to the first change that passes the
-// filters. Once it has found one, it answers as soon as a look finds no more.
+// A waiter sleeps until an event falls under one of its sources, or another refresh finds a change
+// there, which no event need have reported. It then looks: it refreshes them, and goes through what
+// has changed since its last look, up to the first change that passes the filters. Once it has
+// found one, it answers as soon as a look finds no more.
 
 #include "resident/request/waiting.h"
 
@@ -34,6 +35,7 @@ struct change_probe {
 struct source_events {
     uint64_t count;
     int64_t last_ns;
+    uint64_t changed; // The stamp of the latest change that any refresh has found.
     bool is_polled, is_unwatched;
 };
 
@@ -109,6 +111,7 @@ static struct source_events read_events(const struct request_source *sources, si
         const struct watch_node *node = source->node;
         events.count += node->events;
         events.last_ns = MAX(events.last_ns, node->last_event_ns);
+        events.changed = MAX(events.changed, node->snapshot->changed);
         events.is_polled |= node->total.of[TALLY_POLLED] > 0 || node->state != NODE_PRESENT ||
                             node->tree->lacks_path_watches;
         for (const struct watch_node *above = node->parent; above; above = above->parent) {
@@ -211,7 +214,7 @@ static bool await_next_look(struct waiter *waiter, int64_t rests_until) {
     int64_t poll_at = MAX(clock_now() + POLL_MS * NS_PER_MS, rests_until);
     struct source_events events = read_events(waiter->sources, waiter->count);
     while (!waiter->first_ns && events.count == waiter->events &&
-           !(events.is_polled && clock_now() >= poll_at)) {
+           events.changed <= waiter->looked_at && !(events.is_polled && clock_now() >= poll_at)) {
         if (!sleep_until(waiter, events.is_polled ? poll_at : CLOCK_NEVER)) {
             return false;
         }
