@@ -1,6 +1,7 @@
 """Fixtures for the end-to-end tests, which run the command named by $RINGFEED."""
 
 import contextlib
+import ctypes
 import math
 import os
 import random
@@ -16,6 +17,7 @@ from trees import odd_fs
 ROOT = Path(__file__).resolve().parent.parent
 RINGFEED = os.path.abspath(os.environ.get("RINGFEED", ROOT / "build" / "ringfeed"))
 READING_COMMANDS = ("ingest", "count", "lex", "ls", "cat", "pack", "profile")
+CLONE_NEWNS, MS_REC, MS_PRIVATE = 0x20000, 0x4000, 0x40000
 os.environ.pop("RINGFEED_SOCKET", None)
 
 
@@ -25,7 +27,16 @@ def pytest_addoption(parser):
     parser.addoption("--changes", type=int, default=2500, help="how many a consumer has to follow")
 
 
+def use_own_mount_table():
+    """Any mount makes a daemon check every file again, so another run's would upset some tests.
+    This needs root, as the tests that mount do."""
+    libc = ctypes.CDLL(None)
+    if libc.unshare(CLONE_NEWNS) == 0:
+        libc.mount(None, b"/", None, ctypes.c_ulong(MS_REC | MS_PRIVATE), None)
+
+
 def pytest_configure(config):
+    use_own_mount_table()
     Ringfeed.jobs = config.getoption("--jobs", None)
 
 
