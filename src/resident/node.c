@@ -179,7 +179,7 @@ void node_publish(struct watch_node *node, uint64_t stamp) {
         snapshot->weight = (uint64_t)node->total.of[TALLY_WEIGHT];
         snapshot->has_git_files = node->total.of[TALLY_GIT_FILES] > 0;
         snapshot->changed = stamp ? stamp : snapshot->changed;
-        node->tree->news->for_waiters |= node->waiters > 0;
+        node->tree->news->for_waiters |= stamp && node->waiters > 0;
     }
 }
 

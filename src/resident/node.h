@@ -163,7 +163,7 @@ void node_unpin(struct watch_node *node);
 bool node_own_snapshot(struct watch_node *node, struct store *store);
 
 // After that: brings those snapshots' totals up to date, and their stamps unless `stamp` is 0.
-// Wakes those who wait for a change in them.
+// A new stamp wakes those who wait for a change in them.
 void node_publish(struct watch_node *node, uint64_t stamp);
 
 // After that too: adds children, which are sorted, and frees those that have nothing left to tell.

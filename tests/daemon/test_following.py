@@ -4,11 +4,13 @@ import contextlib
 import hashlib
 import json
 import os
+import random
 import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -229,6 +231,40 @@ def test_wait_hears_of_a_new_tree_that_another_request_finds_first(daemon, top, 
         write(top / "a/x.new", b"")
         write(other / "a0", b"")  # Only this is an event, and only for the finder.
         assert answer_of(finder)[-1] == answer_of(client)[-1] == "x.new"
+
+
+@pytest.mark.parametrize("gap", [0.025, 0.035, 0.045])
+def test_wait_follows_a_link_that_was_missing_for_a_moment(tmp_path, gap):
+    """The link is back just before the daemon's own refresh, which the empty directory asks for."""
+    (current := tmp_path / "current").symlink_to(old := fill(tmp_path / "old"))
+    write(tmp_path / "new/x.new", b"")
+    (tmp_path / "next").symlink_to("new")
+    with (
+        Daemon("--watch", current) as daemon,
+        waiting(daemon, *LS, "--ext=new", current) as client,
+    ):
+        current.unlink()
+        time.sleep(gap)
+        current.symlink_to(old)
+        assert_still_waits(client)
+        (tmp_path / "next").rename(current)
+        assert answer_of(client) == ["x.new"]
+
+
+@pytest.mark.parametrize("moved", ["lib/deep", "lib", "."])
+def test_wait_outlasts_a_source_that_is_replaced_again_and_again(daemon, top, tmp_path, moved):
+    write(top / "lib/deep/file", b"")
+    dice = random.Random(1)
+    with contextlib.ExitStack() as stack:
+        request = (*LS, "--ext=new", top / "lib/deep")
+        clients = [stack.enter_context(waiting(daemon, *request)) for _ in range(6)]
+        for count in range(3000):
+            (top / moved).rename(tmp_path / f"old{count}")
+            time.sleep(dice.uniform(0, 0.0002))
+            write(top / "lib/deep/file", b"")
+            time.sleep(dice.uniform(0, 0.0002))
+        write(top / "lib/deep/x.new", b"")
+        assert [answer_of(client) for client in clients] == [["x.new"]] * 6
 
 
 @pytest.mark.parametrize("depth", [0, 30])

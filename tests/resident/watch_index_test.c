@@ -327,6 +327,22 @@ static void a_directory_is_found_by_its_identity_while_it_is_there(void **state)
     assert_null(watch_index_find(&watched, &status));
 }
 
+static void only_a_new_stamp_wakes_a_waiter(void **state) {
+    (void)state;
+    update();
+    struct watch_node *node = node_child(root, "a");
+    watch_index_lock(&watched);
+    root->waiters++;
+    node_publish(node, 0);
+    bool woke_for_nothing = watched.news.for_waiters;
+    node_publish(node, ++watched.clock);
+    bool woke_for_change = watched.news.for_waiters;
+    root->waiters--;
+    watch_index_unlock(&watched);
+    assert_false(woke_for_nothing);
+    assert_true(woke_for_change);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -346,6 +362,7 @@ int main(void) {
         TEST(a_request_postpones_a_large_file_that_it_does_not_want),
         TEST(a_name_in_endless_events_is_held_about_once),
         TEST(a_directory_is_found_by_its_identity_while_it_is_there),
+        TEST(only_a_new_stamp_wakes_a_waiter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

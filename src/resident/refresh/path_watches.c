@@ -1,5 +1,6 @@
 // Watches the way to a tree: another tree takes its place if a name on that way is replaced.
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,6 +43,8 @@ static void watch_names(struct path_watches *watches, char *path, size_t start, 
         char target[2 * PATH_MAX];
         size_t parent_size = (size_t)(name - path) + (*name == '/');
         ssize_t size = parent_size < PATH_MAX ? readlink(path, target + parent_size, PATH_MAX) : -1;
+        // A name that is missing now may be a link by the time that the tree is opened.
+        watches->lacks_some |= size < 0 && (parent_size >= PATH_MAX || errno != EINVAL);
         bool is_tree = ends_at_tree && !after;
         if (size > 0 || (watches->takes_directories && !is_tree)) {
             watch_name(watches, path, size > 0);

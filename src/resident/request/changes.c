@@ -10,6 +10,8 @@ enum {
     DIRECTORY_BUDGET = 4,
 };
 
+const char changes_source_replaced[] = "a source was replaced while it was being read";
+
 // git's files above a source count for it too.
 static int finish_refresh(const struct request_context *context, struct request_source *source) {
     const struct loader_config *config = context->config;
@@ -55,14 +57,21 @@ int request_source_locate(struct request_context *context, struct request_source
     return error == -ECANCELED ? error : 0; // After any other, the disk is read.
 }
 
+// With the lock held. Whether its node has come to stand for another directory.
+static bool is_replaced(const struct request_source *source) {
+    const struct watch_node *node = source->node;
+    return node && (node->renewed_at > source->fresh_at ||
+                    (node->state == NODE_PRESENT && !locate_is_at(node, &source->status)));
+}
+
 bool request_source_take_snapshot(const struct request_context *context,
                                   struct request_source *source) {
     const struct options *options = context->config->options;
     const struct watch_node *node = source->node;
-    if (!node || source->has_own_mounts || node->renewed_at > source->fresh_at) {
+    if (!node || source->has_own_mounts || is_replaced(source)) {
         return false;
     }
-    bool is_there = locate_is_at(node, &source->status);
+    bool is_there = node->state == NODE_PRESENT;
     const int64_t *total = node->total.of;
     // The same directory through another mount may have other mounts under it.
     bool is_other_view =
@@ -105,7 +114,9 @@ static const char *take_and_judge(const struct request_context *context,
     *now = (struct cursor){.daemon_id = index->daemon_id, .stamp = request_stamp(context)};
     for (struct request_source *source = sources; source < sources + count; source++) {
         if (!request_source_take_snapshot(context, source)) {
-            return "a source is not a directory that the daemon can serve from memory";
+            return is_replaced(source)
+                       ? changes_source_replaced
+                       : "a source is not a directory that the daemon can serve from memory";
         }
         cursor_add_source(now, source->root.name, source->node);
         is_any_new |= source->node->tree->born > old->stamp;

@@ -15,7 +15,7 @@ struct request_source {
     struct watch_node *node;   // Held, or NULL if no tree has it.
     uint64_t fresh_at;         // The tick of its last refresh.
     bool has_own_mounts;       // The client has a mount under it that the daemon has not.
-    bool may_be_gone;          // The client has been waiting, and wants whatever is at its place.
+    bool may_be_gone;          // The client waits, and wants whatever is at its place.
     struct snapshot *snapshot; // Or NULL.
 };
 
@@ -48,6 +48,9 @@ uint64_t request_stamp(const struct request_context *context);
 // Returns NULL if the changes since `old` can be told, and otherwise why not.
 const char *changes_take(struct request_context *context, struct request_source *sources,
                          size_t count, const struct cursor *old, struct cursor *now);
+
+// The one result of changes_take() that may not hold after another refresh.
+extern const char changes_source_replaced[];
 
 // What a walk needs to go through the changes between two stamps.
 struct snapshot_query changes_query(const struct request_context *context, atomic_int *budget,

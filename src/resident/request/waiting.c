@@ -5,6 +5,7 @@
 
 #include "resident/request/waiting.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -21,6 +22,8 @@ enum {
 
     POLL_MS = 1000,  // How often to look at what no event reports.
     REST_FACTOR = 4, // Looks that find nothing take at most a fifth of the time.
+
+    MOST_ATTEMPTS = 100, // In one look, at sources that are replaced while they are read.
 };
 
 struct change_probe {
@@ -170,19 +173,37 @@ static int refresh_source(struct waiter *waiter, struct request_source *source) 
     return error ? error : request_source_refresh(waiter->context, source);
 }
 
-// Leaves the sources with snapshots. Returns an obstacle, or NULL.
-static const char *look(struct waiter *waiter, struct cursor *now, bool *found) {
+static void release_snapshots(const struct waiter *waiter) {
+    for (size_t i = 0; i < waiter->count; i++) {
+        snapshot_release(&waiter->index->store, waiter->sources[i].snapshot);
+        waiter->sources[i].snapshot = NULL;
+    }
+}
+
+// Returns as changes_take() does.
+static const char *refresh_and_take(struct waiter *waiter, struct cursor *now) {
     struct locator *locator = &waiter->context->locator;
     locator->scope.since = locator->scope.polls_since = refresh_tick(waiter->index);
     ignored_mounts_clear(locator->scope.ignored_mounts);
     for (size_t i = 0; i < waiter->count; i++) {
-        if (refresh_source(waiter, &waiter->sources[i]) != 0) {
-            return "the daemon could not read a source";
+        int error = refresh_source(waiter, &waiter->sources[i]);
+        if (error) {
+            return error == -ESTALE ? changes_source_replaced
+                                    : "the daemon could not read a source";
         }
         follow_replacement(waiter->index, &waiter->sources[i]);
+        waiter->sources[i].may_be_gone = true;
     }
-    const char *obstacle =
-        changes_take(waiter->context, waiter->sources, waiter->count, &waiter->from, now);
+    return changes_take(waiter->context, waiter->sources, waiter->count, &waiter->from, now);
+}
+
+// Leaves the sources with snapshots. Returns an obstacle, or NULL.
+static const char *look(struct waiter *waiter, struct cursor *now, bool *found) {
+    const char *obstacle = refresh_and_take(waiter, now);
+    for (unsigned i = 1; i < MOST_ATTEMPTS && obstacle == changes_source_replaced; i++) {
+        release_snapshots(waiter);
+        obstacle = refresh_and_take(waiter, now);
+    }
     for (size_t i = 0; i < waiter->count && !obstacle && !*found; i++) {
         *found =
             has_passing_change(&waiter->probe, &waiter->sources[i], waiter->looked_at, now->stamp);
@@ -252,12 +273,7 @@ static const char *wait_for_changes(struct waiter *waiter, struct cursor *now) {
         if (obstacle || (waiter->first_ns && (!found || has_settled(waiter)))) {
             return obstacle;
         }
-        for (struct request_source *source = waiter->sources;
-             source < waiter->sources + waiter->count; source++) {
-            snapshot_release(&waiter->index->store, source->snapshot);
-            source->snapshot = NULL;
-            source->may_be_gone = true;
-        }
+        release_snapshots(waiter);
         int64_t ended = clock_now();
         watch_index_lock(waiter->index);
         bool goes_on = await_next_look(waiter, found ? 0 : ended + REST_FACTOR * (ended - began));
