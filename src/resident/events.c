@@ -70,7 +70,8 @@ static int add_watch(struct watch_index *index, const char *path, uint32_t mask)
     }
     // Replacing a watch's mask clears it for a moment, in which an event would be lost.
     int descriptor = inotify_add_watch(index->events.inotify, path, IN_MASK_ADD | mask);
-    if (descriptor < 0 && errno != ENOENT && errno != EACCES) {
+    if (descriptor < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP &&
+        errno != EACCES) {
         index->events.has_run_out = true;
         warn_of_watches(index, errno == ENOSPC ? "raise fs.inotify.max_user_watches, or watch the "
                                                  "largest trees with --directories-only"

@@ -39,15 +39,26 @@ def names_of(events):
     ]
 
 
+def statuses_of_threads(pid):
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+            yield (thread / "status").read_text()
+
+
+def is_asleep(process):
+    return all("\nState:\tS" in text for text in statuses_of_threads(process.pid))
+
+
 @contextlib.contextmanager
 def waiting(daemon, *arguments):
-    """A client whose request the daemon has taken."""
+    """A client whose request the daemon has taken, and has begun to wait on."""
     since = f"--since={cursor_of(daemon, *arguments)}"
     requests = daemon.status()["requests"]
     with daemon.start(*arguments, since, "--wait") as client:
         try:
             eventually(lambda: daemon.status()["requests"] > requests)
             assert_still_waits(client)
+            eventually(lambda: is_asleep(client) and is_asleep(daemon.process))
             yield client
         finally:
             client.kill()
@@ -222,6 +233,31 @@ def test_wait_hears_of_a_new_tree_at_the_watched_path(tmp_path, moved):
         assert answer_of(client) == ["x.new"]
 
 
+@pytest.mark.parametrize("names", [[], ["a"]], ids=["empty", "emptied"])
+def test_wait_hears_of_a_new_tree_in_place_of_an_empty_one(tmp_path, names):
+    (top := tmp_path / "top").mkdir()
+    for name in names:
+        write(top / name, b"")
+    with Daemon("--watch", top) as daemon, waiting(daemon, *LS, "--ext=new", top) as client:
+        for name in names:
+            (top / name).unlink()
+        assert_still_waits(client)
+        top.rmdir()
+        write(top / "x.new", b"")
+        assert answer_of(client) == ["x.new"]
+
+
+def test_a_file_on_the_way_to_a_tree_is_no_shortage_of_watches(tmp_path):
+    top = fill(tmp_path / "p/q/top")
+    with Daemon("--watch", top) as daemon, waiting(daemon, *LS, top) as client:
+        daemon.process.send_signal(signal.SIGSTOP)
+        (tmp_path / "p").rename(tmp_path / "old")
+        write(tmp_path / "p", b"")
+        daemon.process.send_signal(signal.SIGCONT)
+        assert "-a0" in answer_of(client)
+        assert "cannot watch everything" not in daemon.log
+
+
 def test_wait_hears_of_a_new_tree_that_another_request_finds_first(daemon, top, tmp_path):
     daemon("watch", other := fill(tmp_path / "other"))
     request = (*LS, "--ext=new", top / "a")
@@ -300,9 +336,30 @@ def test_wait_ends_with_a_reset_when_the_rules_change(daemon, top):
         assert answer_of(client) == ["reset", ".gitignore", "f.dart"]
 
 
+@pytest.mark.parametrize("in_repository", [False, True])
+@pytest.mark.parametrize(
+    "remove",
+    [
+        lambda top: shutil.rmtree(top / "lib"),
+        lambda top: (top / "lib").rename(top / "old"),
+        lambda top: (top / "lib").rename(top.parent / "old"),
+    ],
+    ids=["removed", "renamed", "moved away"],
+)
+def test_a_reset_for_a_source_that_has_gone_has_no_files(daemon, top, remove, in_repository):
+    if in_repository:
+        git(top, "init", "-q", "--template=")
+    write(top / "lib/.gitignore", b"g.g\n")
+    with waiting(daemon, *LS, "--gitignore", top / "lib") as client:
+        daemon.process.send_signal(signal.SIGSTOP)
+        remove(top)
+        daemon.process.send_signal(signal.SIGCONT)
+        assert answer_of(client) == ["reset"]
+
+
 def context_switches(pid):
     """Every thread that wakes adds one."""
-    texts = (task.read_text() for task in Path(f"/proc/{pid}/task").glob("*/status"))
+    texts = statuses_of_threads(pid)
     return sum(int(text.split("\nvoluntary_ctxt_switches:")[1].split()[0]) for text in texts)
 
 

@@ -41,16 +41,19 @@ static void watch_names(struct path_watches *watches, char *path, size_t start, 
         char after = *end;
         *end = '\0';
         char target[2 * PATH_MAX];
-        size_t parent_size = (size_t)(name - path) + (*name == '/');
-        ssize_t size = parent_size < PATH_MAX ? readlink(path, target + parent_size, PATH_MAX) : -1;
+        bool is_link = readlink(path, target, 1) > 0;
         // A name that is missing now may be a link by the time that the tree is opened.
-        watches->lacks_some |= size < 0 && (parent_size >= PATH_MAX || errno != EINVAL);
+        watches->lacks_some |= is_link ? depth == MOST_NESTED_LINKS : errno != EINVAL;
         bool is_tree = ends_at_tree && !after;
-        if (size > 0 || (watches->takes_directories && !is_tree)) {
-            watch_name(watches, path, size > 0);
+        if (is_link || (watches->takes_directories && !is_tree)) {
+            watch_name(watches, path, is_link);
         }
-        watches->lacks_some |= size > 0 && depth == MOST_NESTED_LINKS;
-        if (size > 0 && depth < MOST_NESTED_LINKS && !watches->lacks_some) {
+        // A link is read only once it is watched, or it could be swapped between the two.
+        size_t parent_size = (size_t)(name - path) + (*name == '/');
+        bool follows = is_link && !watches->lacks_some && parent_size < PATH_MAX;
+        ssize_t size = follows ? readlink(path, target + parent_size, PATH_MAX) : -1;
+        watches->lacks_some |= is_link && size < 0;
+        if (size > 0) {
             memcpy(target, path, parent_size);
             target[parent_size + (size_t)size] = '\0';
             bool is_absolute = target[parent_size] == '/';

@@ -44,8 +44,9 @@ void request_source_release(const struct request_context *context, struct reques
 // With the lock held: the stamp of snapshots that are taken now.
 uint64_t request_stamp(const struct request_context *context);
 
-// Takes the snapshots of located sources, all at one moment, and sets `*now` to their cursor.
-// Returns NULL if the changes since `old` can be told, and otherwise why not.
+// Takes the snapshots of located sources, all at one moment, and sets `*now` to their cursor. It
+// stops at the first that can have none. Returns NULL if the changes since `old` can be told, and
+// otherwise why not.
 const char *changes_take(struct request_context *context, struct request_source *sources,
                          size_t count, const struct cursor *old, struct cursor *now);
 

@@ -66,6 +66,17 @@ static bool is_crowded_by_requests(const struct watch_index *index, const struct
     return crowded_out && index->store.used > held + index->store.limit / 8;
 }
 
+static void narrow_if_crowded(const struct resident_request *request,
+                              const struct request_source *source) {
+    struct watch_index *index = index_of(request);
+    watch_index_lock(index);
+    bool is_crowded = source->snapshot && is_crowded_by_requests(index, source->node);
+    watch_index_unlock(index);
+    if (is_crowded) {
+        queue_narrow(request->shared.config->queue);
+    }
+}
+
 static int refuse_to_wait(const struct resident_request *request,
                           const struct request_source *source) {
     struct buffer why = {0};
@@ -93,12 +104,8 @@ static int take_whole(struct resident_request *request, struct request_source *s
         request->cursor.stamp = request_stamp(&request->shared);
     }
     bool is_resident = request_source_take_snapshot(&request->shared, source);
-    bool is_crowded = is_resident && is_crowded_by_requests(index, source->node);
     cursor_add_source(&request->cursor, source->root.name, is_resident ? source->node : NULL);
     watch_index_unlock(index);
-    if (is_crowded) {
-        queue_narrow(config->queue);
-    }
     if ((request->has_cursor |= is_resident)) {
         note_cursor(request);
     }
@@ -126,7 +133,8 @@ static int gather(struct resident_request *request) {
     return 0;
 }
 
-// Leaves the pending sources with snapshots, or else sets `*obstacle`.
+// Leaves all the pending sources with snapshots, or none. Sets `*obstacle` if the answer has to be
+// whole. The snapshots serve for that too: a source that has gone could not be located again.
 static int take_changes(struct resident_request *request, const struct cursor *old,
                         const char **obstacle) {
     struct request_context *shared = &request->shared;
@@ -142,16 +150,16 @@ static int take_changes(struct resident_request *request, const struct cursor *o
     if (error || request->cancelled) {
         return -ECANCELED;
     }
-    for (struct request_source *source = request->pending;
-         source < request->pending + request->pending_count; source++) {
-        struct snapshot *kept = *obstacle ? NULL : snapshot_retain(source->snapshot);
+    struct request_source *end = request->pending + request->pending_count;
+    bool has_all = !*obstacle || (end > request->pending && end[-1].snapshot);
+    for (struct request_source *source = request->pending; source < end && !has_all; source++) {
         request_source_release(shared, source);
-        source->snapshot = kept;
         source->may_be_gone = false;
     }
-    if (!*obstacle) {
-        request->changes_only = request->has_cursor = true;
-        request->since = old->stamp;
+    if (has_all) {
+        request->has_cursor = true;
+        request->changes_only = !*obstacle;
+        request->since = *obstacle ? 0 : old->stamp;
         request->cursor = now;
         note_cursor(request);
     }
@@ -212,8 +220,11 @@ int resident_request_next_root(struct resident_request *request, struct root *ro
             return found;
         }
     }
-    if (!request->changes_only && (error = take_whole(request, &source))) {
+    if (!request->changes_only && !source.snapshot && (error = take_whole(request, &source))) {
         root_close(&source.root);
+    }
+    if (!request->changes_only) {
+        narrow_if_crowded(request, &source);
     }
     *root = source.root;
     struct snapshot *earlier = request->current;

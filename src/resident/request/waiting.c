@@ -107,6 +107,12 @@ static bool has_passing_change(struct change_probe *probe, const struct request_
     return found;
 }
 
+// With the lock held. An empty directory can be removed, and its own watch says nothing of that for
+// as long as anyone has it open. A tree's root has no watched parent to say so either.
+static bool may_go_unheard(const struct watch_node *node) {
+    return !node->parent && node->total.of[TALLY_FILES] == 0;
+}
+
 // With the lock held.
 static struct source_events read_events(const struct request_source *sources, size_t count) {
     struct source_events events = {0};
@@ -116,7 +122,7 @@ static struct source_events read_events(const struct request_source *sources, si
         events.last_ns = MAX(events.last_ns, node->last_event_ns);
         events.changed = MAX(events.changed, node->snapshot->changed);
         events.is_polled |= node->total.of[TALLY_POLLED] > 0 || node->state != NODE_PRESENT ||
-                            node->tree->lacks_path_watches;
+                            node->tree->lacks_path_watches || may_go_unheard(node);
         for (const struct watch_node *above = node->parent; above; above = above->parent) {
             events.count += above->wider_events;
         }
@@ -158,7 +164,8 @@ static int refresh_source(struct waiter *waiter, struct request_source *source) 
     struct watched_tree *tree = source->node->tree;
     watch_index_lock(waiter->index);
     bool is_gone = source->node->state != NODE_PRESENT;
-    bool is_unguarded = !atomic_exchange(&tree->has_had_waiter, true) || tree->lacks_path_watches;
+    bool is_unguarded = !atomic_exchange(&tree->has_had_waiter, true) || tree->lacks_path_watches ||
+                        may_go_unheard(source->node);
     for (struct watch_node *node = source->node; is_gone && node; node = node->parent) {
         node_mark_late(node, MARK_VISIT);
     }
