@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -158,15 +159,28 @@ def test_a_cursor_from_before_an_upgrade_gives_every_file(connect, released, ser
     assert totals["files"] == 2 and totals["cursor_reset"]
 
 
+def once_alone(client):
+    """Repeats a status until it counts no client: one that has ended may count for a moment."""
+
+    def run(*arguments, **options):
+        def is_alone():
+            results.append(client(*arguments, **options))
+            return re.search(rb'clients"?[: ]+0\b', results[-1].stdout)
+
+        results = []
+        eventually(is_alone)
+        return results[-1]
+
+    return run
+
+
 @pytest.mark.parametrize("form", [[], ["--json"], ["--prometheus"]], ids=str)
 def test_status(connect, tmp_path, form):
     trees = [write_tree(tmp_path / name, FEW) for name in ("plain", 'odd\udcff"\\\n')]
     clients = connect(*(f"--watch={tree}" for tree in trees), "--memory=64M", "--max-clients=7")
     assert_same(*clients, "cat", trees[0])
     assert_same(*clients, "ls", "tree")
-    for client in clients:
-        eventually(lambda c=client: json.loads(c("status", "--json").stdout)["clients"] == 0)
-    assert assert_same(*clients, "status", *form).stdout
+    assert assert_same(*map(once_alone, clients), "status", *form).stdout
 
 
 def test_what_the_released_daemon_cannot_do_asks_for_an_upgrade(

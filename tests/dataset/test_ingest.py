@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from daemon_kit import eventually
 from dataset_samples import parse, prose, rows
-from tools import allow_ctrl_c, make_tree
+from tools import allow_ctrl_c, make_tree, open_files
 
 TEXT = prose(1, 200)
 MIXED = {
@@ -247,8 +247,8 @@ def test_no_room_publishes_nothing(ringfeed, outputs, large):
 
 def test_ctrl_c_publishes_nothing(ringfeed, outputs, large):
     def has_written():
-        descriptors = Path(f"/proc/{process.pid}/fd").iterdir()
-        return any(path.exists() and path.stat().st_size > 1 << 19 for path in descriptors)
+        files = open_files(process.pid).items()
+        return any(path.startswith(os.getcwd()) and size > 1 << 19 for path, size in files)
 
     command = ringfeed.argv("ingest", *outputs, large, "-")
     with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=allow_ctrl_c) as process:

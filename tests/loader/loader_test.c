@@ -133,6 +133,9 @@ static void close_numbered(struct source *source) {
 static int next_root(void *context, struct root *root) {
     (void)context;
     if (!*rig.roots) {
+        pthread_mutex_lock(&rig.mutex);
+        await(&rig.go_ahead, rig.after_roots < 0); // A failure would overtake what is on its way.
+        pthread_mutex_unlock(&rig.mutex);
         return rig.after_roots;
     }
     int error = root_init(root, *rig.roots++, false);
@@ -425,7 +428,11 @@ static void a_failing_next_root_breaks_the_feed_after_a_true_prefix(void **state
     int before = open_descriptors();
     rig.job_count = 500;
     rig.after_roots = -EIO;
-    assert_int_equal(load(ROOTS("numbered"), 64), -EIO);
+    start(ROOTS("numbered"), 64);
+    assert_int_equal(test_queue_collect(&rig.ends, 1), 1);
+    count_up(&rig.go_ahead);
+    assert_int_equal(test_queue_collect(&rig.ends, SIZE_MAX), -EIO);
+    stop();
     assert_string_equal(reader_error(rig.ends.reader),
                         "cannot go on to the next files: Input/output error");
     check_each_planned_job_ran_once();

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 import ringfeed
 from ringfeed import _native, _parquet
+from tools import open_files
 
 
 @pytest.fixture
@@ -145,8 +146,7 @@ def test_ctrl_c_or_a_kill_publishes_nothing(python, corpus, older, number):
 
 def test_ctrl_c_removes_the_partial_file_before_the_reader_closes(corpus, older, monkeypatch):
     def count_partial_files():
-        targets = map(os.path.realpath, Path("/proc/self/fd").iterdir())
-        counts.append(sum(target.startswith(f"{older.parent}/") for target in targets))
+        counts.append(sum(path.startswith(f"{older.parent}/") for path in open_files("self")))
 
     def interrupt(_):
         count_partial_files()

@@ -158,10 +158,10 @@ def test_the_callers_git_directory_and_signal_handling_do_not_matter(ringfeed, r
 
 def children_of(pid):
     found = []
-    for path in Path("/proc").glob("[0-9]*/stat"):
+    for name in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):  # It has just ended.
-            if int(path.read_bytes().rpartition(b")")[2].split()[1]) == pid:
-                found.append(path.parent.name)
+            if int(Path(f"/proc/{name}/stat").read_bytes().rpartition(b")")[2].split()[1]) == pid:
+                found.append(name)
     return found
 
 

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 
 
 def make_tree(root, files):
@@ -72,3 +73,12 @@ def confined(way, *wrapper):
 def allow_ctrl_c():
     """For `preexec_fn`. A shell starts its background jobs with SIGINT ignored."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def open_files(pid):
+    """The size of each file that a process has open, by its path. It may close one at any time."""
+    sizes = {}
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            sizes[os.readlink(descriptor)] = descriptor.stat().st_size
+    return sizes
