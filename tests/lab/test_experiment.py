@@ -27,7 +27,8 @@ from lab_support import (
     write_script,
 )
 from measure import Trial, measure
-from model import Case
+from model import Case, Failure
+from timing import run_piece
 
 pytestmark = needs_lab
 
@@ -379,6 +380,33 @@ def test_an_interrupt_just_as_the_timed_command_ends_stays_an_interrupt(monkeypa
     monkeypatch.setattr(os, "wait4", wait_and_be_interrupted)
     with pytest.raises(KeyboardInterrupt):
         measure(Trial(Case("true", "peer", ("true",), "bytes"), tmp_path, tmp_path))
+
+
+def test_an_interrupt_just_as_the_timed_command_starts_ends_it(monkeypatch, tmp_path):
+    def spawn_and_be_interrupted(*arguments, **options):
+        children.append(spawn(*arguments, **options))
+        signal.raise_signal(signal.SIGINT)
+        return children[0]
+
+    children, spawn = [], os.posix_spawn
+    monkeypatch.setattr(os, "posix_spawn", spawn_and_be_interrupted)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        measure(Trial(Case("sleep", "peer", ("sleep", "60"), "bytes"), tmp_path, tmp_path))
+    signal.signal(signal.SIGINT, handler)
+    assert not Path(f"/proc/{children[0]}").exists()
+
+
+def test_an_interrupt_while_the_timing_process_starts_prints_nothing(monkeypatch, tmp_path, capfd):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import signal\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "signal.raise_signal(signal.SIGINT)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(Failure):
+        run_piece([], [])
+    assert capfd.readouterr().err == ""
 
 
 def test_a_signal_reaches_the_timed_command_behind_a_wrapper(corpus):

@@ -3,6 +3,8 @@
 import os
 import signal
 import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -20,11 +22,22 @@ def unwind(_number: int, _frame: FrameType | None) -> None:
     raise KeyboardInterrupt
 
 
+@contextmanager
+def deferred(numbers: Iterable[int] = SIGNALS) -> Iterator[Iterable[int]]:
+    """Blocks the signals, also for a thread or a process that it starts. Yields the old mask."""
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+    try:
+        yield mask
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def unwind_on_signals() -> None:
     for number in SIGNALS:
         # nohup ignores a hang-up on purpose.
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, unwind)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
 
 
 def unwind_at_end_of_input() -> None:
@@ -32,4 +45,5 @@ def unwind_at_end_of_input() -> None:
         os.read(0, 1)
         signal.pthread_kill(main, signal.SIGTERM)
 
-    threading.Thread(target=wait, args=[threading.get_ident()], daemon=True).start()
+    with deferred():  # Or this thread would take the signals that the main one defers.
+        threading.Thread(target=wait, args=[threading.get_ident()], daemon=True).start()

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import counters
 from cases import LAB, SERIAL_TIME
+from interrupt import deferred
 from model import PROBED, STAGES, Case, Failure, Sample, Unavailable
 
 CANNOT_RUN = 77
@@ -101,14 +102,18 @@ def measure(trial: Trial, events: Sequence[str] = (), prefix: Sequence[str] = ()
         ]
         program = shutil.which(command[0]) or command[0]
         environment = {**os.environ, "LC_ALL": "C"}
-        started = time.perf_counter()
-        child = os.posix_spawn(program, command, environment, file_actions=files)
+        child = None
         try:
+            with deferred() as mask:
+                started = time.perf_counter()
+                child = os.posix_spawn(
+                    program, command, environment, file_actions=files, setsigmask=mask
+                )
             _, status, usage = os.wait4(child, 0)
         except BaseException:
             # Ctrl-C reaches the child too, so the wait may have reaped it and freed its id.
             with contextlib.suppress(ChildProcessError):
-                if os.waitpid(child, os.WNOHANG)[0] == 0:
+                if child and os.waitpid(child, os.WNOHANG)[0] == 0:
                     os.kill(child, signal.SIGTERM)
                     os.waitpid(child, 0)
             raise
