@@ -100,6 +100,7 @@ static void free_tree(struct watch_index *index, struct watched_tree *tree) {
     snapshot_release(&index->store, tree->root->snapshot);
     node_free(tree->root);
     free(tree);
+    index->freed_trees++;
     column_cache_drop_retired(index->store.cache);
 }
 

@@ -42,6 +42,7 @@ struct watch_index {
     struct store store;
     atomic_int descriptors; // What is left for refreshes.
     _Atomic uint64_t reads;
+    atomic_uint freed_trees;
     atomic_int store_error; // Why a file that was within the limit could not be held, or 0.
 
     pthread_mutex_t mutex;   // Guards all that follows, and every node.

@@ -94,6 +94,17 @@ def test_unwatch_lets_a_request_finish(daemon, top):
     assert slow.returncode == 0
 
 
+def test_a_request_that_outlives_its_tree_gives_back_the_cached_columns(daemon, top):
+    write(top / "large", bytes(1 << 20))
+    daemon("count", top)
+    assert daemon.status()["cache_bytes"]
+    with daemon.start("cat", top) as slow:
+        os.read(slow.stdout.fileno(), 1)
+        daemon("unwatch", top)
+        slow.stdout.read()
+    eventually(lambda: not daemon.status()["cache_bytes"])
+
+
 def test_a_cursor_does_not_span_a_time_in_which_the_tree_was_not_watched(daemon, top):
     cursor = daemon.totals(top)["cursor"]
     daemon("watch", top)

@@ -21,6 +21,7 @@ void resident_request_init(struct resident_request *request, struct watch_index 
         .config = config,
         .client = client,
     };
+    request->freed_trees = index->freed_trees;
     shared_slabs_init(&request->shares, &index->store);
 }
 
@@ -42,6 +43,9 @@ void resident_request_free(struct resident_request *request) {
     snapshot_release(&index->store, request->current);
     shared_slabs_free(&request->shares);
     // It may have been the last to use some content.
+    if (request->has_cursor && request->freed_trees != index->freed_trees) {
+        column_cache_drop_retired(index->store.cache);
+    }
     if (request->has_cursor && (index->store.used > index->store.live || index->store.wanted)) {
         watch_index_lock(index);
         index->news.for_keeper = true;

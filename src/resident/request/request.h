@@ -30,6 +30,7 @@ struct resident_request {
     struct shared_slabs shares;
     struct cursor cursor;
     uint64_t since;
+    unsigned freed_trees; // The index's count when the request began.
     bool is_prepared, changes_only;
     bool has_cursor; // Some source is resident.
     struct request_source *pending;
