@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import socket
 import stat
 import struct
@@ -87,6 +88,16 @@ class Daemon:
     def start(self, command, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(self.argv(command, *arguments), **{**pipes, **options})
+
+    @contextlib.contextmanager
+    def suspended(self):
+        """The daemon sees all that is done meanwhile as one change, however slow we are."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def status(self):
         return json.loads(self("status", "--json").stdout)

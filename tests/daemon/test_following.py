@@ -166,9 +166,11 @@ def test_wait_sleeps_through_what_its_filters_leave_out(daemon, top, arguments, 
 
 def test_a_file_that_a_filter_now_drops_is_a_removal_but_a_new_one_wakes_nobody(daemon, top):
     with waiting(daemon, *INGEST, "--text-only", top) as client:
-        write(top / "new.png", b"\0")
+        with daemon.suspended():  # An empty file is text.
+            write(top / "new.png", b"\0")
         assert_still_waits(client)
-        write(top / "a0", b"\0")
+        with daemon.suspended():
+            write(top / "a0", b"\0")
         assert answer_of(client) == ["-a0", "-new.png"]
 
 
@@ -198,9 +200,8 @@ def replace_the_directory(top):
 )
 def test_wait_hears_of_every_kind_of_change(daemon, top, change, expected):
     with waiting(daemon, *LS, top / "lib") as client:
-        daemon.process.send_signal(signal.SIGSTOP)  # So that it is one change, however slow we are.
-        change(top)
-        daemon.process.send_signal(signal.SIGCONT)
+        with daemon.suspended():
+            change(top)
         assert answer_of(client) == expected
 
 
@@ -250,10 +251,9 @@ def test_wait_hears_of_a_new_tree_in_place_of_an_empty_one(tmp_path, names):
 def test_a_file_on_the_way_to_a_tree_is_no_shortage_of_watches(tmp_path):
     top = fill(tmp_path / "p/q/top")
     with Daemon("--watch", top) as daemon, waiting(daemon, *LS, top) as client:
-        daemon.process.send_signal(signal.SIGSTOP)
-        (tmp_path / "p").rename(tmp_path / "old")
-        write(tmp_path / "p", b"")
-        daemon.process.send_signal(signal.SIGCONT)
+        with daemon.suspended():
+            (tmp_path / "p").rename(tmp_path / "old")
+            write(tmp_path / "p", b"")
         assert "-a0" in answer_of(client)
         assert "cannot watch everything" not in daemon.log
 
@@ -332,7 +332,8 @@ def test_wait_hears_of_ignore_rules_above_its_source(daemon, top, rules):
 def test_wait_ends_with_a_reset_when_the_rules_change(daemon, top):
     git(top, "init", "-q", "--template=")
     with waiting(daemon, *LS, "--gitignore", top / "lib") as client:
-        write(top / "lib/.gitignore", b"g.g\n")
+        with daemon.suspended():
+            write(top / "lib/.gitignore", b"g.g\n")
         assert answer_of(client) == ["reset", ".gitignore", "f.dart"]
 
 
@@ -351,9 +352,8 @@ def test_a_reset_for_a_source_that_has_gone_has_no_files(daemon, top, remove, in
         git(top, "init", "-q", "--template=")
     write(top / "lib/.gitignore", b"g.g\n")
     with waiting(daemon, *LS, "--gitignore", top / "lib") as client:
-        daemon.process.send_signal(signal.SIGSTOP)
-        remove(top)
-        daemon.process.send_signal(signal.SIGCONT)
+        with daemon.suspended():
+            remove(top)
         assert answer_of(client) == ["reset"]
 
 
@@ -415,7 +415,7 @@ def test_a_waiting_client_gets_exit_2_when_nothing_more_can_come(daemon, top, en
 
 def test_a_waiting_client_that_is_killed_leaves_nothing_behind(daemon, top):
     with waiting(daemon, *LS, top):
-        assert daemon.status()["clients"] == 1
+        eventually(lambda: daemon.status()["clients"] == 1)
     eventually(lambda: daemon.status()["clients"] == daemon.status()["queue_bytes"] == 0)
 
 

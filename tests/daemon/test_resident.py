@@ -30,16 +30,6 @@ from trees import odd_fs
 NOBODY = 65534
 
 
-@contextlib.contextmanager
-def suspended(daemon):
-    daemon.process.send_signal(signal.SIGSTOP)
-    os.waitpid(daemon.process.pid, os.WUNTRACED)
-    try:
-        yield
-    finally:
-        daemon.process.send_signal(signal.SIGCONT)
-
-
 def assert_as_a_walk(daemon, *arguments, **options):
     """The same output, complaints, exit status and totals. Returns the daemon's engine."""
     for command in (["ls", "-l", "--json"], ["cat", "--tar"], ["lex", "--json"]):
@@ -235,7 +225,7 @@ def test_a_request_sees_the_change(top, change, watches):
 
 def test_changes_lost_in_an_overflow_are_found(daemon, top):
     cursor = daemon.totals(top)["cursor"]
-    with suspended(daemon):
+    with daemon.suspended():
         for i in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())):
             os.chmod(top / ("a0" if i % 2 else "lib/g.g"), 0o644)
         write_and_put_the_time_back(top)
@@ -328,7 +318,7 @@ def test_replaced_content_is_given_back(daemon, top):
         size = daemon.status()["trees"][0]["bytes"]
         assert size > 20_000_000
         eventually(lambda: daemon.status()["memory_bytes"] <= 1.1 * size)  # noqa: B023
-        assert daemon.figure("RssShmem") * 1024 <= 1.2 * size
+        eventually(lambda: daemon.figure("RssShmem") * 1024 <= 1.2 * size)  # noqa: B023
     daemon.assert_fresh_from_memory(top)
 
 

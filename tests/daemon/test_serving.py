@@ -352,8 +352,9 @@ def test_status_keeps_an_odd_name_harmless_in_each_format(tmp_path):
     write(top / "file", b"12345")
     with Daemon("--watch", top) as daemon:
         daemon("ls", top)
+        eventually(lambda: daemon.status()["clients"] == 0)
         status = daemon.status()
-        assert (status["requests"], status["resident_requests"], status["clients"]) == (1, 1, 0)
+        assert (status["requests"], status["resident_requests"]) == (1, 1)
         assert status["trees"][0]["path"] == f'{tmp_path}/a"b\\c\n\x1b\\xff'
         assert status["trees"][0]["resident_bytes"] == 5
 
