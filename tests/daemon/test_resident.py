@@ -6,7 +6,6 @@ import mmap
 import os
 import random
 import shutil
-import signal
 import subprocess
 import tarfile
 import tempfile
