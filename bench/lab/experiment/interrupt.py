@@ -23,9 +23,9 @@ def unwind(_number: int, _frame: FrameType | None) -> None:
 
 
 @contextmanager
-def deferred(numbers: Iterable[int] = SIGNALS) -> Iterator[Iterable[int]]:
+def deferred() -> Iterator[Iterable[int]]:
     """Blocks the signals, also for a thread or a process that it starts. Yields the old mask."""
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
     try:
         yield mask
     finally:

@@ -2,7 +2,6 @@
 on a shared machine, say) can go around it."""
 
 import pickle
-import signal
 import statistics
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from interrupt import deferred, unwind_at_end_of_input, unwind_on_signals
+from interrupt import unwind_at_end_of_input, unwind_on_signals
 from measure import Trial, measure, probe
 from model import Failure, Sample, Unavailable
 from volumes import Volume
@@ -66,10 +65,9 @@ def time_turn(turn: Turn) -> Sample:
 
 
 def run_piece(turns: Sequence[Turn], wrapper: Sequence[str]) -> list[tuple[Sample, float]]:
-    command = [*wrapper, sys.executable, "-B", __file__]
-    with deferred([signal.SIGINT]):  # A Python that is still starting would print a traceback.
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    with child:
+    # At Ctrl-C, a Python that is still starting would print a traceback.
+    command = [*wrapper, "/usr/bin/env", "--block-signal=INT", sys.executable, "-B", __file__]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin and child.stdout
         try:
             with suppress(BrokenPipeError):
