@@ -105,6 +105,18 @@ def test_a_request_that_outlives_its_tree_gives_back_the_cached_columns(daemon, 
     eventually(lambda: not daemon.status()["cache_bytes"])
 
 
+@pytest.mark.parametrize("is_reset", [False, True])
+def test_a_slow_client_with_many_sources_keeps_no_watch_of_an_unwatched_tree(daemon, top, is_reset):
+    since = "rf1-1-1-1" if is_reset else daemon.totals(top)["cursor"]
+    for i in range(250):
+        write(top / f"many/{i}/file", b"x" * 10_000)
+    with daemon.start("cat", "-j1", "--wait", "--since", since, *(top / "many").iterdir()) as slow:
+        os.read(slow.stdout.fileno(), 1)
+        daemon("unwatch", top)
+        eventually(lambda: not daemon.status()["watches"])
+        slow.kill()
+
+
 def test_a_cursor_does_not_span_a_time_in_which_the_tree_was_not_watched(daemon, top):
     cursor = daemon.totals(top)["cursor"]
     daemon("watch", top)

@@ -110,6 +110,7 @@ static int take_whole(struct resident_request *request, struct request_source *s
     bool is_resident = request_source_take_snapshot(&request->shared, source);
     cursor_add_source(&request->cursor, source->root.name, is_resident ? source->node : NULL);
     watch_index_unlock(index);
+    narrow_if_crowded(request, source);
     if ((request->has_cursor |= is_resident)) {
         note_cursor(request);
     }
@@ -138,7 +139,8 @@ static int gather(struct resident_request *request) {
 }
 
 // Leaves all the pending sources with snapshots, or none. Sets `*obstacle` if the answer has to be
-// whole. The snapshots serve for that too: a source that has gone could not be located again.
+// whole. After a wait the snapshots serve for that too, since a source that has gone meanwhile
+// could not be located again.
 static int take_changes(struct resident_request *request, const struct cursor *old,
                         const char **obstacle) {
     struct request_context *shared = &request->shared;
@@ -155,12 +157,18 @@ static int take_changes(struct resident_request *request, const struct cursor *o
         return -ECANCELED;
     }
     struct request_source *end = request->pending + request->pending_count;
-    bool has_all = !*obstacle || (end > request->pending && end[-1].snapshot);
-    for (struct request_source *source = request->pending; source < end && !has_all; source++) {
-        request_source_release(shared, source);
+    bool keeps_snapshots =
+        !*obstacle || (shared->config->options->wait && end > request->pending && end[-1].snapshot);
+    for (struct request_source *source = request->pending; source < end; source++) {
+        if (keeps_snapshots && *obstacle) {
+            narrow_if_crowded(request, source);
+        }
+        struct snapshot *kept = keeps_snapshots ? snapshot_retain(source->snapshot) : NULL;
+        request_source_release(shared, source); // Its node would keep the whole tree.
+        source->snapshot = kept;
         source->may_be_gone = false;
     }
-    if (has_all) {
+    if (keeps_snapshots) {
         request->has_cursor = true;
         request->changes_only = !*obstacle;
         request->since = *obstacle ? 0 : old->stamp;
@@ -226,9 +234,6 @@ int resident_request_next_root(struct resident_request *request, struct root *ro
     }
     if (!request->changes_only && !source.snapshot && (error = take_whole(request, &source))) {
         root_close(&source.root);
-    }
-    if (!request->changes_only) {
-        narrow_if_crowded(request, &source);
     }
     *root = source.root;
     struct snapshot *earlier = request->current;
