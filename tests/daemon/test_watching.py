@@ -107,7 +107,10 @@ def test_a_request_that_outlives_its_tree_gives_back_the_cached_columns(daemon, 
 
 @pytest.mark.parametrize("is_reset", [False, True])
 def test_a_slow_client_with_many_sources_keeps_no_watch_of_an_unwatched_tree(daemon, top, is_reset):
-    since = "rf1-1-1-1" if is_reset else daemon.totals(top)["cursor"]
+    since = daemon.totals(top)["cursor"]
+    if is_reset:
+        daemon("unwatch", top)
+        daemon("watch", top)
     for i in range(250):
         write(top / f"many/{i}/file", b"x" * 10_000)
     with daemon.start("cat", "-j1", "--wait", "--since", since, *(top / "many").iterdir()) as slow:

@@ -33,9 +33,8 @@ static void watch_name(struct path_watches *watches, const char *path, bool is_l
 }
 
 // Watches the names of `path` after its first `start` bytes, and those that its links hold. The
-// tree itself has a watch of its own.
-static void watch_names(struct path_watches *watches, char *path, size_t start, bool ends_at_tree,
-                        unsigned depth) {
+// tree's own watch is added once it is open, and so misses a rename just before.
+static void watch_names(struct path_watches *watches, char *path, size_t start, unsigned depth) {
     for (char *name = path + start, *end = NULL; *name; name = end + strspn(end, "/")) {
         end = strchrnul(name + 1, '/');
         char after = *end;
@@ -44,8 +43,7 @@ static void watch_names(struct path_watches *watches, char *path, size_t start, 
         bool is_link = readlink(path, target, 1) > 0;
         // A name that is missing now may be a link by the time that the tree is opened.
         watches->lacks_some |= is_link ? depth == MOST_NESTED_LINKS : errno != EINVAL;
-        bool is_tree = ends_at_tree && !after;
-        if (is_link || (watches->takes_directories && !is_tree)) {
+        if (is_link || watches->takes_directories) {
             watch_name(watches, path, is_link);
         }
         // A link is read only once it is watched, or it could be swapped between the two.
@@ -58,7 +56,7 @@ static void watch_names(struct path_watches *watches, char *path, size_t start, 
             target[parent_size + (size_t)size] = '\0';
             bool is_absolute = target[parent_size] == '/';
             watch_names(watches, is_absolute ? target + parent_size : target,
-                        is_absolute ? 0 : parent_size, is_tree, depth + 1);
+                        is_absolute ? 0 : parent_size, depth + 1);
         }
         *end = after;
     }
@@ -72,7 +70,7 @@ void visit_watch_path(struct visit *visit) {
     }
     struct path_watches watches = {.index = index, .takes_directories = tree->has_had_waiter};
     pthread_rwlock_rdlock(&index->events.adding);
-    watch_names(&watches, visit->path.data, 0, true, 0);
+    watch_names(&watches, visit->path.data, 0, 0);
     watch_index_lock(index);
     for (size_t i = 0; i < TREE_PATH_WATCHES; i++) {
         events_register(&index->events, &tree->path_watches[i],
