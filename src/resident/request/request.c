@@ -71,10 +71,10 @@ static bool is_crowded_by_requests(const struct watch_index *index, const struct
 }
 
 static void narrow_if_crowded(const struct resident_request *request,
-                              const struct request_source *source) {
+                              const struct watch_node *node) {
     struct watch_index *index = index_of(request);
     watch_index_lock(index);
-    bool is_crowded = source->snapshot && is_crowded_by_requests(index, source->node);
+    bool is_crowded = is_crowded_by_requests(index, node);
     watch_index_unlock(index);
     if (is_crowded) {
         queue_narrow(request->shared.config->queue);
@@ -110,7 +110,9 @@ static int take_whole(struct resident_request *request, struct request_source *s
     bool is_resident = request_source_take_snapshot(&request->shared, source);
     cursor_add_source(&request->cursor, source->root.name, is_resident ? source->node : NULL);
     watch_index_unlock(index);
-    narrow_if_crowded(request, source);
+    if (is_resident) {
+        narrow_if_crowded(request, source->node);
+    }
     if ((request->has_cursor |= is_resident)) {
         note_cursor(request);
     }
@@ -161,7 +163,7 @@ static int take_changes(struct resident_request *request, const struct cursor *o
         !*obstacle || (shared->config->options->wait && end > request->pending && end[-1].snapshot);
     for (struct request_source *source = request->pending; source < end; source++) {
         if (keeps_snapshots && *obstacle) {
-            narrow_if_crowded(request, source);
+            narrow_if_crowded(request, source->node);
         }
         struct snapshot *kept = keeps_snapshots ? snapshot_retain(source->snapshot) : NULL;
         request_source_release(shared, source); // Its node would keep the whole tree.
@@ -171,7 +173,7 @@ static int take_changes(struct resident_request *request, const struct cursor *o
     if (keeps_snapshots) {
         request->has_cursor = true;
         request->changes_only = !*obstacle;
-        request->since = *obstacle ? 0 : old->stamp;
+        request->since = old->stamp;
         request->cursor = now;
         note_cursor(request);
     }
