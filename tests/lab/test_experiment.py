@@ -409,6 +409,22 @@ def test_an_interrupt_while_the_timing_process_starts_prints_nothing(monkeypatch
     assert capfd.readouterr().err == ""
 
 
+def test_a_wrapper_is_open_to_ctrl_c():
+    """It may have to wait long for its lock."""
+    wrapper = (
+        "import os, signal, sys\n"
+        "assert signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])\n"
+        "os.execv(sys.argv[1], sys.argv[1:])\n"
+    )
+    assert run_piece([], [sys.executable, "-c", wrapper]) == []
+
+
+def test_the_path_of_python_may_look_like_an_assignment(tmp_path, monkeypatch):
+    (python := tmp_path / "run=3").symlink_to(sys.executable)
+    monkeypatch.setattr(sys, "executable", str(python))
+    assert run_piece([], []) == []
+
+
 def test_a_signal_reaches_the_timed_command_behind_a_wrapper(corpus):
     hanging = corpus.parent / "ringfeed-lab"
     hang = 'echo $$ >"$0.new"; mv "$0.new" "$0.pid"; exec sleep 600'

@@ -22,6 +22,9 @@ BRIEF_RUNS, BRIEF_SECONDS = 20, 0.2
 # A warm run that read more than this from the disk was not warm, and is run again.
 WARM_DISK_BYTES = 2**20
 WASTED = "wasted_seconds"  # In a sample: what such runs took.
+# At Ctrl-C, a Python that is still starting would print a traceback. `nice` only runs the program,
+# whose path `env` would take for a variable if it had a "=" in it.
+WITH_CTRL_C_BLOCKED = ("/usr/bin/env", "--block-signal=INT", "/usr/bin/nice", "-n0")
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,7 @@ def time_turn(turn: Turn) -> Sample:
 
 
 def run_piece(turns: Sequence[Turn], wrapper: Sequence[str]) -> list[tuple[Sample, float]]:
-    # At Ctrl-C, a Python that is still starting would print a traceback.
-    command = [*wrapper, "/usr/bin/env", "--block-signal=INT", sys.executable, "-B", __file__]
+    command = [*wrapper, *WITH_CTRL_C_BLOCKED, sys.executable, "-B", __file__]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin and child.stdout
         try:
