@@ -62,12 +62,9 @@ static void watch_names(struct path_watches *watches, char *path, size_t start, 
     }
 }
 
-void visit_watch_path(struct visit *visit) {
+static struct path_watches watch_and_register(struct visit *visit) {
     struct watch_index *index = visit->index;
     struct watched_tree *tree = visit->node->tree;
-    if (!atomic_exchange(&tree->needs_path_watches, false) && !(visit->marks & MARK_LIST)) {
-        return;
-    }
     struct path_watches watches = {.index = index, .takes_directories = tree->has_had_waiter};
     pthread_rwlock_rdlock(&index->events.adding);
     watch_names(&watches, visit->path.data, 0, 0);
@@ -76,7 +73,20 @@ void visit_watch_path(struct visit *visit) {
         events_register(&index->events, &tree->path_watches[i],
                         i < watches.count ? watches.descriptors[i] : -1);
     }
-    tree->lacks_path_watches = watches.lacks_some;
     watch_index_unlock(index);
     pthread_rwlock_unlock(&index->events.adding);
+    return watches;
+}
+
+void visit_watch_path(struct visit *visit) {
+    struct watched_tree *tree = visit->node->tree;
+    if (!atomic_exchange(&tree->needs_path_watches, false) && !(visit->marks & MARK_LIST)) {
+        return;
+    }
+    // An event is dropped if it comes before its watch is registered. A second walk shows whether
+    // a name was replaced meanwhile.
+    struct path_watches first = watch_and_register(visit);
+    struct path_watches second = first.count > 0 ? watch_and_register(visit) : first;
+    tree->lacks_path_watches = second.lacks_some || memcmp(first.descriptors, second.descriptors,
+                                                           sizeof(first.descriptors)) != 0;
 }
