@@ -212,6 +212,25 @@ def test_a_file_on_the_way_to_a_tree_is_no_shortage_of_watches(tmp_path):
         assert "cannot watch everything" not in daemon.log
 
 
+def test_wait_goes_on_when_the_way_to_its_tree_can_no_longer_be_watched(tmp_path):
+    """Only the daemon's own refresh finds that out, after the client has gone back to sleep."""
+    (current := tmp_path / "current").symlink_to(target := fill(tmp_path / "old"))
+    for number in range(12):
+        (link := tmp_path / f"link{number}").symlink_to(target)
+        target = link
+    write(tmp_path / "new/a/x.new", b"")
+    (tmp_path / "next").symlink_to("new")
+    with (
+        Daemon("--watch", current) as daemon,
+        waiting(daemon, *LS, "--ext=new", current / "a") as client,
+    ):
+        target.rename(current)
+        assert_still_waits(client)
+        daemon.settled_status()
+        (tmp_path / "next").rename(tmp_path / "link0")
+        assert answer_of(client) == ["x.new"]
+
+
 def test_wait_hears_of_a_new_tree_that_another_request_finds_first(daemon, top, tmp_path):
     daemon("watch", other := fill(tmp_path / "other"))
     request = (*LS, "--ext=new", top / "a")

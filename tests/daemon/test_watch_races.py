@@ -36,6 +36,11 @@ class Pause:
         finally:
             self.held.unlink()
 
+    def go_on_to_the_next(self):
+        self.wanted.touch()
+        self.held.unlink()
+        eventually(self.held.exists)
+
 
 def replace(current, tree, is_link=False):
     if is_link:
@@ -48,8 +53,8 @@ def replace(current, tree, is_link=False):
 
 @pytest.fixture
 def trees(tmp_path):
-    """Four trees, of which only the last has a file that the client waits for."""
-    trees = [tmp_path / f"tree{number}" for number in range(4)]
+    """Five trees, of which only the last has a file that the client waits for."""
+    trees = [tmp_path / f"tree{number}" for number in range(5)]
     for tree in trees:
         write(tree / "top/a", b"a")
     write(trees[-1] / "top/x.new", b"")
@@ -57,7 +62,8 @@ def trees(tmp_path):
 
 
 @pytest.mark.parametrize("is_link", [True, False], ids=["link", "parent"])
-def test_a_name_that_is_replaced_before_its_watch_is_listened_to(tmp_path, trees, is_link):
+@pytest.mark.parametrize("twice", [False, True], ids=["once", "twice"])
+def test_a_name_that_is_replaced_before_its_watch_is_listened_to(tmp_path, trees, is_link, twice):
     current = tmp_path / "current"
     if is_link:
         current.symlink_to(trees[0])
@@ -72,10 +78,14 @@ def test_a_name_that_is_replaced_before_its_watch_is_listened_to(tmp_path, trees
         with pause.after(daemon, lambda: replace(current, trees[1], is_link)):
             replace(current, trees[2], is_link)
             daemon.status()  # This reads the event, of a watch that the daemon does not know yet.
+            if twice:
+                pause.go_on_to_the_next()
+                replace(current, trees[3], is_link)
+                daemon.status()
         eventually(lambda: daemon.settled_status()["files_loaded"] > loaded)
         assert_still_waits(client)
         with daemon.suspended():
-            replace(current, trees[3], is_link)
+            replace(current, trees[-1], is_link)
         assert answer_of(client) == ["x.new"]
 
 
@@ -87,5 +97,5 @@ def test_a_tree_that_is_replaced_between_its_opening_and_its_watch(tmp_path, tre
         waiting(daemon, *LS, "--ext=new", top) as client,
     ):
         with pause.after(daemon, lambda: replace(top, trees[1] / "top")):
-            replace(top, trees[3] / "top")
+            replace(top, trees[-1] / "top")
         assert answer_of(client) == ["x.new"]

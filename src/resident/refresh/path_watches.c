@@ -87,6 +87,11 @@ void visit_watch_path(struct visit *visit) {
     // a name was replaced meanwhile.
     struct path_watches first = watch_and_register(visit);
     struct path_watches second = first.count > 0 ? watch_and_register(visit) : first;
-    tree->lacks_path_watches = second.lacks_some || memcmp(first.descriptors, second.descriptors,
-                                                           sizeof(first.descriptors)) != 0;
+    bool lacks_some = second.lacks_some ||
+                      memcmp(first.descriptors, second.descriptors, sizeof(first.descriptors)) != 0;
+    watch_index_lock(visit->index);
+    // A client that already sleeps has to start looking for itself.
+    visit->index->news.for_waiters |= lacks_some && !tree->lacks_path_watches;
+    tree->lacks_path_watches = lacks_some;
+    watch_index_unlock(visit->index);
 }
